@@ -1,0 +1,16 @@
+//! Shrinks a spirv-fuzz recording to a minimal shader that still triggers a bug.
+
+mod facts;
+mod proto;
+mod spirv;
+mod transform;
+
+#[doc(hidden)]
+pub mod cli;
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,5 @@
+//! The `spirv-shrink` command.
+
+fn main() -> std::process::ExitCode {
+    spirv_shrink::cli::main()
+}

@@ -1,0 +1,17 @@
+//! Recomputes a bitwise operation one bit at a time.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationAddBitInstructionSynonym {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

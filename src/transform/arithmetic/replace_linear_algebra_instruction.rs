@@ -1,0 +1,17 @@
+//! Spells out a vector or matrix operation in scalars.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationReplaceLinearAlgebraInstruction {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,17 @@
+//! Cuts a block in two.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationSplitBlock {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

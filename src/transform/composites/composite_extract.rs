@@ -1,0 +1,17 @@
+//! Extracts part of a composite.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationCompositeExtract {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

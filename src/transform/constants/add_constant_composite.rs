@@ -1,0 +1,17 @@
+//! Declares a composite of existing constants.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationAddConstantComposite {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,17 @@
+//! Replaces a call by the body of its callee.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationInlineFunction {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,17 @@
+//! Decorates an arithmetic result with NoContraction.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationAddNoContractionDecoration {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

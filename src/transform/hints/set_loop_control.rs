@@ -1,0 +1,17 @@
+//! Sets a loop's unrolling and iteration hints.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationSetLoopControl {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,17 @@
+//! Turns an OpCopyMemory into a load and a store.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationReplaceCopyMemoryWithLoadStore {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

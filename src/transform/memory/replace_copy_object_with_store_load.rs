@@ -1,0 +1,17 @@
+//! Turns an OpCopyObject into a store and a load.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationReplaceCopyObjectWithStoreLoad {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,17 @@
+//! Exchanges the places of two variables of one function.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationSwapFunctionVariables {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,72 @@
+//! The transformations: one file for each kind, in folders by family.
+//!
+//! A kind is a protobuf message that implements [`Transform`], and a line in `dispatch.rs`.
+
+mod arithmetic;
+mod blocks;
+mod composites;
+mod constants;
+mod functions;
+mod hints;
+mod memory;
+mod motion;
+mod parameters;
+mod regions;
+mod synonyms;
+mod types;
+
+mod context;
+mod dispatch;
+mod fresh;
+mod known_constants;
+mod refusal;
+mod region;
+#[cfg(test)]
+pub mod testing;
+mod uses;
+mod wording;
+
+pub use context::Context;
+pub use fresh::OverflowPool;
+pub use refusal::{Checked, Refusal};
+
+/// A precondition and an effect. Both must agree with spirv-fuzz on every valid module.
+trait Transform: Clone {
+    /// What `check` looked up and `apply` needs.
+    type Plan;
+
+    /// Whether the kind implements [`Transform::complete`].
+    const DRAWS_OVERFLOW_IDS: bool = false;
+
+    /// The ids that the message claims for itself, used or not. The overflow pool starts above them.
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![]
+    }
+
+    /// Refuses any message that does not apply, however senseless it is.
+    fn check(&self, cx: &Context) -> Checked<Self::Plan>;
+
+    /// Fills the gaps in the message's id maps from the pool. `apply` gets the completed message,
+    /// which must also replay on its own to the same module.
+    fn complete(&mut self, _plan: &Self::Plan, _pool: &mut OverflowPool) {}
+
+    fn apply(&self, plan: Self::Plan, cx: &mut Context);
+
+    /// What it does, as a lower-case imperative phrase that names its ids.
+    fn describe(&self) -> String;
+}
+
+/// What the file of a kind needs.
+mod prelude {
+    pub(super) use super::Transform;
+    pub(super) use super::context::Context;
+    pub(super) use super::fresh::{FreshIds, IdMap, OverflowPool, ids, seconds};
+    pub(super) use super::refusal::{Checked, OrRefuse, Refusal, require};
+    pub(super) use super::wording::{list, place, storage_class, use_of};
+    pub(super) use crate::facts::Datum;
+    pub(super) use crate::proto;
+    pub(super) use crate::spirv::{
+        Block, Capability, Decoration, Function, Id, Instruction, Module, Op, Operand, Section, Site,
+        StorageClass, Type,
+    };
+}

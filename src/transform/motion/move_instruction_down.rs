@@ -1,0 +1,17 @@
+//! Exchanges an instruction with the next one.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationMoveInstructionDown {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

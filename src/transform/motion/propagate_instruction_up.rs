@@ -1,0 +1,17 @@
+//! Moves an instruction into the predecessors of its block.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationPropagateInstructionUp {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

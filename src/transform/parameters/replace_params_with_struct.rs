@@ -1,0 +1,17 @@
+//! Passes several arguments in one struct.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationReplaceParamsWithStruct {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,17 @@
+//! Adds an OpPhi whose inputs are all synonyms.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationAddOpPhiSynonym {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,17 @@
+//! Changes what an OpPhi takes from a dead block.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationReplaceOpPhiIdFromDeadPredecessor {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}

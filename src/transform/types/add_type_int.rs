@@ -1,0 +1,17 @@
+//! Declares an integer type.
+
+use crate::transform::prelude::*;
+
+impl Transform for proto::TransformationAddTypeInt {
+    type Plan = ();
+
+    fn check(&self, _: &Context) -> Checked<()> {
+        Err(Refusal::new("UNWRITTEN"))
+    }
+
+    fn apply(&self, (): (), _: &mut Context) {}
+
+    fn describe(&self) -> String {
+        String::new()
+    }
+}
