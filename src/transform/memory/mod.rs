@@ -13,3 +13,6 @@ mod replace_load_store_with_copy_memory;
 mod store;
 mod swap_function_variables;
 mod toggle_access_chain_instruction;
+
+mod pointer;
+mod scratch_variable;

@@ -1,17 +1,31 @@
 //! Turns an OpCopyMemory into a load and a store.
 
+use super::pointer::Pointer;
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationReplaceCopyMemoryWithLoadStore {
-    type Plan = ();
+    type Plan = (Site, [Instruction; 2]);
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Self::Plan> {
+        let value = cx.fresh(self.fresh_id)?;
+        let (site, copy) = cx.locate(&self.copy_memory_instruction_descriptor)?;
+        require!(copy.op == Op::CopyMemory, "the instruction is not an OpCopyMemory");
+        let (target, source) = (Pointer::of(cx, copy.id_at(0))?, Pointer::of(cx, copy.id_at(1))?);
+        // The memory operands are dropped.
+        Ok((site, [Instruction { ty: target.pointee, ..source.load(value) }, target.store(value)]))
+    }
+
+    fn apply(&self, (site, code): Self::Plan, cx: &mut Context) {
+        cx.module.delete(site);
+        cx.module.insert(site, code);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        let copy = place(&self.copy_memory_instruction_descriptor);
+        format!("replace {copy} by a load of {} and a store", Id(self.fresh_id))
     }
 }

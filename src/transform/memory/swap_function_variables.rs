@@ -3,15 +3,24 @@
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationSwapFunctionVariables {
-    type Plan = ();
+    type Plan = (Site, Site);
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn check(&self, cx: &Context) -> Checked<Self::Plan> {
+        let variable = |id: u32| {
+            let (site, def) = cx.local(id)?;
+            require!(def.op == Op::Variable, id, "is not a variable");
+            Ok(site)
+        };
+        let (first, second) = (variable(self.result_id1)?, variable(self.result_id2)?);
+        require!(first.block == second.block, "the variables are in different functions");
+        Ok((first, second))
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn apply(&self, (first, second): Self::Plan, cx: &mut Context) {
+        cx.module.edit_block(first.block, |body| body.swap(first.index, second.index));
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("swap the declarations of variables {} and {}", Id(self.result_id1), Id(self.result_id2))
     }
 }

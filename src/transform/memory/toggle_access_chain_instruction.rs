@@ -3,15 +3,23 @@
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationToggleAccessChainInstruction {
-    type Plan = ();
+    /// The access chain and its new opcode.
+    type Plan = (Site, Op);
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn check(&self, cx: &Context) -> Checked<Self::Plan> {
+        let (site, chain) = cx.locate(&self.instruction_descriptor)?;
+        match chain.op {
+            Op::AccessChain => Ok((site, Op::InBoundsAccessChain)),
+            Op::InBoundsAccessChain => Ok((site, Op::AccessChain)),
+            _ => Err(Refusal::new("the instruction is neither OpAccessChain nor OpInBoundsAccessChain")),
+        }
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn apply(&self, (site, op): Self::Plan, cx: &mut Context) {
+        cx.module.edit(site, |chain| chain.op = op);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("toggle InBounds on {}", place(&self.instruction_descriptor))
     }
 }
