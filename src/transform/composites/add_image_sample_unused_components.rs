@@ -1,17 +1,40 @@
 //! Samples an image with a longer coordinate whose extra components are ignored.
 
+use super::parts::Vector;
 use crate::transform::prelude::*;
 
-impl Transform for proto::TransformationAddImageSampleUnusedComponents {
-    type Plan = ();
+/// The operand of a sampling instruction.
+const COORDINATE: usize = 1;
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+impl Transform for proto::TransformationAddImageSampleUnusedComponents {
+    /// The sampling instruction.
+    type Plan = Site;
+
+    fn check(&self, cx: &Context) -> Checked<Site> {
+        let (site, sample) = cx.locate(&self.instruction_descriptor)?;
+        require!(is_sampling(sample.op), "the instruction does not sample an image");
+        let (old, old_type) = cx.value(sample.id_at(COORDINATE))?;
+        require!(!matches!(old_type, Type::Vector { count: 4, .. }), old.id, "already has four components");
+        // spirv-fuzz does not ask whether the new coordinate is available.
+        let new = cx.def(Vector::of(cx, self.coordinate_with_unused_components_id)?.id)?;
+        let extends = new.op == Op::CompositeConstruct && new.id_at(0) == old.id;
+        require!(extends, new.id, "is not constructed with the coordinate first");
+        Ok(site)
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn apply(&self, site: Site, cx: &mut Context) {
+        cx.module
+            .edit(site, |sample| sample.set_id(COORDINATE, Id(self.coordinate_with_unused_components_id)));
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        let coordinate = Id(self.coordinate_with_unused_components_id);
+        format!("give {} the longer coordinate {coordinate}", place(&self.instruction_descriptor))
     }
+}
+
+fn is_sampling(op: Op) -> bool {
+    (Op::ImageSampleImplicitLod..=Op::ImageSampleProjDrefExplicitLod).contains(&op)
+        || (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseSampleDrefExplicitLod).contains(&op)
+        || op == Op::ImageSampleFootprintNV
 }

@@ -1,17 +1,36 @@
 //! Gives a vector's insert or extract its index as an id, not a literal.
 
+use super::parts::Vector;
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationMakeVectorOperationDynamic {
-    type Plan = ();
+    /// The instruction, its new opcode, and its new operands before the index.
+    type Plan = (Site, Op, Vec<Id>);
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn check(&self, cx: &Context) -> Checked<Self::Plan> {
+        let (site, old) = cx.local(self.instruction_result_id)?;
+        let (op, vector, component) = match old.op {
+            Op::CompositeExtract => (Op::VectorExtractDynamic, old.id_at(0), None),
+            Op::CompositeInsert => (Op::VectorInsertDynamic, old.id_at(1), Some(old.id_at(0))),
+            _ => return Err(Refusal::about(old.id, "is neither OpCompositeExtract nor OpCompositeInsert")),
+        };
+        Vector::of(cx, vector)?;
+        // spirv-fuzz trusts the index to be a constant that equals the literal.
+        let (index, index_type) = cx.value(self.constant_index_id)?;
+        require!(index_type.is_int(), index.id, "is not an integer");
+        Ok((site, op, [vector].into_iter().chain(component).collect()))
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn apply(&self, (site, op, operands): Self::Plan, cx: &mut Context) {
+        cx.module.edit(site, |inst| {
+            inst.op = op;
+            inst.operands =
+                operands.into_iter().chain([Id(self.constant_index_id)]).map(Operand::Id).collect();
+        });
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        let (operation, index) = (Id(self.instruction_result_id), Id(self.constant_index_id));
+        format!("make the vector access {operation} dynamic, with index {index}")
     }
 }

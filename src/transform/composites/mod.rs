@@ -7,3 +7,5 @@ mod composite_insert;
 mod make_vector_operation_dynamic;
 mod vector_shuffle;
 mod wrap_vector_synonym;
+
+mod parts;
