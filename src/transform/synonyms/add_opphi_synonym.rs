@@ -3,15 +3,55 @@
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddOpPhiSynonym {
-    type Plan = ();
+    type Plan = Instruction;
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Instruction> {
+        let (block, fresh) = (cx.block(self.block_id)?.id(), cx.fresh(self.fresh_id)?);
+        require!(!cx.facts.is_dead(block), block, "is dead");
+        let predecessors = cx.cfg(block)?.distinct_predecessors(block);
+        let inputs = self.pred_to_id.iter().map(|pair| (Id(pair.second), Id(pair.first)));
+        // spirv-fuzz lets inputs from other blocks through, and makes an invalid OpPhi of them.
+        let is_exact = inputs.len() == predecessors.len()
+            && predecessors.iter().all(|&wanted| inputs.clone().any(|(_, from)| from == wanted));
+        require!(is_exact, block, "needs exactly one input from each predecessor");
+
+        let (first, _) = inputs.clone().next().or_blame(block, "has no predecessor")?;
+        let (first, ty) = cx.value(first)?;
+        require!(suits_phi(&cx.module, ty), first.id, "has a type that an OpPhi cannot have");
+        for (id, from) in inputs.clone() {
+            let (value, _) = cx.available(id, cx.block(from)?.terminator_site())?;
+            require!(value.ty == first.ty, id, "differs in type from the first input");
+            let is_equal = id == first.id || cx.facts.are_synonyms(id, first.id);
+            require!(is_equal, id, "is not known to be a synonym of the first input");
+        }
+        Ok(Instruction::phi(first.ty, fresh, inputs))
+    }
+
+    fn apply(&self, phi: Instruction, cx: &mut Context) {
+        let (fresh, first) = (phi.id, phi.id_at(0));
+        cx.module.insert(Site { block: Id(self.block_id), index: 0 }, [phi]);
+        cx.add_synonym(fresh, first);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        let inputs = list(seconds(&self.pred_to_id).map(Id));
+        format!(
+            "join the synonyms {inputs} in the OpPhi {} in block {}",
+            Id(self.fresh_id),
+            Id(self.block_id)
+        )
+    }
+}
+
+fn suits_phi(module: &Module, ty: Type) -> bool {
+    match ty {
+        Type::Pointer { class: StorageClass::Workgroup | StorageClass::StorageBuffer, .. } => {
+            module.has_capability(Capability::VariablePointers)
+        }
+        _ => ty.is_scalar() || ty.is_composite(),
     }
 }

@@ -6,12 +6,14 @@ impl Transform for proto::TransformationComputeDataSynonymFactClosure {
     type Plan = ();
 
     fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+        Ok(())
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn apply(&self, (): (), cx: &mut Context) {
+        cx.facts.close_synonyms(&cx.module, self.maximum_equivalence_class_size as usize);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        "conclude that composites with equal parts are synonyms".into()
     }
 }
