@@ -1,17 +1,46 @@
-//! Turns a comparison into the negation of its opposite.
+//! Turns a comparison into the negation of its opposite: a < b becomes !(a >= b).
 
 use crate::transform::prelude::*;
 
-impl Transform for proto::TransformationInvertComparisonOperator {
-    type Plan = ();
+/// The opposite of an ordered comparison is unordered, because a NaN must make it true.
+const OPPOSITES: [(Op, Op); 11] = [
+    (Op::IEqual, Op::INotEqual),
+    (Op::SLessThan, Op::SGreaterThanEqual),
+    (Op::SGreaterThan, Op::SLessThanEqual),
+    (Op::ULessThan, Op::UGreaterThanEqual),
+    (Op::UGreaterThan, Op::ULessThanEqual),
+    (Op::FOrdEqual, Op::FUnordNotEqual),
+    (Op::FOrdNotEqual, Op::FUnordEqual),
+    (Op::FOrdLessThan, Op::FUnordGreaterThanEqual),
+    (Op::FOrdLessThanEqual, Op::FUnordGreaterThan),
+    (Op::FOrdGreaterThan, Op::FUnordLessThanEqual),
+    (Op::FOrdGreaterThanEqual, Op::FUnordLessThan),
+];
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+impl Transform for proto::TransformationInvertComparisonOperator {
+    type Plan = (Site, Op);
+
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<(Site, Op)> {
+        cx.fresh(self.fresh_id)?;
+        let (site, comparison) = cx.local(self.operator_id)?;
+        let mut both_ways = OPPOSITES.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+        let found = both_ways.find(|&(op, _)| op == comparison.op);
+        let (_, opposite) = found.or_blame(comparison.id, "is not a comparison of numbers")?;
+        Ok((site, opposite))
+    }
+
+    fn apply(&self, (site, opposite): (Site, Op), cx: &mut Context) {
+        let fresh = Id(self.fresh_id);
+        let negation = Instruction::value(Op::LogicalNot, cx.module[site].ty, Id(self.operator_id), [fresh]);
+        cx.module.edit(site, |comparison| (comparison.op, comparison.id) = (opposite, fresh));
+        cx.module.insert(site.plus(1), [negation]);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("compute {} by negating the opposite comparison {}", Id(self.operator_id), Id(self.fresh_id))
     }
 }
