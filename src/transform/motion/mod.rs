@@ -1,5 +1,6 @@
 //! Move instructions.
 
+mod effect;
 mod move_instruction_down;
 mod propagate_instruction_down;
 mod propagate_instruction_up;

@@ -1,17 +1,86 @@
-//! Moves an instruction into the predecessors of its block.
+//! Moves the first instruction that can leave a block into each predecessor, and joins the copies
+//! in an `OpPhi` that takes over its id.
 
+use rustc_hash::FxHashSet;
+
+use super::effect::can_change_block;
 use crate::transform::prelude::*;
 
-impl Transform for proto::TransformationPropagateInstructionUp {
-    type Plan = ();
+pub struct Plan {
+    original: Site,
+    /// Each with the predecessor that gets it.
+    copies: Vec<(Instruction, Id)>,
+}
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+impl Transform for proto::TransformationPropagateInstructionUp {
+    type Plan = Plan;
+
+    fn fresh_ids(&self) -> Vec<u32> {
+        seconds(&self.predecessor_id_to_fresh_id).collect()
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Plan> {
+        let (module, block) = (&cx.module, cx.block(self.block_id)?);
+        let predecessors = cx.cfg(block.id())?.distinct_predecessors(block.id());
+        require!(!predecessors.is_empty(), block.id(), "has no predecessor");
+        let (new_ids, mut fresh) = (IdMap::new(&self.predecessor_id_to_fresh_id), FreshIds::new(cx));
+        new_ids.values().try_for_each(|id| fresh.claim_spare(id))?;
+
+        let def_in_block =
+            |id| module.site(id).filter(|site| site.block == block.id()).map(|site| &module[site]);
+        let can_rise = |inst: &Instruction| {
+            can_change_block(inst)
+                && inst.ids().filter_map(def_in_block).all(|operand| operand.op == Op::Phi)
+                && suits_phi(module, inst.ty)
+        };
+        let found = block.sites().find(|(_, inst)| can_rise(inst));
+        let (original, inst) = found.or_blame(block.id(), "has no instruction that can move up")?;
+
+        let copy_for = |predecessor| {
+            let id = cx.fresh(new_ids.get(predecessor).or_blame(predecessor, "has no id for its copy")?)?;
+            let mut copy = Instruction { id, ..inst.clone() };
+            for (index, operand) in inst.operands.iter().enumerate() {
+                let Some(phi) = operand.id().and_then(def_in_block) else { continue };
+                let input = phi.phi_inputs().find(|&(_, from)| from == predecessor);
+                copy.set_id(index, input.or_blame(phi.id, "lacks an input")?.0);
+            }
+            Ok((copy, predecessor))
+        };
+        Ok(Plan { original, copies: predecessors.into_iter().map(copy_for).collect::<Checked<_>>()? })
+    }
+
+    fn apply(&self, Plan { original, copies }: Plan, cx: &mut Context) {
+        let module = &mut cx.module;
+        let inputs = copies.iter().map(|(copy, predecessor)| (copy.id, *predecessor));
+        let phi = Instruction::phi(module[original].ty, module[original].id, inputs);
+        module.delete(original);
+        module.insert(Site { index: 0, ..original }, [phi]);
+        for (copy, predecessor) in copies {
+            if let Some(ending) = module.block(predecessor).map(Block::ending) {
+                module.insert(ending, [copy]);
+            }
+        }
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("move the first movable instruction of block {} into its predecessors", Id(self.block_id))
     }
+}
+
+fn suits_phi(module: &Module, ty: Id) -> bool {
+    module.op(ty) != Some(Op::TypeSampledImage)
+        && (!holds_pointer(module, ty) || module.has_capability(Capability::VariablePointersStorageBuffer))
+}
+
+/// Looks into structs but, like spirv-fuzz, not into arrays.
+fn holds_pointer(module: &Module, ty: Id) -> bool {
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match module.ty(ty) {
+            Some(Type::Pointer { .. }) => return true,
+            Some(Type::Struct) if seen.insert(ty) => pending.extend(module.members(ty)),
+            _ => {}
+        }
+    }
+    false
 }
