@@ -1,17 +1,43 @@
-//! Adds a block behind a branch that is never taken.
+//! Turns a branch into a selection on a constant, whose other arm is a new, empty, dead block.
 
+use super::edges::foregone_choice;
 use crate::transform::prelude::*;
 
-impl Transform for proto::TransformationAddDeadBlock {
-    type Plan = ();
+pub struct Plan {
+    branch: Site,
+    successor: Id,
+    choice: [Id; 3],
+}
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+impl Transform for proto::TransformationAddDeadBlock {
+    type Plan = Plan;
+
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Plan> {
+        let dead = cx.fresh(self.fresh_id)?;
+        let block = cx.block(self.existing_block)?;
+        require!(!block.is_loop_header(), block.id(), "heads a loop");
+        let successor = block.sole_successor()?;
+        require!(!cx.block(successor)?.is_loop_header(), successor, "heads a loop");
+        let choice = foregone_choice(cx, self.condition_value, successor, dead)?;
+        let cfg = cx.cfg(block.id())?;
+        require!(!cfg.is_merge_or_continue(successor), successor, "is a merge block or a continue target");
+        require!(cfg.dominates(block.id(), successor), block.id(), "does not dominate its successor");
+        Ok(Plan { branch: block.terminator_site(), successor, choice })
+    }
+
+    fn apply(&self, Plan { branch, successor, choice }: Plan, cx: &mut Context) {
+        let dead = Id(self.fresh_id);
+        cx.module.open_selection(branch, successor, choice);
+        cx.module.insert_blocks_after(branch.block, [Block::new(dead, [Instruction::branch(successor)])]);
+        cx.module.edit_phis(successor, |phi| phi.push_ids([phi.id_at(0), dead]));
+        cx.add_dead_block(dead);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("add the dead block {} after {}", Id(self.fresh_id), Id(self.existing_block))
     }
 }

@@ -1,17 +1,41 @@
-//! Negates the condition of a branch and exchanges its targets.
+//! Negates the condition of a branch, and swaps its targets and their weights.
 
 use crate::transform::prelude::*;
 
-impl Transform for proto::TransformationSwapConditionalBranchOperands {
-    type Plan = ();
+pub struct Plan {
+    branch: Site,
+    /// Before the merge instruction, if there is one.
+    ending: Site,
+    negation: Instruction,
+}
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+impl Transform for proto::TransformationSwapConditionalBranchOperands {
+    type Plan = Plan;
+
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Plan> {
+        let negated = cx.fresh(self.fresh_id)?;
+        let (branch, inst) = cx.locate(&self.instruction_descriptor)?;
+        require!(inst.op == Op::BranchConditional, "that is not an OpBranchConditional");
+        let (condition, _) = cx.value(inst.id_at(0))?;
+        let negation = Instruction::value(Op::LogicalNot, condition.ty, negated, [condition.id]);
+        Ok(Plan { branch, ending: cx.block(branch.block)?.ending(), negation })
+    }
+
+    fn apply(&self, Plan { branch, ending, negation }: Plan, cx: &mut Context) {
+        cx.module.edit(branch, |branch| {
+            branch.set_id(0, negation.id);
+            let targets_and_weights = branch.operands.get_mut(1..).unwrap_or_default();
+            targets_and_weights.chunks_mut(2).for_each(<[Operand]>::reverse);
+        });
+        cx.module.insert(ending, [negation]);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        let (branch, negated) = (place(&self.instruction_descriptor), Id(self.fresh_id));
+        format!("swap the targets of {branch}, negating its condition as {negated}")
     }
 }
