@@ -3,15 +3,37 @@
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddTypeBoolean {
-    type Plan = ();
+    type Plan = Instruction;
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Instruction> {
+        let id = cx.fresh(self.fresh_id)?;
+        require!(cx.module.find_type(Type::Bool).is_none(), "that type is already declared");
+        Ok(Instruction::declaration(Op::TypeBool, id, []))
+    }
+
+    fn apply(&self, declaration: Instruction, cx: &mut Context) {
+        cx.module.add_global(declaration);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("declare the boolean type {}", Id(self.fresh_id))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddTypeBoolean as Add;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn declares_it_once() {
+        let case = Case::new("+ %new = OpTypeBool");
+        case.applies(Add { fresh_id: id("new") });
+        case.refuses(Add { fresh_id: id("main") }, "%main is already in use");
+        Case::new("; %bool").refuses(Add { fresh_id: id("new") }, "already declared");
     }
 }

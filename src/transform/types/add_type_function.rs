@@ -1,17 +1,54 @@
 //! Declares a function type.
 
+use super::parts::{MAX_PARTS, value_type};
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddTypeFunction {
-    type Plan = ();
+    type Plan = Instruction;
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Instruction> {
+        let id = cx.fresh(self.fresh_id)?;
+        let result = Id(self.return_type_id);
+        require!(cx.ty(result)? != Type::Function, result, "cannot be returned");
+        require!(self.argument_type_id.len() < MAX_PARTS, "the function type has too many parameters");
+        let mut types = vec![result];
+        for &parameter in &self.argument_type_id {
+            types.push(value_type(cx, parameter)?);
+        }
+        require!(cx.module.find_signature(&types).is_none(), "that type is already declared");
+        Ok(Instruction::declaration(Op::TypeFunction, id, types))
+    }
+
+    fn apply(&self, declaration: Instruction, cx: &mut Context) {
+        cx.module.add_global(declaration);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        let (id, parameters) = (Id(self.fresh_id), list(ids(&self.argument_type_id)));
+        format!("declare the function type {id}, from ({parameters}) to {}", Id(self.return_type_id))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddTypeFunction as Add;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn declares_each_signature_once() {
+        let case = Case::new("+ %new = OpTypeFunction %void %int %Function_vec2");
+        let add = |result, parameters| Add {
+            fresh_id: id("new"),
+            return_type_id: id(result),
+            argument_type_id: numbers(parameters),
+        };
+        case.applies(add("void", "int Function_vec2"));
+        case.refuses(add("void", ""), "already declared");
+        case.refuses(add("void_fn", "int"), "%void_fn cannot be returned");
+        case.refuses(add("int", "int void"), "%void is not a type of values");
     }
 }

@@ -1,17 +1,69 @@
 //! Declares a struct type.
 
+use super::parts::{MAX_PARTS, part_type};
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddTypeStruct {
-    type Plan = ();
+    type Plan = Instruction;
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Instruction> {
+        let id = cx.fresh(self.fresh_id)?;
+        require!(self.member_type_id.len() <= MAX_PARTS, "the struct has too many members");
+        for &member in &self.member_type_id {
+            let member = part_type(cx, member)?;
+            let is_built_in = cx.module.has_decoration(member, Decoration::BuiltIn);
+            require!(!is_built_in, member, "has built-in members, so it cannot be nested");
+        }
+        Ok(Instruction::declaration(Op::TypeStruct, id, ids(&self.member_type_id)))
+    }
+
+    fn apply(&self, declaration: Instruction, cx: &mut Context) {
+        cx.module.add_global(declaration);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("declare the struct type {} {{{}}}", Id(self.fresh_id), list(ids(&self.member_type_id)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddTypeStruct as Add;
+    use crate::transform::testing::*;
+
+    fn add(members: &str) -> Add {
+        Add { fresh_id: id("new"), member_type_id: numbers(members) }
+    }
+
+    #[test]
+    fn may_be_empty_or_repeat_an_earlier_struct() {
+        Case::new("+ %new = OpTypeStruct").applies(add(""));
+        let case = Case::new(
+            "
+              %old = OpTypeStruct %int %vec2
+            + %new = OpTypeStruct %int %vec2
+            ",
+        );
+        case.applies(add("int vec2"));
+    }
+
+    #[test]
+    fn refuses_members_that_cannot_be_nested() {
+        let case = Case::new(
+            "
+            OpDecorate %buffer BufferBlock
+            OpMemberDecorate %vertex 0 BuiltIn Position
+            %buffer = OpTypeStruct %int
+            %vertex = OpTypeStruct %vec4
+            ",
+        );
+        case.refuses(add("int buffer"), "%buffer is an interface block");
+        case.refuses(add("int vertex"), "%vertex has built-in members");
+        case.refuses(add("int void"), "%void is not a type of values");
+        case.refuses(add(&"int ".repeat(65_534)), "too many members");
     }
 }

@@ -9,3 +9,4 @@ mod add_type_matrix;
 mod add_type_pointer;
 mod add_type_struct;
 mod add_type_vector;
+mod parts;

@@ -1,0 +1,19 @@
+//! What may go into a new type.
+
+use crate::transform::prelude::*;
+
+/// The most operands that fit in an instruction beside its opcode and result id.
+pub const MAX_PARTS: usize = u16::MAX as usize - 2;
+
+/// A type that values can have.
+pub fn value_type(cx: &Context, id: u32) -> Checked<Id> {
+    require!(!matches!(cx.ty(id)?, Type::Void | Type::Function), id, "is not a type of values");
+    Ok(Id(id))
+}
+
+/// A type that an array or a struct may hold.
+pub fn part_type(cx: &Context, id: u32) -> Checked<Id> {
+    let id = value_type(cx, id)?;
+    require!(!cx.module.is_interface_block(id), id, "is an interface block, which cannot be nested");
+    Ok(id)
+}
