@@ -1,17 +1,50 @@
-//! Declares true or false.
+//! Declares `true` or `false`.
 
+use super::irrelevance::{declare, the_constant};
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddConstantBoolean {
-    type Plan = ();
+    type Plan = Instruction;
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Instruction> {
+        let id = cx.fresh(self.fresh_id)?;
+        let ty = cx.module.find_type(Type::Bool).or_refuse("the module has no boolean type")?;
+        let op = if self.is_true { Op::ConstantTrue } else { Op::ConstantFalse };
+        Ok(Instruction::value(op, ty, id, []))
+    }
+
+    fn apply(&self, declaration: Instruction, cx: &mut Context) {
+        declare(cx, declaration, self.is_irrelevant);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("declare {} = {}", the_constant(self.fresh_id, self.is_irrelevant), self.is_true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddConstantBoolean as Add;
+    use crate::transform::testing::*;
+
+    fn add(is_true: bool, is_irrelevant: bool) -> Add {
+        Add { fresh_id: id("new"), is_true, is_irrelevant }
+    }
+
+    #[test]
+    fn declares_either_value_relevant_or_not() {
+        let cx = Case::new("+ %new = OpConstantTrue %bool ; beside %true").applies(add(true, false));
+        assert!(!cx.is_irrelevant(named("new")));
+        let cx = Case::new("+ %new = OpConstantFalse %bool").applies(add(false, true));
+        assert!(cx.is_irrelevant(named("new")));
+    }
+
+    #[test]
+    fn needs_the_type() {
+        Case::new("").refuses(add(true, false), "no boolean type");
     }
 }
