@@ -4,3 +4,4 @@ mod add_parameter;
 mod permute_function_parameters;
 mod replace_parameter_with_global;
 mod replace_params_with_struct;
+mod signature;
