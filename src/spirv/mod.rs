@@ -28,6 +28,7 @@ mod op;
 mod print;
 mod read;
 mod types;
+mod verify;
 mod write;
 
 pub use ::spirv::{Capability, Decoration, StorageClass};
@@ -39,3 +40,4 @@ pub use module::{Module, Section, Site};
 pub use op::Op;
 pub use read::ModuleError;
 pub use types::Type;
+pub use verify::Flaw;
