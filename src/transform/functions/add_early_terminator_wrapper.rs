@@ -2,16 +2,39 @@
 
 use crate::transform::prelude::*;
 
-impl Transform for proto::TransformationAddEarlyTerminatorWrapper {
-    type Plan = ();
+pub fn is_early_terminator(op: Op) -> bool {
+    matches!(op, Op::Kill | Op::Unreachable | Op::TerminateInvocation)
+}
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+/// The result type and the signature of a wrapper.
+pub fn wrapper_types(module: &Module) -> Checked<(Id, Id)> {
+    let void = module.find_type(Type::Void).or_refuse("the module has no void type")?;
+    Ok((void, module.find_signature(&[void]).or_refuse("the module has no type for a void function")?))
+}
+
+impl Transform for proto::TransformationAddEarlyTerminatorWrapper {
+    type Plan = Function;
+
+    fn fresh_ids(&self) -> Vec<u32> {
+        vec![self.function_fresh_id, self.label_fresh_id]
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn check(&self, cx: &Context) -> Checked<Function> {
+        let op = Op(self.opcode);
+        // spirv-fuzz takes any opcode, and OpReturn happens to give a valid function too.
+        require!(is_early_terminator(op) || op == Op::Return, "that opcode is not an early terminator");
+        let mut fresh = FreshIds::new(cx);
+        let (id, label) = (fresh.claim(self.function_fresh_id)?, fresh.claim(self.label_fresh_id)?);
+        let (void, signature) = wrapper_types(&cx.module)?;
+        let body = Block::new(label, [Instruction::effect(op, [])]);
+        Ok(Function::new(Function::header(void, id, signature), vec![], [body]))
+    }
+
+    fn apply(&self, wrapper: Function, cx: &mut Context) {
+        cx.module.add_function(wrapper);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("add a function {} that only runs {}", Id(self.function_fresh_id), Op(self.opcode))
     }
 }

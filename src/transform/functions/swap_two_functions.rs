@@ -3,15 +3,17 @@
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationSwapTwoFunctions {
-    type Plan = ();
+    type Plan = (Id, Id);
 
-    fn check(&self, _: &Context) -> Checked<()> {
-        Err(Refusal::new("UNWRITTEN"))
+    fn check(&self, cx: &Context) -> Checked<(Id, Id)> {
+        Ok((cx.function(self.function_id1)?.id(), cx.function(self.function_id2)?.id()))
     }
 
-    fn apply(&self, (): (), _: &mut Context) {}
+    fn apply(&self, (first, second): (Id, Id), cx: &mut Context) {
+        cx.module.swap_functions(first, second);
+    }
 
     fn describe(&self) -> String {
-        String::new()
+        format!("swap the places of functions {} and {}", Id(self.function_id1), Id(self.function_id2))
     }
 }
