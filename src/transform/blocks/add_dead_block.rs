@@ -41,3 +41,61 @@ impl Transform for proto::TransformationAddDeadBlock {
         format!("add the dead block {} after {}", Id(self.fresh_id), Id(self.existing_block))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddDeadBlock as Add;
+    use crate::transform::testing::*;
+
+    fn add(after: &str, condition_value: bool) -> Add {
+        Add { fresh_id: id("dead"), existing_block: id(after), condition_value }
+    }
+
+    #[test]
+    fn the_dead_block_repeats_each_phi_input() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+            - OpBranch %next
+            + OpSelectionMerge %next None
+            + OpBranchConditional %false %dead %next
+            + %dead = OpLabel
+            + OpBranch %next
+              %next = OpLabel
+            - %x = OpPhi %int %int_1 %entry
+            + %x = OpPhi %int %int_1 %entry %int_1 %dead
+              OpReturn
+            ",
+        );
+        assert!(case.applies(add("entry", false)).facts.is_dead(named("dead")));
+        case.refuses(add("entry", true), "constant is not declared");
+        case.refuses(add("next", false), "%next does not end in an OpBranch");
+    }
+
+    #[test]
+    fn needs_a_successor_that_can_become_a_merge_block() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              OpBranch %loop
+              %loop = OpLabel
+              OpLoopMerge %end %continue None
+              OpBranch %body
+              %body = OpLabel
+              OpBranch %continue
+              %continue = OpLabel
+              OpBranchConditional %true %loop %end
+              %end = OpLabel
+              OpBranch %last
+              %unreachable = OpLabel
+              OpBranch %last
+              %last = OpLabel
+              OpReturn
+            ",
+        );
+        case.refuses(add("entry", true), "%loop heads a loop");
+        case.refuses(add("loop", true), "%loop heads a loop");
+        case.refuses(add("body", true), "%continue is a merge block or a continue target");
+        case.refuses(add("unreachable", true), "does not dominate its successor");
+    }
+}

@@ -38,3 +38,69 @@ impl Transform for proto::TransformationAddDeadBreak {
         format!("add a break from {} to {} that is never taken", Id(self.from_block), Id(self.to_block))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddDeadBreak as Break;
+    use crate::transform::testing::*;
+
+    fn dead_break(from: &str, to: &str, values: &str) -> Break {
+        Break { from_block: id(from), to_block: id(to), break_condition_value: true, phi_id: numbers(values) }
+    }
+
+    #[test]
+    fn breaks_from_a_loop_with_a_value_for_each_phi() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              OpBranch %loop
+              %loop = OpLabel
+              OpLoopMerge %end %continue None
+              OpBranch %body
+              %body = OpLabel
+              %early = OpCopyObject %int %int_1
+            - OpBranch %continue
+            + OpBranchConditional %true %continue %end
+              %continue = OpLabel
+              %late = OpCopyObject %int %int_1
+              OpBranch %latch
+              %latch = OpLabel
+              OpBranchConditional %true %loop %end
+              %end = OpLabel
+            - %x = OpPhi %int %late %latch
+            + %x = OpPhi %int %late %latch %early %body
+              OpReturn
+            ",
+        );
+        case.applies(dead_break("body", "end", "early"));
+        case.applies(dead_break("body", "end", "early spare"));
+        case.refuses(dead_break("body", "end", ""), "is given no value");
+        case.refuses(dead_break("body", "end", "true"), "%true has the wrong type");
+        case.refuses(dead_break("body", "end", "late"), "%late is not available");
+        case.refuses(dead_break("entry", "end", "int_1"), "does not end the innermost construct");
+        case.refuses(dead_break("continue", "end", "late"), "only its back-edge block may leave");
+    }
+
+    #[test]
+    fn must_not_bypass_a_definition() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              OpSelectionMerge %end None
+              OpBranchConditional %true %first %first
+              %first = OpLabel
+              OpBranch %second
+              %second = OpLabel
+              %x = OpCopyObject %int %int_1
+            - OpBranch %end
+            + OpBranchConditional %true %end %end
+              %end = OpLabel
+              %y = OpCopyObject %int %x
+              OpReturn
+            ",
+        );
+        case.refuses(dead_break("first", "end", ""), "%x would not dominate all its uses");
+        case.applies(dead_break("second", "end", ""));
+        case.refuses(dead_break("second", "end", "x"), "takes no new values");
+    }
+}

@@ -72,3 +72,63 @@ impl Transform for proto::TransformationAddLoopPreheader {
         format!("add the preheader {} to the loop at {}", Id(self.fresh_id), Id(self.loop_header_block))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddLoopPreheader as Add;
+    use crate::transform::testing::*;
+
+    fn add(header: &str, phis: &str) -> Add {
+        Add { loop_header_block: id(header), fresh_id: id("before"), phi_id: numbers(phis) }
+    }
+
+    #[test]
+    fn one_way_in_needs_no_new_phi() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+            - OpBranch %loop
+            + OpBranch %before
+            + %before = OpLabel
+            + OpBranch %loop
+              %loop = OpLabel
+            - %i = OpPhi %int %i %loop %int_0 %entry
+            + %i = OpPhi %int %i %loop %int_0 %before
+              OpLoopMerge %end %loop None
+              OpBranchConditional %true %end %loop
+              %end = OpLabel
+              OpReturn
+            ",
+        );
+        case.applies(add("loop", ""));
+        case.refuses(add("end", ""), "%end does not head a loop");
+    }
+
+    #[test]
+    fn joins_several_ways_in_and_becomes_their_merge_block() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+            - OpSelectionMerge %loop None
+            - OpBranchConditional %true %then %loop
+            + OpSelectionMerge %before None
+            + OpBranchConditional %true %then %before
+              %then = OpLabel
+            + OpBranch %before
+            + %before = OpLabel
+            + %start = OpPhi %int %int_0 %entry %int_1 %then
+              OpBranch %loop
+              %loop = OpLabel
+            - %i = OpPhi %int %int_0 %entry %i %loop %int_1 %then
+            + %i = OpPhi %int %start %before %i %loop
+              OpLoopMerge %end %loop None
+              OpBranchConditional %true %end %loop
+              %end = OpLabel
+              OpReturn
+            ",
+        );
+        case.applies(add("loop", "start"));
+        case.refuses(add("loop", ""), "is given no id");
+        case.refuses(add("loop", "before"), "%before is named for two");
+    }
+}

@@ -78,3 +78,84 @@ impl BlockMerge {
         module.rename_annotated(|id| renamed.rename(id));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationMergeBlocks as Merge;
+    use crate::transform::testing::*;
+
+    fn merge(block: &str) -> Merge {
+        Merge { block_id: id(block) }
+    }
+
+    #[test]
+    fn phis_give_way_to_their_values_and_names_follow() {
+        let case = Case::new(
+            "
+            - OpName %x \"x\"
+            + OpName %int_1 \"x\"
+              %entry = OpLabel
+            - OpBranch %second
+            - %second = OpLabel
+            - %x = OpPhi %int %int_1 %entry
+              OpBranch %third
+              %third = OpLabel
+            - %y = OpPhi %int %x %second
+            + %y = OpPhi %int %int_1 %entry
+              OpReturn
+            ",
+        );
+        case.applies(merge("second"));
+        case.refuses(merge("entry"), "does not have exactly one predecessor");
+    }
+
+    #[test]
+    fn a_loop_merge_moves_to_the_end_and_takes_the_line() {
+        let case = Case::new(
+            "
+              %file = OpString \"a.frag\"
+              %entry = OpLabel
+              OpBranch %loop
+              %loop = OpLabel
+            - OpLoopMerge %end %body None
+            - OpBranch %body
+            - %body = OpLabel
+              %again = OpLogicalNot %bool %true
+              OpLine %file 3 0
+            + OpLoopMerge %end %loop None
+              OpBranchConditional %again %loop %end
+              %end = OpLabel
+              OpReturn
+            ",
+        );
+        case.applies(merge("body"));
+        case.refuses(merge("end"), "%body does not end in an OpBranch");
+    }
+
+    #[test]
+    fn a_block_takes_no_second_role() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              OpBranch %loop
+              %loop = OpLabel
+              OpLoopMerge %end %continue None
+              OpBranch %switch
+              %switch = OpLabel
+              OpSelectionMerge %after None
+              OpSwitch %int_0 %case
+              %case = OpLabel
+              OpBranch %after
+              %after = OpLabel
+              OpBranch %continue
+              %continue = OpLabel
+              OpBranchConditional %true %end %loop
+              %end = OpLabel
+              OpReturn
+            ",
+        );
+        case.refuses(merge("switch"), "and so does its predecessor");
+        case.refuses(merge("after"), "%case starts a case");
+        case.refuses(merge("continue"), "%after is a merge block");
+    }
+}

@@ -25,3 +25,38 @@ impl Transform for proto::TransformationMoveBlockDown {
         format!("move the block {} down by one", Id(self.block_id))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationMoveBlockDown as Move;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn moves_past_a_block_that_it_does_not_dominate() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              OpBranch %if
+              %if = OpLabel
+              OpSelectionMerge %end None
+              OpBranchConditional %true %then %else
+            - %then = OpLabel
+            - OpBranch %end
+              %else = OpLabel
+              OpBranch %end
+            + %then = OpLabel
+            + OpBranch %end
+              %unreachable = OpLabel
+              OpReturn
+              %end = OpLabel
+              OpReturn
+            ",
+        );
+        let down = |block| Move { block_id: id(block) };
+        case.applies(down("then"));
+        case.refuses(down("entry"), "is its function's entry");
+        case.refuses(down("if"), "dominates the next block");
+        case.refuses(down("unreachable"), "is unreachable");
+        case.refuses(down("end"), "last block");
+    }
+}

@@ -25,3 +25,35 @@ impl Transform for proto::TransformationPermutePhiOperands {
         format!("put the inputs of the OpPhi {} in the order {}", Id(self.result_id), list(&self.permutation))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationPermutePhiOperands as Permute;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn each_index_names_the_input_that_moves_there() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              OpSelectionMerge %end None
+              OpSwitch %int_0 %end 1 %one 2 %two
+              %one = OpLabel
+              OpBranch %end
+              %two = OpLabel
+              OpBranch %end
+              %end = OpLabel
+            - %x = OpPhi %int %int_0 %entry %int_1 %one %int_2 %two
+            + %x = OpPhi %int %int_2 %two %int_0 %entry %int_1 %one
+              %y = OpCopyObject %int %x
+              OpReturn
+            ",
+        );
+        let permute = |phi, order: &[u32]| Permute { result_id: id(phi), permutation: order.to_vec() };
+        case.applies(permute("x", &[2, 0, 1]));
+        case.refuses(permute("y", &[]), "%y is not an OpPhi");
+        for order in [&[0, 1][..], &[0, 1, 1], &[0, 1, 3]] {
+            case.refuses(permute("x", order), "not a permutation");
+        }
+    }
+}

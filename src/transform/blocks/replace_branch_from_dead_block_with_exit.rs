@@ -71,3 +71,67 @@ fn check_exit(
     }
     Ok(None)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationReplaceBranchFromDeadBlockWithExit as Exit;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn exit(block: &str, op: Op, value: &str) -> Exit {
+        Exit { block_id: id(block), opcode: op.0, return_value_id: id(value) }
+    }
+
+    #[test]
+    fn the_successor_loses_its_phi_input() {
+        let case = Case::new(
+            "
+              %int_fn = OpTypeFunction %int
+              %f = OpFunction %int None %int_fn
+              %entry = OpLabel
+              OpSelectionMerge %end None
+              OpBranchConditional %true %end %first
+              %first = OpLabel
+              OpBranch %dead
+              %dead = OpLabel
+            - OpBranch %end
+            + OpReturnValue %int_2
+              %end = OpLabel
+            - %x = OpPhi %int %int_1 %dead %int_0 %entry
+            + %x = OpPhi %int %int_0 %entry
+              OpReturnValue %x
+              OpFunctionEnd
+            ",
+        );
+        case.refuses(exit("dead", Op::Kill, "none"), "%dead is not known to be dead");
+        let case = case.dead("first").dead("dead");
+        case.applies(exit("dead", Op::ReturnValue, "int_2"));
+        case.refuses(exit("first", Op::Kill, "none"), "%dead has no other predecessor");
+        case.refuses(exit("dead", Op::Return, "none"), "%f must return a value");
+        case.refuses(exit("dead", Op::ReturnValue, "true"), "the function's return type");
+        case.refuses(exit("dead", Op::ReturnValue, "x"), "%x is not available");
+        case.refuses(exit("dead", Op::TerminateInvocation, "none"), "needs SPIR-V 1.6");
+        case.refuses(exit("dead", Op::Nop, "none"), "not an exit");
+    }
+
+    #[test]
+    fn the_layout_must_suit_the_new_dominators() {
+        let case = Case::new(
+            "
+              OpEntryPoint Vertex %main \"main\"
+              %entry = OpLabel
+              OpSelectionMerge %end None
+              OpBranchConditional %true %live %dead
+              %dead = OpLabel
+              OpBranch %end
+              %end = OpLabel
+              OpReturn
+              %live = OpLabel
+              OpBranch %end
+            ",
+        );
+        let case = case.dead("dead");
+        case.refuses(exit("dead", Op::Unreachable, "none"), "%end would come before a block that dominates");
+        case.refuses(exit("dead", Op::Kill, "none"), "only a fragment shader");
+    }
+}

@@ -36,3 +36,65 @@ impl Transform for proto::TransformationSplitBlock {
         format!("start a new block {} at {}", Id(self.fresh_id), place(&self.instruction_to_split_before))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationSplitBlock as Split;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn split(base: &str, op: Op) -> Split {
+        Split { instruction_to_split_before: at(base, op), fresh_id: id("half") }
+    }
+
+    #[test]
+    fn phis_follow_and_both_halves_are_dead() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+              OpSelectionMerge %end None
+              OpBranchConditional %false %dead %end
+              %dead = OpLabel
+            - %x = OpPhi %int %int_1 %entry
+            + OpBranch %half
+            + %half = OpLabel
+            + %x = OpPhi %int %int_1 %dead
+              OpBranch %end
+              %end = OpLabel
+            - %y = OpPhi %int %int_0 %entry %x %dead
+            + %y = OpPhi %int %int_0 %entry %x %half
+              OpReturn
+            ",
+        );
+        assert!(!case.applies(split("x", Op::Phi)).facts.is_dead(named("half")));
+        case.refuses(split("y", Op::Phi), "%y joins several predecessors");
+        case.refuses(split("entry", Op::Variable), "must stay in the entry block");
+        case.refuses(split("entry", Op::BranchConditional), "must stay with its branch");
+        assert!(case.dead("dead").applies(split("x", Op::Phi)).facts.is_dead(named("half")));
+    }
+
+    #[test]
+    fn keeps_loop_headers_and_sampled_images_whole() {
+        let case = Case::new(
+            "
+              %image = OpTypeImage %float 2D 0 0 0 1 Unknown
+              %sampler = OpTypeSampler
+              %sampled = OpTypeSampledImage %image
+              %some_image = OpUndef %image
+              %some_sampler = OpUndef %sampler
+              %entry = OpLabel
+              %both = OpSampledImage %sampled %some_image %some_sampler
+              %use = OpImage %image %both
+              OpBranch %loop
+              %loop = OpLabel
+              OpLoopMerge %end %loop None
+              OpBranchConditional %true %end %loop
+              %end = OpLabel
+              OpReturn
+            ",
+        );
+        case.refuses(split("use", Op::Image), "must stay with its uses");
+        case.refuses(split("loop", Op::LoopMerge), "%loop heads a loop");
+    }
+}

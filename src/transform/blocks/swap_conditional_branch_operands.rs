@@ -39,3 +39,31 @@ impl Transform for proto::TransformationSwapConditionalBranchOperands {
         format!("swap the targets of {branch}, negating its condition as {negated}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationSwapConditionalBranchOperands as Swap;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn the_weights_follow_their_targets() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+            + %not = OpLogicalNot %bool %true
+              OpSelectionMerge %end None
+            - OpBranchConditional %true %then %end 9 1
+            + OpBranchConditional %not %end %then 1 9
+              %then = OpLabel
+              OpBranch %end
+              %end = OpLabel
+              OpReturn
+            ",
+        );
+        let swap = |block, op, fresh| Swap { instruction_descriptor: at(block, op), fresh_id: id(fresh) };
+        case.applies(swap("entry", Op::BranchConditional, "not"));
+        case.refuses(swap("entry", Op::BranchConditional, "end"), "%end is already in use");
+        case.refuses(swap("then", Op::Branch, "not"), "not an OpBranchConditional");
+    }
+}

@@ -117,3 +117,88 @@ impl Inlining {
         module.insert(Site { block: caller_entry, index: 0 }, variables.into_iter().rev());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationInlineFunction as Inline;
+    use crate::transform::testing::*;
+
+    fn inline(call: &str, copies: &str) -> Inline {
+        Inline { function_call_id: id(call), result_id_map: pairs(copies) }
+    }
+
+    #[test]
+    fn copies_the_body_and_hoists_its_variables() {
+        let case = Case::new(
+            "
+            - OpName %call \"call\"
+              %signature = OpTypeFunction %int %int
+              %entry = OpLabel
+            + %9000 = OpVariable %Function_int Function
+            + %a2 = OpVariable %Function_int Function
+              %early = OpFunctionCall %int %f %int_1
+              OpBranch %caller
+              %caller = OpLabel
+            - %call = OpFunctionCall %int %f %early
+            + OpStore %a2 %early
+            + OpBranch %9001
+            + %9001 = OpLabel
+            + %x2 = OpPhi %int %early %caller
+            + %call = OpCopyObject %int %x2
+              OpBranch %after
+              %after = OpLabel
+            - %y = OpPhi %int %call %caller
+            + %y = OpPhi %int %call %9001
+              %buried = OpFunctionCall %int %f %y
+              OpNop
+              OpReturn
+
+              %f = OpFunction %int None %signature
+              %parameter = OpFunctionParameter %int
+              %first = OpLabel
+              %a = OpVariable %Function_int Function
+              %b = OpVariable %Function_int Function
+              OpStore %a %parameter
+              OpBranch %second
+              %second = OpLabel
+              %x = OpPhi %int %parameter %first
+              OpReturnValue %x
+              OpFunctionEnd
+            ",
+        );
+        case.applies(inline("call", "a:a2 x:x2"));
+        case.refuses(inline("call", "a:a2 x:a2"), "%a2 is named for two");
+        case.refuses(inline("call", "parameter:p2"), "%parameter is a parameter");
+        case.refuses(inline("buried", ""), "is not the last thing");
+        case.refuses(inline("y", ""), "%y is not a call");
+    }
+
+    #[test]
+    fn refuses_an_early_exit_or_a_named_void_result() {
+        let case = |name: &str, exit: &str| {
+            Case::new(&format!(
+                "
+                  OpName %{name} \"name\"
+                  %entry = OpLabel
+                  %call = OpFunctionCall %void %f
+                  OpBranch %after
+                  %after = OpLabel
+                  OpReturn
+
+                  %f = OpFunction %void None %void_fn
+                  %if = OpLabel
+                  OpSelectionMerge %end None
+                  OpBranchConditional %true %then %end
+                  %then = OpLabel
+                  {exit}
+                  %end = OpLabel
+                  OpReturn
+                  OpFunctionEnd
+                "
+            ))
+        };
+        case("f", "OpReturn").refuses(inline("call", ""), "%then returns early");
+        case("f", "OpKill").refuses(inline("call", ""), "%then ends without returning");
+        case("call", "OpBranch %end").refuses(inline("call", ""), "%call is void, and yet is used");
+    }
+}

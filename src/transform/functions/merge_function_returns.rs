@@ -87,7 +87,7 @@ impl Transform for Merge {
             fresh.claim_all(result_type.and(info).map(|info| info.maybe_return_val_id))?;
             let block = cx.block(merge)?;
             let fillers = plan_fillers(cx, function, block, info)?;
-            check_dominance(cx, function, merge, &breaking)?;
+            check_dominance(function, merge, &breaking)?;
             let (branch, predecessors) = (block.terminator_site(), cfg.predecessors(merge).collect());
             relays.push(Relay { branch, onward: onward(merge), predecessors, breaking, fillers });
         }
@@ -198,7 +198,7 @@ fn any_value(cx: &Context, function: &Function, ty: Id, given: Option<Id>, site:
 
 /// Requires that the new edges to `merge` bypass no definition that is used after the loop. Like
 /// spirv-fuzz, this lets a use in any loop pass.
-fn check_dominance(cx: &Context, function: &Function, merge: Id, breaking: &BTreeSet<Id>) -> Checked<()> {
+fn check_dominance(function: &Function, merge: Id, breaking: &BTreeSet<Id>) -> Checked<()> {
     let cfg = function.cfg();
     require!(cfg.is_reachable(merge), merge, "ends a loop with a return in it, and is unreachable");
     let is_bypassed = |block: &&Block| {
@@ -238,4 +238,111 @@ fn add_relay(module: &mut Module, plan: &Plan, relay: &Relay, carried: impl Fn(I
     let flag = Instruction::phi(plan.bool_type, is_returning, inputs(0, plan.no));
     let value = plan.result_type.map(|ty| Instruction::phi(ty, result, inputs(1, plan.idle_result)));
     module.insert(Site { block: merge, index: 0 }, [flag].into_iter().chain(value));
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::{ReturnMergingInfo, TransformationMergeFunctionReturns as Merge};
+    use crate::transform::testing::*;
+
+    fn merge(function: &str) -> Merge {
+        Merge {
+            function_id: id(function),
+            outer_header_id: id("once"),
+            unreachable_continue_id: id("never"),
+            outer_return_id: id("exit"),
+            return_val_id: id("result"),
+            ..Merge::default()
+        }
+    }
+
+    #[test]
+    fn a_return_breaks_from_each_loop_in_turn() {
+        let case = Case::new(
+            "
+              ; %int_0 is the first integer, so it fills the gaps.
+              %int_fn = OpTypeFunction %int
+              %f = OpFunction %int None %int_fn
+              %entry = OpLabel
+            + OpBranch %once
+            + %once = OpLabel
+            + OpLoopMerge %exit %never None
+              OpBranch %10
+              %10 = OpLabel
+              OpLoopMerge %16 %15 None
+              OpBranchConditional %true %11 %16
+              %11 = OpLabel
+              OpLoopMerge %14 %13 None
+              OpBranchConditional %true %12 %13
+              %12 = OpLabel
+            - OpReturnValue %int_1
+            + OpBranch %14
+              %13 = OpLabel
+              OpBranchConditional %true %11 %14
+              %14 = OpLabel
+            - %x = OpPhi %int %int_2 %13
+            - OpBranch %15
+            + %returning = OpPhi %bool %true %12 %false %13
+            + %value = OpPhi %int %int_1 %12 %int_0 %13
+            + %x = OpPhi %int %int_2 %13 %int_3 %12
+            + OpBranchConditional %returning %16 %15
+              %15 = OpLabel
+              OpBranch %10
+              %16 = OpLabel
+            - OpBranch %17
+            + %9000 = OpPhi %bool %returning %14 %false %10
+            + %9001 = OpPhi %int %value %14 %int_0 %10
+            + OpBranchConditional %9000 %exit %17
+              %17 = OpLabel
+            - OpReturnValue %int_2
+            + OpBranch %exit
+            + %exit = OpLabel
+            + %result = OpPhi %int %9001 %16 %int_2 %17
+            + OpReturnValue %result
+            + %never = OpLabel
+            + OpBranch %once
+              OpFunctionEnd
+            ",
+        );
+        let filling = |fillers| {
+            let info = ReturnMergingInfo {
+                merge_block_id: 14,
+                is_returning_id: id("returning"),
+                maybe_return_val_id: id("value"),
+                opphi_to_suitable_id: pairs(fillers),
+            };
+            Merge { return_merging_info: vec![info], ..merge("f") }
+        };
+        case.applies(filling("x:int_3"));
+        case.refuses(filling("x:true"), "%true has the wrong type");
+        case.refuses(merge("main"), "does not end in an OpBranch");
+    }
+
+    #[test]
+    fn a_break_must_not_run_code_or_bypass_a_definition() {
+        let case = |in_merge: &str| {
+            Case::new(&format!(
+                "
+                  %entry = OpLabel
+                  OpBranch %loop
+                  %loop = OpLabel
+                  OpLoopMerge %end %continue None
+                  OpBranchConditional %true %return %continue
+                  %return = OpLabel
+                  OpReturn
+                  %continue = OpLabel
+                  %x = OpCopyObject %int %int_1
+                  OpBranchConditional %false %loop %end
+                  %end = OpLabel
+                  {in_merge}
+                  OpBranch %after
+                  %after = OpLabel
+                  %y = OpCopyObject %int %x
+                  OpReturn
+                "
+            ))
+        };
+        case("OpNop").refuses(merge("main"), "holds more than OpPhis");
+        case("").refuses(merge("main"), "%x would not dominate its use");
+    }
 }

@@ -206,3 +206,69 @@ fn lay_out(cx: &mut Context, plan: &Plan, arm: &Arm, mut end: Id) -> Id {
     }
     end
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationFlattenConditionalBranch as Flatten;
+    use crate::transform::testing::*;
+
+    fn flatten(true_branch_first: bool) -> Flatten {
+        Flatten { header_block_id: id("if"), true_branch_first, ..Flatten::default() }
+    }
+
+    fn with_arm(arm: &str) -> Case {
+        Case::new(&format!(
+            "
+              %if = OpLabel
+              OpSelectionMerge %end None
+              OpBranchConditional %true %then %end
+              %then = OpLabel
+              {arm}
+              %end = OpLabel
+              OpReturn
+            "
+        ))
+    }
+
+    #[test]
+    fn chains_the_arms_and_selects_between_their_results() {
+        let case = Case::new(
+            "
+              %u = OpUndef %vec2
+              %v = OpUndef %vec2 ; %bvec2
+              %if = OpLabel
+            - OpSelectionMerge %end None
+            - OpBranchConditional %true %then %else
+            + OpBranch %else
+            + %else = OpLabel
+            + OpBranch %then
+              %then = OpLabel
+            - %x = OpPhi %int %int_1 %if
+            + %x = OpPhi %int %int_1 %else
+              OpBranch %end
+            - %else = OpLabel
+            - OpBranch %end
+              %end = OpLabel
+            - %y = OpPhi %int %int_2 %else %x %then
+            - %w = OpPhi %vec2 %u %then %v %else
+            + %both = OpCompositeConstruct %bvec2 %true %true
+            + %y = OpSelect %int %true %x %int_2
+            + %w = OpSelect %vec2 %both %u %v
+              OpReturn
+            ",
+        );
+        case.applies(Flatten { fresh_id_for_bvec2_selector: id("both"), ..flatten(false) });
+        case.refuses(flatten(false), "%w needs a vector of conditions");
+    }
+
+    #[test]
+    fn the_arms_must_be_plain_and_safe_to_run() {
+        let plain = || with_arm("%x = OpCopyObject %int %int_1 \n OpBranch %end");
+        plain().irrelevant("true").refuses(flatten(true), "%true is irrelevant");
+        plain().dead("then").refuses(flatten(true), "%then is dead");
+        plain().synonyms("x", "int_1").refuses(flatten(true), "%x has a synonym");
+        with_arm("OpKill").refuses(flatten(true), "another way in or out");
+        with_arm("OpBranchConditional %true %end %end").refuses(flatten(true), "does not end in an OpBranch");
+        with_arm("OpMemoryBarrier %uint_1 %uint_0 \n OpBranch %end").refuses(flatten(true), "a barrier");
+    }
+}

@@ -139,3 +139,85 @@ pub fn enclose(cx: &mut Context, site: Site, guard: &Guard, condition: Id, runs_
     }
     [execute, skip, merge]
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::{SideEffectWrapperInfo as Guard, TransformationFlattenConditionalBranch as Flatten};
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn flatten(guards: &[Guard]) -> Flatten {
+        Flatten { header_block_id: id("if"), side_effect_wrapper_info: guards.to_vec(), ..Flatten::default() }
+    }
+
+    /// A load and a store in a false arm. `ids` are those of the load's guard, in the order drawn.
+    fn case(ids: [&str; 5], placeholder: &str) -> Case {
+        let [merge, execute, actual, alternative, stand_in] = ids;
+        Case::new(&format!(
+            "
+              %if = OpLabel
+              %variable = OpVariable %Function_int Function
+            - OpSelectionMerge %end None
+            - OpBranchConditional %true %end %else
+            + OpBranch %else
+              %else = OpLabel
+            - %x = OpLoad %int %variable
+            + OpSelectionMerge %{merge} None
+            + OpBranchConditional %true %{alternative} %{execute}
+            + %{execute} = OpLabel
+            + %{actual} = OpLoad %int %variable
+            + OpBranch %{merge}
+            + %{alternative} = OpLabel
+            + %{stand_in} = {placeholder}
+            + OpBranch %{merge}
+            + %{merge} = OpLabel
+            + %x = OpPhi %int %{actual} %{execute} %{stand_in} %{alternative}
+            + OpSelectionMerge %stored None
+            + OpBranchConditional %true %stored %store
+            + %store = OpLabel
+              OpStore %variable %x
+            + OpBranch %stored
+            + %stored = OpLabel
+              OpBranch %end
+              %end = OpLabel
+              OpReturn
+            "
+        ))
+    }
+
+    fn store_guard() -> Guard {
+        let (merge_block_id, execute_block_id) = (id("stored"), id("store"));
+        Guard { instruction: at("x", Op::Store), merge_block_id, execute_block_id, ..Guard::default() }
+    }
+
+    #[test]
+    fn a_result_is_joined_with_an_irrelevant_placeholder() {
+        let case = case(["loaded", "load", "actual", "skip", "stand_in"], "OpCopyObject %int %int_7");
+        let copying = |value| {
+            let load_guard = Guard {
+                instruction: at("x", Op::Load),
+                merge_block_id: id("loaded"),
+                execute_block_id: id("load"),
+                actual_result_id: id("actual"),
+                alternative_block_id: id("skip"),
+                placeholder_result_id: id("stand_in"),
+                value_to_copy_id: id(value),
+            };
+            flatten(&[store_guard(), load_guard])
+        };
+        assert!(case.applies(copying("int_7")).is_irrelevant(named("stand_in")));
+        case.refuses(copying("true"), "%true has the wrong type");
+        case.refuses(copying("x"), "%x is not available");
+
+        let facts = case.dead("if").dead("else").applies(copying("int_7")).facts;
+        let dead = ["load", "skip", "loaded", "store", "stored"].map(|block| facts.is_dead(named(block)));
+        assert_eq!(dead, [true, true, true, false, false]);
+    }
+
+    #[test]
+    fn a_missing_guard_is_drawn_and_copies_zero_if_it_can() {
+        for placeholder in ["OpCopyObject %int %int_0", "OpUndef %int"] {
+            case(["9000", "9001", "9002", "9003", "9004"], placeholder).applies(flatten(&[store_guard()]));
+        }
+    }
+}

@@ -54,3 +54,38 @@ impl Transform for Replace {
 fn arms(message: &Replace) -> [Option<Id>; 2] {
     [message.true_block_id, message.false_block_id].map(|arm| Some(Id(arm)).filter(|arm| arm.is_some()))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationReplaceOpSelectWithConditionalBranch as Replace;
+    use crate::transform::testing::*;
+
+    fn replace(select: &str, true_block_id: u32, false_block_id: u32) -> Replace {
+        Replace { select_id: id(select), true_block_id, false_block_id }
+    }
+
+    #[test]
+    fn an_arm_without_a_block_comes_from_the_header() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              %first = OpSelect %int %true %int_1 %int_2
+            + OpSelectionMerge %next None
+            + OpBranchConditional %true %next %else
+            + %else = OpLabel
+              OpBranch %next
+              %next = OpLabel
+            - %x = OpSelect %int %true %int_1 %int_2
+            + %x = OpPhi %int %int_1 %entry %int_2 %else
+              %later = OpSelect %int %true %int_1 %int_2
+              OpReturn
+            ",
+        );
+        let arm = id("else");
+        case.applies(replace("x", 0, arm));
+        case.refuses(replace("x", 0, 0), "neither arm");
+        case.refuses(replace("x", arm, arm), "%else is named for two");
+        case.refuses(replace("later", 0, arm), "%later does not start its block");
+        case.refuses(replace("first", 0, arm), "does not have exactly one predecessor");
+    }
+}

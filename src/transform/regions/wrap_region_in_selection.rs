@@ -35,3 +35,42 @@ impl Transform for proto::TransformationWrapRegionInSelection {
         format!("wrap the blocks from {entry} to {exit} in a selection whose arms are the same")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationWrapRegionInSelection as Wrap;
+    use crate::transform::testing::*;
+
+    fn wrap(entry: &str, exit: &str) -> Wrap {
+        Wrap { region_entry_block_id: id(entry), region_exit_block_id: id(exit), branch_condition: true }
+    }
+
+    #[test]
+    fn wraps_whole_constructs_under_an_irrelevant_constant() {
+        let case = Case::new(
+            "
+              %any = OpConstantTrue %bool
+              %entry = OpLabel
+            - OpBranch %if
+            + OpSelectionMerge %last None
+            + OpBranchConditional %any %if %if
+              %if = OpLabel
+              OpSelectionMerge %end None
+              OpBranchConditional %true %then %then
+              %then = OpLabel
+              OpBranch %end
+              %end = OpLabel
+              OpBranch %last
+              %last = OpLabel
+              OpReturn
+            ",
+        );
+        case.refuses(wrap("entry", "last"), "no irrelevant boolean constant");
+        let case = case.irrelevant("any");
+        case.applies(wrap("entry", "last"));
+        case.refuses(wrap("entry", "entry"), "does not strictly dominate");
+        case.refuses(wrap("if", "last"), "%if heads a construct already");
+        case.refuses(wrap("entry", "end"), "%end is a merge block already");
+        case.refuses(wrap("entry", "then"), "in different constructs");
+    }
+}
