@@ -38,3 +38,38 @@ fn is_sampling(op: Op) -> bool {
         || (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseSampleDrefExplicitLod).contains(&op)
         || op == Op::ImageSampleFootprintNV
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddImageSampleUnusedComponents as Lengthen;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn the_new_coordinate_starts_with_the_old() {
+        let case = Case::new(
+            "
+              %image = OpTypeImage %float 2D 0 0 0 1 Unknown
+              %sampled = OpTypeSampledImage %image
+              %texture = OpUndef %sampled
+              %uv = OpConstantComposite %vec2 %float_0 %float_1
+              %entry = OpLabel
+              %longer = OpCompositeConstruct %vec4 %uv %float_0 %float_0
+              %shifted = OpCompositeConstruct %vec3 %float_0 %uv
+            - %colour = OpImageSampleImplicitLod %vec4 %texture %uv
+            + %colour = OpImageSampleImplicitLod %vec4 %texture %longer
+              %full = OpImageSampleProjImplicitLod %vec4 %texture %longer
+              OpReturn
+            ",
+        );
+        let lengthen = |op, coordinate| Lengthen {
+            coordinate_with_unused_components_id: id(coordinate),
+            instruction_descriptor: at("entry", op),
+        };
+        case.applies(lengthen(Op::ImageSampleImplicitLod, "longer"));
+        case.refuses(lengthen(Op::ImageSampleImplicitLod, "shifted"), "with the coordinate first");
+        case.refuses(lengthen(Op::ImageSampleImplicitLod, "float_0"), "%float_0 is not a vector");
+        case.refuses(lengthen(Op::ImageSampleProjImplicitLod, "longer"), "already has four components");
+        case.refuses(lengthen(Op::CompositeConstruct, "longer"), "does not sample an image");
+    }
+}

@@ -67,3 +67,72 @@ fn parts_to_list(module: &Module, ty: Id) -> Option<u32> {
         (!module.has_decoration(length, Decoration::SpecId)).then(|| def.word(0))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::facts::Datum;
+    use crate::proto::TransformationCompositeConstruct as Construct;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    /// `%new` is constructed with this type and these components.
+    fn case(ty: &str, components: &str) -> Case {
+        Case::new(&format!(
+            "
+              OpDecorate %tunable SpecId 0
+              %tunable = OpSpecConstant %int 2
+              %untunable = OpSpecConstant %int 2
+              %tuned_array = OpTypeArray %float %tunable
+              %array = OpTypeArray %float %untunable
+              %record = OpTypeStruct %int %vec2
+              %xy = OpConstantComposite %vec2 %float_0 %float_1 ; %vec4 %int_1 %float_2 %float_3
+              %entry = OpLabel
+            + %new = OpCompositeConstruct %{ty} {components}
+              OpReturn
+            "
+        ))
+    }
+
+    fn construct(ty: &str, components: &str) -> Construct {
+        Construct {
+            composite_type_id: id(ty),
+            component: numbers(components),
+            instruction_to_insert_before: at("entry", Op::Return),
+            fresh_id: id("new"),
+        }
+    }
+
+    fn new(path: &[u32]) -> Datum {
+        Datum::part(named("new"), path)
+    }
+
+    #[test]
+    fn each_component_is_a_synonym_of_its_part() {
+        let facts = case("record", "%int_1 %xy").applies(construct("record", "int_1 xy")).facts;
+        assert!(facts.are_synonyms(new(&[0]), named("int_1")));
+        assert!(facts.are_synonyms(new(&[1]), named("xy")));
+    }
+
+    #[test]
+    fn a_vector_in_a_vector_fills_several_lanes() {
+        let vector = || case("vec4", "%float_2 %xy %float_3");
+        let facts = vector().applies(construct("vec4", "float_2 xy float_3")).facts;
+        assert!(facts.are_synonyms(new(&[2]), Datum::part(named("xy"), &[1])));
+
+        let facts = vector().irrelevant("xy").applies(construct("vec4", "float_2 xy float_3")).facts;
+        assert!(!facts.are_synonyms(new(&[2]), Datum::part(named("xy"), &[1])));
+        assert!(facts.are_synonyms(new(&[3]), named("float_3")));
+    }
+
+    #[test]
+    fn the_components_must_fill_the_type_exactly() {
+        let case = case("array", "%float_0 %float_1");
+        case.applies(construct("array", "float_0 float_1"));
+        case.refuses(construct("tuned_array", "float_0 float_1"), "not a composite type of known size");
+        case.refuses(construct("float", "float_0"), "not a composite type");
+        case.refuses(construct("array", "xy"), "%xy has the wrong type");
+        case.refuses(construct("record", "xy int_1"), "%xy has the wrong type");
+        case.refuses(construct("vec4", "xy float_0"), "%vec4 has more parts");
+        case.refuses(construct("vec4", "xy float_0 xy"), "%vec4 has fewer parts");
+    }
+}

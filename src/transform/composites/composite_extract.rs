@@ -33,3 +33,51 @@ impl Transform for proto::TransformationCompositeExtract {
         format!("extract {composite}{:?} as {result} before {before}", self.index)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::facts::Datum;
+    use crate::proto::TransformationCompositeExtract as Extract;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    const LISTING: &str = "
+          %record = OpTypeStruct %int %vec2
+          %entry = OpLabel
+          %whole = OpUndef %record ; %int_1
+        + %part = OpCompositeExtract %float %whole 1 0
+          OpReturn
+    ";
+
+    fn extract(composite: &str, path: &[u32]) -> Extract {
+        Extract {
+            instruction_to_insert_before: at("entry", Op::Return),
+            fresh_id: id("part"),
+            composite_id: id(composite),
+            index: path.to_vec(),
+        }
+    }
+
+    #[test]
+    fn the_result_is_a_synonym_of_the_part_unless_irrelevant() {
+        let is_synonym = |case: Case| {
+            let facts = case.applies(extract("whole", &[1, 0])).facts;
+            facts.are_synonyms(named("part"), Datum::part(named("whole"), &[1, 0]))
+        };
+        assert!(is_synonym(Case::new(LISTING)));
+        assert!(!is_synonym(Case::new(LISTING).irrelevant("whole")));
+        assert!(!is_synonym(Case::new(LISTING).dead("entry")));
+    }
+
+    #[test]
+    fn needs_a_path_into_an_available_composite() {
+        let case = Case::new(LISTING);
+        case.refuses(extract("int_1", &[0]), "%int_1 is not a composite");
+        case.refuses(extract("whole", &[]), "no indices");
+        case.refuses(extract("whole", &[1, 2]), "%whole has no such part");
+        case.refuses(extract("whole", &[0, 0]), "%whole has no such part");
+        let early =
+            Extract { instruction_to_insert_before: at("entry", Op::Undef), ..extract("whole", &[0]) };
+        case.refuses(early, "%whole is not available");
+    }
+}

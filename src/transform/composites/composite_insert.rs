@@ -53,3 +53,58 @@ fn parts_beside(module: &Module, ty: Id, value: Id, path: &[u32]) -> Vec<Datum> 
     });
     levels.take(LONGEST_LIST).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::facts::Datum;
+    use crate::proto::TransformationCompositeInsert as Insert;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    const LISTING: &str = "
+          %record = OpTypeStruct %int %vec2
+          %entry = OpLabel
+          %variable = OpVariable %Function_int Function
+          %old = OpUndef %record
+        + %new = OpCompositeInsert %record %float_1 %old 1 0
+          OpReturn
+    ";
+
+    fn insert(object: &str, path: &[u32]) -> Insert {
+        Insert {
+            instruction_to_insert_before: at("entry", Op::Return),
+            fresh_id: id("new"),
+            composite_id: id("old"),
+            object_id: id(object),
+            index: path.to_vec(),
+        }
+    }
+
+    fn part(name: &str, path: &[u32]) -> Datum {
+        Datum::part(named(name), path)
+    }
+
+    #[test]
+    fn only_the_parts_off_the_path_stay_synonyms() {
+        let facts = Case::new(LISTING).applies(insert("float_1", &[1, 0])).facts;
+        let is_kept = |path: &[u32]| facts.are_synonyms(part("old", path), part("new", path));
+        assert!(is_kept(&[0]) && is_kept(&[1, 1]));
+        assert!(!is_kept(&[1]) && !is_kept(&[1, 0]));
+        assert!(facts.are_synonyms(part("new", &[1, 0]), named("float_1")));
+    }
+
+    #[test]
+    fn the_object_is_a_synonym_even_in_an_irrelevant_composite() {
+        let facts = Case::new(LISTING).irrelevant("old").applies(insert("float_1", &[1, 0])).facts;
+        assert!(!facts.are_synonyms(part("old", &[0]), part("new", &[0])));
+        assert!(facts.are_synonyms(part("new", &[1, 0]), named("float_1")));
+    }
+
+    #[test]
+    fn the_object_must_fit_the_part() {
+        let case = Case::new(LISTING);
+        case.refuses(insert("float_1", &[0]), "%float_1 has the wrong type");
+        case.refuses(insert("float_1", &[2]), "%old has no such part");
+        case.refuses(insert("variable", &[0]), "%variable is a pointer");
+    }
+}

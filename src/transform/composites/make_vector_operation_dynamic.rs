@@ -34,3 +34,43 @@ impl Transform for proto::TransformationMakeVectorOperationDynamic {
         format!("make the vector access {operation} dynamic, with index {index}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationMakeVectorOperationDynamic as MakeDynamic;
+    use crate::transform::testing::*;
+
+    fn make_dynamic(operation: &str, index: &str) -> MakeDynamic {
+        MakeDynamic { instruction_result_id: id(operation), constant_index_id: id(index) }
+    }
+
+    #[test]
+    fn an_extract_takes_an_integer_index_into_a_vector() {
+        let case = Case::new(
+            "
+              %entry = OpLabel ; %float_1
+              %matrix = OpUndef %mat2
+              %column = OpCompositeExtract %vec2 %matrix 0
+            - %lane = OpCompositeExtract %float %column 1
+            + %lane = OpVectorExtractDynamic %float %column %int_1
+              OpReturn
+            ",
+        );
+        case.applies(make_dynamic("lane", "int_1"));
+        case.refuses(make_dynamic("lane", "float_1"), "%float_1 is not an integer");
+        case.refuses(make_dynamic("column", "int_1"), "%matrix is not a vector");
+        case.refuses(make_dynamic("matrix", "int_1"), "%matrix is neither");
+    }
+
+    #[test]
+    fn an_insert_has_its_operands_swapped() {
+        let listing = "
+              %entry = OpLabel
+              %old = OpUndef %vec3
+            - %new = OpCompositeInsert %vec3 %float_1 %old 2
+            + %new = OpVectorInsertDynamic %vec3 %old %float_1 %uint_2
+              OpReturn
+        ";
+        Case::new(listing).applies(make_dynamic("new", "uint_2"));
+    }
+}

@@ -55,3 +55,64 @@ impl Transform for proto::TransformationVectorShuffle {
         format!("shuffle components [{lanes}] of {first} and {second} into {result} before {before}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::UNDEFINED;
+    use crate::facts::Datum;
+    use crate::proto::TransformationVectorShuffle as Shuffle;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    /// The shuffle is in a block that nothing reaches.
+    fn case() -> Case {
+        Case::new(
+            "
+              %xy = OpUndef %vec2
+              %integers = OpUndef %ivec2
+              %entry = OpLabel
+              %elsewhere = OpUndef %vec3
+              OpReturn
+              %orphan = OpLabel
+              %rgb = OpUndef %vec3
+            + %new = OpVectorShuffle %vec3 %xy %rgb 4 4294967295 1
+              OpReturn
+            ",
+        )
+    }
+
+    fn shuffle(second: &str, components: &[u32]) -> Shuffle {
+        Shuffle {
+            instruction_to_insert_before: at("orphan", Op::Return),
+            fresh_id: id("new"),
+            vector1: id("xy"),
+            vector2: id(second),
+            component: components.to_vec(),
+        }
+    }
+
+    fn lane(vector: &str, index: u32) -> Datum {
+        Datum::part(named(vector), &[index])
+    }
+
+    #[test]
+    fn lanes_are_synonyms_of_their_relevant_sources() {
+        let facts = case().applies(shuffle("rgb", &[4, UNDEFINED, 1])).facts;
+        assert!(facts.are_synonyms(lane("new", 0), lane("rgb", 2)));
+        assert!(facts.are_synonyms(lane("new", 2), lane("xy", 1)));
+        assert!(facts.named_data().all(|datum| *datum != lane("new", 1)));
+
+        let facts = case().irrelevant("rgb").applies(shuffle("rgb", &[4, UNDEFINED, 1])).facts;
+        assert!(!facts.are_synonyms(lane("new", 0), lane("rgb", 2)));
+        assert!(facts.are_synonyms(lane("new", 2), lane("xy", 1)));
+    }
+
+    #[test]
+    fn needs_matching_vectors_and_a_result_type() {
+        let case = case();
+        case.refuses(shuffle("integers", &[0, 1]), "different component types");
+        case.refuses(shuffle("elsewhere", &[0, 1]), "%elsewhere is not available");
+        case.refuses(shuffle("rgb", &[0, 5]), "beyond both vectors");
+        case.refuses(shuffle("rgb", &[0, 1, 2, 3]), "%float has no vector type of that size");
+    }
+}

@@ -43,3 +43,56 @@ impl Transform for proto::TransformationWrapVectorSynonym {
         format!("recompute {scalar} in lane {lane} of {result}, from the vectors {left} and {right}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::facts::Datum;
+    use crate::proto::TransformationWrapVectorSynonym as Wrap;
+    use crate::transform::testing::*;
+
+    fn case() -> Case {
+        let listing = "
+              %signed = OpConstantComposite %ivec2 %int_0 %int_5
+              %unsigned = OpConstantComposite %uvec2 %uint_0 %uint_3
+              %longer = OpUndef %ivec3
+              %entry = OpLabel
+            + %wide = OpISub %ivec2 %signed %unsigned
+              %difference = OpISub %int %int_5 %uint_3
+              %quotient = OpSDiv %int %int_5 %uint_3
+              OpReturn
+        ";
+        Case::new(listing)
+            .knowing(|facts, module| facts.add_synonym(module, last_lane("signed"), named("int_5")))
+            .knowing(|facts, module| facts.add_synonym(module, last_lane("unsigned"), named("uint_3")))
+    }
+
+    fn last_lane(vector: &str) -> Datum {
+        Datum::part(named(vector), &[1])
+    }
+
+    fn wrap(scalar: &str, right: &str, scalar_position: u32) -> Wrap {
+        Wrap {
+            instruction_id: id(scalar),
+            vector_operand1: id("signed"),
+            vector_operand2: id(right),
+            fresh_id: id("wide"),
+            scalar_position,
+        }
+    }
+
+    #[test]
+    fn the_lane_is_a_synonym_of_the_scalar_result() {
+        let facts = case().applies(wrap("difference", "unsigned", 1)).facts;
+        assert!(facts.are_synonyms(last_lane("wide"), named("difference")));
+    }
+
+    #[test]
+    fn the_lanes_must_hold_the_operands_of_a_relevant_operation() {
+        let case = case();
+        case.refuses(wrap("quotient", "unsigned", 1), "%quotient is not a scalar addition");
+        case.refuses(wrap("difference", "longer", 1), "different types");
+        case.refuses(wrap("difference", "unsigned", 2), "no such lane");
+        case.refuses(wrap("difference", "unsigned", 0), "%signed is not known to hold");
+        case.irrelevant("difference").refuses(wrap("difference", "unsigned", 1), "cannot have a synonym");
+    }
+}

@@ -81,3 +81,71 @@ fn clamp(
         Instruction::value(Op::Select, index.ty, clamped, [in_bounds, index.id, last]),
     ])
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAccessChain as Chain;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn case() -> Case {
+        Case::new(
+            "
+              %endless = OpTypeRuntimeArray %float
+              %record = OpTypeStruct %vec2 %vec3 %endless
+              %Function_record = OpTypePointer Function %record
+              %first_two = OpConstant %int 2
+              %second_two = OpConstant %int 2
+              %entry = OpLabel
+              %variable = OpVariable %Function_record Function
+              %i = OpIAdd %int %int_0 %int_1
+            + %fits = OpULessThanEqual %bool %i %first_two
+            + %clamped = OpSelect %int %fits %i %first_two
+            + %chain = OpAccessChain %Function_float %variable %int_1 %clamped
+              OpReturn ; %uint_0 %uint_3 %float_1
+            ",
+        )
+    }
+
+    fn chain(indices: &str, clamps: &str) -> Chain {
+        Chain {
+            fresh_id: id("chain"),
+            pointer_id: id("variable"),
+            index_id: numbers(indices),
+            instruction_to_insert_before: at("entry", Op::Return),
+            fresh_ids_for_clamping: pairs(clamps),
+        }
+    }
+
+    #[test]
+    fn clamps_every_index_but_those_of_structs() {
+        let after = case().applies(chain("int_1 i", "fits:clamped"));
+        assert!(!after.facts.is_pointee_irrelevant(named("chain")));
+    }
+
+    #[test]
+    fn part_of_an_irrelevant_pointee_is_irrelevant() {
+        let after = case().irrelevant_pointee("variable").applies(chain("int_1 i", "fits:clamped"));
+        assert!(after.facts.is_pointee_irrelevant(named("chain")));
+    }
+
+    #[test]
+    fn only_the_clamp_ids_that_are_used_must_be_fresh() {
+        let case = case();
+        case.applies(chain("int_1 i", "fits:clamped i:i"));
+        case.refuses(chain("int_1 i", ""), "%i has no fresh ids");
+        case.refuses(chain("int_1 i", "fits:chain"), "%chain is named for two");
+    }
+
+    #[test]
+    fn refuses_indices_that_it_cannot_keep_in_bounds() {
+        let case = case();
+        let refuses = |indices, reason| case.refuses(chain(indices, "fits:clamped"), reason);
+        refuses("i", "%i names no member");
+        refuses("uint_3", "%uint_3 is out of bounds");
+        refuses("float_1", "not a 32-bit integer");
+        refuses("first_two i", "%endless is not a composite of known size");
+        refuses("int_1 uint_0", "%vec3 has no constant for its last index");
+        refuses("int_1", "%vec3 has no pointer type");
+    }
+}

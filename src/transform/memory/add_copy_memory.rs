@@ -48,3 +48,71 @@ fn can_be_copied(module: &Module, ty: Id) -> bool {
     }
     true
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddCopyMemory as Copy;
+    use crate::spirv::{Op, StorageClass};
+    use crate::transform::testing::*;
+
+    fn copy(source: &str, class: StorageClass, initializer: &str) -> Copy {
+        Copy {
+            instruction_descriptor: at("entry", Op::Return),
+            fresh_id: id("target"),
+            source_id: id(source),
+            storage_class: class as u32,
+            initializer_id: id(initializer),
+        }
+    }
+
+    #[test]
+    fn copies_into_an_irrelevant_local() {
+        let case = Case::new(
+            "
+              %source = OpVariable %Private_int Private
+              %entry = OpLabel
+            + %target = OpVariable %Function_int Function %int_0
+            + OpCopyMemory %target %source
+              OpReturn
+            ",
+        );
+        let after = case.applies(copy("source", StorageClass::Function, "int_0"));
+        assert!(after.facts.is_pointee_irrelevant(named("target")));
+    }
+
+    #[test]
+    fn copies_into_a_global() {
+        let case = Case::new(
+            "
+            + %target = OpVariable %Private_int Private %int_0
+              %entry = OpLabel
+              %source = OpVariable %Function_int Function
+            + OpCopyMemory %target %source
+              OpReturn ; %float_0
+            ",
+        );
+        case.applies(copy("source", StorageClass::Private, "int_0"));
+        case.refuses(copy("source", StorageClass::Workgroup, "int_0"), "must be Private or Function");
+        case.refuses(copy("source", StorageClass::Private, "float_0"), "%float_0 has the wrong type");
+    }
+
+    #[test]
+    fn copies_only_plain_data() {
+        let case = Case::new(
+            "
+              OpDecorate %block Block
+              %block = OpTypeStruct %int
+              %endless = OpTypeRuntimeArray %int
+              %open = OpTypeStruct %int %endless
+              %Uniform_block = OpTypePointer Uniform %block
+              %Uniform_open = OpTypePointer Uniform %open
+              %uniforms = OpVariable %Uniform_block Uniform
+              %buffer = OpVariable %Uniform_open Uniform
+              %entry = OpLabel
+              OpReturn ; %int_0
+            ",
+        );
+        case.refuses(copy("uniforms", StorageClass::Private, "int_0"), "an interface block");
+        case.refuses(copy("buffer", StorageClass::Private, "int_0"), "cannot be copied");
+    }
+}

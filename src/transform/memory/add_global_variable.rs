@@ -61,3 +61,60 @@ fn has_fixed_value(module: &Module, constant: Id) -> bool {
     }
     true
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddGlobalVariable as Add;
+    use crate::spirv::StorageClass::{self, Function, Private, Workgroup};
+    use crate::transform::testing::*;
+
+    fn add(ty: &str, class: StorageClass, initializer: &str) -> Add {
+        Add {
+            fresh_id: id("new"),
+            type_id: id(ty),
+            storage_class: class as u32,
+            initializer_id: id(initializer),
+            value_is_irrelevant: false,
+        }
+    }
+
+    #[test]
+    fn a_private_variable_starts_with_a_fixed_value() {
+        let case = Case::new(
+            "
+              %tunable = OpSpecConstant %int 1
+              %undefined = OpUndef %int
+              %fixed = OpConstantComposite %ivec2 %int_1 %int_1
+              %tuned = OpSpecConstantComposite %ivec2 %int_1 %tunable
+              %partial = OpConstantComposite %ivec2 %int_1 %undefined
+            + %new = OpVariable %Private_ivec2 Private %fixed
+            ",
+        );
+        let private = |initializer| add("Private_ivec2", Private, initializer);
+        assert!(!case.applies(private("fixed")).facts.is_pointee_irrelevant(named("new")));
+        let after = case.applies(Add { value_is_irrelevant: true, ..private("fixed") });
+        assert!(after.facts.is_pointee_irrelevant(named("new")));
+        case.refuses(private("int_1"), "%int_1 has the wrong type");
+        case.refuses(private("tuned"), "%tuned has no fixed value");
+        case.refuses(private("partial"), "%partial has no fixed value");
+    }
+
+    #[test]
+    fn joins_the_interface_from_version_1_4() {
+        let listing = r#"
+            - OpEntryPoint GLCompute %main "main"
+            + OpEntryPoint GLCompute %main "main" %new
+            + %new = OpVariable %Workgroup_int Workgroup
+        "#;
+        Case::in_version(4, listing).applies(add("Workgroup_int", Workgroup, "0"));
+    }
+
+    #[test]
+    fn the_type_and_the_storage_class_must_fit() {
+        let case = Case::new("; %Workgroup_int %Function_int %int_1");
+        case.refuses(add("int", Private, "0"), "%int is not a pointer type");
+        case.refuses(add("Workgroup_int", Private, "0"), "another storage class");
+        case.refuses(add("Function_int", Function, "0"), "must be Private or Workgroup");
+        case.refuses(add("Workgroup_int", Workgroup, "int_1"), "cannot have an initializer");
+    }
+}

@@ -33,3 +33,50 @@ impl Transform for proto::TransformationAddLocalVariable {
         format!("declare {variable}, a variable of type {ty}, in function {function}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddLocalVariable as Add;
+    use crate::transform::testing::*;
+
+    fn case() -> Case {
+        Case::new(
+            "
+              %undefined = OpUndef %int ; %Private_int %float_1
+              %entry = OpLabel
+            + %new = OpVariable %Function_int Function %int_1
+              %old = OpVariable %Function_int Function
+              OpReturn
+              %imported = OpFunction %void None %void_fn
+              OpFunctionEnd
+            ",
+        )
+    }
+
+    fn add(ty: &str, function: &str, initializer: &str) -> Add {
+        Add {
+            fresh_id: id("new"),
+            type_id: id(ty),
+            function_id: id(function),
+            initializer_id: id(initializer),
+            value_is_irrelevant: false,
+        }
+    }
+
+    #[test]
+    fn goes_first_in_the_function() {
+        for value_is_irrelevant in [false, true] {
+            let after = case().applies(Add { value_is_irrelevant, ..add("Function_int", "main", "int_1") });
+            assert_eq!(after.facts.is_pointee_irrelevant(named("new")), value_is_irrelevant);
+        }
+    }
+
+    #[test]
+    fn needs_a_body_a_local_type_and_a_constant() {
+        let case = case();
+        case.refuses(add("Function_int", "imported", "int_1"), "%imported has no body");
+        case.refuses(add("Private_int", "main", "int_1"), "not a Function pointer type");
+        case.refuses(add("Function_int", "main", "undefined"), "%undefined is not a constant");
+        case.refuses(add("Function_int", "main", "float_1"), "%float_1 has the wrong type");
+    }
+}

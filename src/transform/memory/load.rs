@@ -32,3 +32,60 @@ impl Transform for proto::TransformationLoad {
         format!("{verb} {} from {} before {before}", Id(self.fresh_id), Id(self.pointer_id))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationLoad as Load;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn load(pointer: &str, before: Op) -> Load {
+        Load {
+            fresh_id: id("loaded"),
+            pointer_id: id(pointer),
+            instruction_to_insert_before: at("entry", before),
+            ..Load::default()
+        }
+    }
+
+    #[test]
+    fn loads_through_an_available_pointer() {
+        let case = Case::new(
+            "
+              %null = OpConstantNull %Function_int ; %int_1
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+            + %loaded = OpLoad %int %variable
+              %late = OpCopyObject %Function_int %variable
+              OpReturn
+            ",
+        );
+        case.applies(load("variable", Op::CopyObject));
+        case.refuses(load("variable", Op::Variable), "nothing can be inserted");
+        case.refuses(load("late", Op::CopyObject), "%late is not available");
+        case.refuses(load("null", Op::CopyObject), "null or undefined");
+        case.refuses(load("int_1", Op::CopyObject), "%int_1 is not a pointer");
+    }
+
+    #[test]
+    fn an_atomic_load_has_invocation_scope_and_the_semantics_of_its_class() {
+        let case = Case::new(
+            "
+              %shared = OpVariable %Workgroup_int Workgroup ; %int_0 %float_4
+              %entry = OpLabel
+            + %loaded = OpAtomicLoad %int %shared %int_4 %uint_256
+              OpReturn
+            ",
+        );
+        let atomic = |scope, semantics| Load {
+            is_atomic: true,
+            memory_scope_id: id(scope),
+            memory_semantics_id: id(semantics),
+            ..load("shared", Op::Return)
+        };
+        case.applies(atomic("int_4", "uint_256"));
+        case.refuses(atomic("int_0", "uint_256"), "%int_0 is not the Invocation scope");
+        case.refuses(atomic("int_4", "int_0"), "%int_0 is the wrong semantics");
+        case.refuses(atomic("float_4", "uint_256"), "not a 32-bit integer constant");
+    }
+}

@@ -34,3 +34,33 @@ impl Transform for proto::TransformationMutatePointer {
         format!("save the value at {pointer} as {saved}, overwrite it and restore it before {before}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationMutatePointer as Mutate;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn overwrites_with_an_irrelevant_zero_and_restores() {
+        let listing = "
+              %spare_zero = OpConstant %int 0 ; %int_0
+              %variable = OpVariable %Private_int Private
+              %output = OpVariable %Output_int Output
+              %entry = OpLabel
+            + %saved = OpLoad %int %variable
+            + OpStore %variable %spare_zero
+            + OpStore %variable %saved
+              OpReturn
+        ";
+        let mutate = |pointer| Mutate {
+            pointer_id: id(pointer),
+            fresh_id: id("saved"),
+            insert_before: at("entry", Op::Return),
+        };
+        Case::new(listing).refuses(mutate("variable"), "%int has no irrelevant zero");
+        let case = Case::new(listing).irrelevant("spare_zero");
+        case.applies(mutate("variable"));
+        case.refuses(mutate("output"), "%output is not Function, Private or Workgroup");
+    }
+}

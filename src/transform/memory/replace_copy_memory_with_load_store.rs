@@ -29,3 +29,30 @@ impl Transform for proto::TransformationReplaceCopyMemoryWithLoadStore {
         format!("replace {copy} by a load of {} and a store", Id(self.fresh_id))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationReplaceCopyMemoryWithLoadStore as Replace;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn splits_a_copy_and_drops_its_memory_operands() {
+        let case = Case::new(
+            "
+              %source = OpVariable %Private_int Private
+              %entry = OpLabel
+              %target = OpVariable %Function_int Function
+            - OpCopyMemory %target %source Volatile
+            + %value = OpLoad %int %source
+            + OpStore %target %value
+              OpReturn
+            ",
+        );
+        let replace =
+            |fresh, op| Replace { fresh_id: id(fresh), copy_memory_instruction_descriptor: at("entry", op) };
+        case.applies(replace("value", Op::CopyMemory));
+        case.refuses(replace("source", Op::CopyMemory), "%source is already in use");
+        case.refuses(replace("value", Op::Return), "not an OpCopyMemory");
+    }
+}

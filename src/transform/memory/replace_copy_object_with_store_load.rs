@@ -35,3 +35,50 @@ impl Transform for proto::TransformationReplaceCopyObjectWithStoreLoad {
         format!("replace the copy {copy} by a store and a load of a new {class} variable {variable}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationReplaceCopyObjectWithStoreLoad as Replace;
+    use crate::spirv::StorageClass;
+    use crate::transform::testing::*;
+
+    fn case() -> Case {
+        Case::new(
+            r#"
+            - OpName %copy "copy"
+            - OpDecorate %copy RelaxedPrecision
+              %entry = OpLabel
+            + %variable = OpVariable %Function_int Function %int_0
+              %other = OpVariable %Function_int Function
+              %alias = OpCopyObject %Function_int %other
+            - %copy = OpCopyObject %int %int_7
+            + OpStore %variable %int_7
+            + %copy = OpLoad %int %variable
+              OpReturn
+            "#,
+        )
+    }
+
+    fn replace(copy: &str) -> Replace {
+        Replace {
+            copy_object_result_id: id(copy),
+            fresh_variable_id: id("variable"),
+            variable_storage_class: StorageClass::Function as u32,
+            variable_initializer_id: id("int_0"),
+        }
+    }
+
+    #[test]
+    fn the_load_keeps_the_id_and_is_a_synonym_unless_irrelevant() {
+        let is_synonym =
+            |case: Case| case.applies(replace("copy")).facts.are_synonyms(named("copy"), named("int_7"));
+        assert!(is_synonym(case()));
+        assert!(!is_synonym(case().irrelevant("int_7")));
+    }
+
+    #[test]
+    fn needs_a_copy_of_something_other_than_a_pointer() {
+        case().refuses(replace("other"), "%other is not an OpCopyObject");
+        case().refuses(replace("alias"), "%alias is a pointer");
+    }
+}

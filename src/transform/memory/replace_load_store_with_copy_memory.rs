@@ -45,3 +45,56 @@ fn may_change_memory(op: Op, class: StorageClass) -> bool {
         _ => (Op::AtomicStore..=Op::AtomicXor).contains(&op),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationReplaceLoadStoreWithCopyMemory as Replace;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn case(class: &str, between: &str) -> Case {
+        Case::new(&format!(
+            "
+              %source = OpVariable %{class}_int {class}
+              %entry = OpLabel
+              %target = OpVariable %Function_int Function
+              %value = OpLoad %int %source
+              {between}
+              %other = OpLoad %int %target
+            - OpStore %target %value
+            + OpCopyMemory %target %source
+              OpReturn
+            "
+        ))
+    }
+
+    fn replace(load: &str) -> Replace {
+        Replace {
+            load_instruction_descriptor: at(load, Op::Load),
+            store_instruction_descriptor: at("other", Op::Store),
+        }
+    }
+
+    #[test]
+    fn replaces_the_store_and_keeps_the_load() {
+        let case = case("Private", "");
+        case.applies(replace("value"));
+        case.refuses(replace("other"), "%other is not the value stored");
+    }
+
+    #[test]
+    fn nothing_may_be_written_in_between() {
+        for write in ["OpStore %target %int_1", "%old = OpAtomicIIncrement %int %source %int_4 %int_0"] {
+            case("Workgroup", write).refuses(replace("value"), "%source may be written");
+        }
+        case("Workgroup", "%read = OpAtomicLoad %int %source %int_4 %int_0").applies(replace("value"));
+        case("Private", "OpBranch %next \n %next = OpLabel").refuses(replace("value"), "in its block");
+    }
+
+    #[test]
+    fn a_barrier_matters_to_shared_memory_only() {
+        let barrier = "OpMemoryBarrier %uint_2 %uint_264";
+        case("Private", barrier).applies(replace("value"));
+        case("Workgroup", barrier).refuses(replace("value"), "%source may be written");
+    }
+}

@@ -24,3 +24,37 @@ impl Transform for proto::TransformationSwapFunctionVariables {
         format!("swap the declarations of variables {} and {}", Id(self.result_id1), Id(self.result_id2))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationSwapFunctionVariables as Swap;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn swaps_variables_of_one_function() {
+        let case = Case::new(
+            "
+              %global = OpVariable %Private_int Private
+              %entry = OpLabel
+            - %first = OpVariable %Function_int Function
+            + %last = OpVariable %Function_float Function
+              %middle = OpVariable %Function_int Function
+            - %last = OpVariable %Function_float Function
+            + %first = OpVariable %Function_int Function
+              %value = OpLoad %int %first
+              OpReturn
+              %helper = OpFunction %void None %void_fn
+              %body = OpLabel
+              %foreign = OpVariable %Function_int Function
+              OpReturn
+              OpFunctionEnd
+            ",
+        );
+        let swap = |first, second| Swap { result_id1: id(first), result_id2: id(second) };
+        case.applies(swap("first", "last"));
+        case.applies(swap("last", "first"));
+        case.refuses(swap("first", "value"), "%value is not a variable");
+        case.refuses(swap("first", "global"), "%global is not computed in a block");
+        case.refuses(swap("first", "foreign"), "different functions");
+    }
+}

@@ -23,3 +23,29 @@ impl Transform for proto::TransformationToggleAccessChainInstruction {
         format!("toggle InBounds on {}", place(&self.instruction_descriptor))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationToggleAccessChainInstruction as Toggle;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn toggles_both_ways() {
+        let toggle = |op| Toggle { instruction_descriptor: at("entry", op) };
+        let (plain, in_bounds) = (Op::AccessChain, Op::InBoundsAccessChain);
+        for (old, new) in [(plain, in_bounds), (in_bounds, plain)] {
+            let case = Case::new(&format!(
+                "
+                  %entry = OpLabel
+                  %vector = OpVariable %Function_vec2 Function
+                - %lane = {old} %Function_float %vector %int_1
+                + %lane = {new} %Function_float %vector %int_1
+                  OpReturn
+                "
+            ));
+            case.applies(toggle(old));
+            case.refuses(toggle(Op::Variable), "neither OpAccessChain nor");
+        }
+    }
+}
