@@ -4,7 +4,7 @@ use super::parts::Vector;
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationMakeVectorOperationDynamic {
-    /// The instruction, its new opcode, and its new operands before the index.
+    /// The instruction, its new opcode, and its new operands.
     type Plan = (Site, Op, Vec<Id>);
 
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
@@ -18,15 +18,11 @@ impl Transform for proto::TransformationMakeVectorOperationDynamic {
         // spirv-fuzz trusts the index to be a constant that equals the literal.
         let (index, index_type) = cx.value(self.constant_index_id)?;
         require!(index_type.is_int(), index.id, "is not an integer");
-        Ok((site, op, [vector].into_iter().chain(component).collect()))
+        Ok((site, op, [vector].into_iter().chain(component).chain([index.id]).collect()))
     }
 
     fn apply(&self, (site, op, operands): Self::Plan, cx: &mut Context) {
-        cx.module.edit(site, |inst| {
-            inst.op = op;
-            inst.operands =
-                operands.into_iter().chain([Id(self.constant_index_id)]).map(Operand::Id).collect();
-        });
+        cx.module.recast(site, op, operands);
     }
 
     fn describe(&self) -> String {
