@@ -76,9 +76,13 @@ impl Module {
                     return inst.id_at(0) != id;
                 }
                 let width = if inst.op == Op::GroupDecorate { 1 } else { 2 };
-                let entries = inst.operands.get(1..).unwrap_or_default().chunks(width);
-                let kept = entries.filter(|entry| entry[0] != Operand::Id(id)).flatten();
-                inst.operands = inst.operands.iter().take(1).chain(kept).copied().collect();
+                let mut entries: Vec<_> = inst.operands.get(1..).unwrap_or_default().chunks(width).collect();
+                // As in spirv-opt, the last target fills the gap.
+                while let Some(at) = entries.iter().position(|entry| entry[0] == Operand::Id(id)) {
+                    entries.swap_remove(at);
+                }
+                inst.operands =
+                    inst.operands.iter().take(1).chain(entries.concat().iter()).copied().collect();
                 inst.operands.len() > 1
             });
         });
