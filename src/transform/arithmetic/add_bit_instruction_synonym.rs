@@ -54,3 +54,62 @@ fn counting_constants(cx: &Context, count: u32) -> Option<Vec<Id>> {
     }
     found.into_iter().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddBitInstructionSynonym as Recompute;
+    use crate::transform::testing::*;
+
+    /// No shader has integers of three bits, but they keep the listing short.
+    fn case() -> Case {
+        Case::new(
+            "
+              %tiny = OpTypeInt 3 0
+              %a = OpUndef %tiny
+              %b = OpUndef %tiny
+              %vector = OpUndef %ivec2
+              %entry = OpLabel
+            + %a0 = OpBitFieldUExtract %tiny %a %uint_0 %uint_1
+            + %b0 = OpBitFieldUExtract %tiny %b %uint_0 %uint_1
+            + %bit0 = OpBitwiseXor %tiny %a0 %b0
+            + %a1 = OpBitFieldUExtract %tiny %a %uint_1 %uint_1
+            + %b1 = OpBitFieldUExtract %tiny %b %uint_1 %uint_1
+            + %bit1 = OpBitwiseXor %tiny %a1 %b1
+            + %a2 = OpBitFieldUExtract %tiny %a %uint_2 %uint_1
+            + %b2 = OpBitFieldUExtract %tiny %b %uint_2 %uint_1
+            + %bit2 = OpBitwiseXor %tiny %a2 %b2
+            + %low = OpBitFieldInsert %tiny %bit0 %bit1 %uint_1 %uint_1
+            + %all = OpBitFieldInsert %tiny %low %bit2 %uint_2 %uint_1
+              %xor = OpBitwiseXor %tiny %a %b
+              %sum = OpIAdd %tiny %a %b
+              %wide = OpNot %ivec2 %vector
+              %mixed = OpNot %int %uint_1
+              OpReturn
+        ",
+        )
+    }
+
+    fn recompute(result: &str) -> Recompute {
+        Recompute {
+            instruction_result_id: id(result),
+            fresh_ids: numbers("a0 b0 bit0 a1 b1 bit1 a2 b2 bit2 low all"),
+        }
+    }
+
+    #[test]
+    fn the_bits_are_put_together_as_a_synonym_of_a_relevant_result() {
+        let is_synonym =
+            |case: Case| case.applies(recompute("xor")).facts.are_synonyms(named("all"), named("xor"));
+        assert!(is_synonym(case()));
+        assert!(!is_synonym(case().irrelevant("xor")));
+    }
+
+    #[test]
+    fn needs_a_bitwise_scalar_operation_and_every_offset() {
+        case().refuses(recompute("sum"), "is not a bitwise operation");
+        case().refuses(recompute("wide"), "is not a scalar");
+        case().refuses(recompute("mixed"), "mixes signed and unsigned");
+        case().irrelevant("uint_2").refuses(recompute("xor"), "offset has no unsigned constant");
+        case().refuses(Recompute { fresh_ids: vec![], ..recompute("xor") }, "wrong number of fresh ids");
+    }
+}

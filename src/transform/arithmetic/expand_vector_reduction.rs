@@ -38,3 +38,49 @@ impl Transform for proto::TransformationExpandVectorReduction {
         format!("recompute {} component by component, as a synonym", Id(self.instruction_result_id))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationExpandVectorReduction as Expand;
+    use crate::transform::testing::*;
+
+    fn case(reduction: &str, op: &str, decoration: &str) -> Case {
+        Case::new(&format!(
+            "
+              {decoration}
+              %entry = OpLabel
+              %vector = OpUndef %bvec3
+            + %x = OpCompositeExtract %bool %vector 0
+            + %y = OpCompositeExtract %bool %vector 1
+            + %z = OpCompositeExtract %bool %vector 2
+            + %xy = {op} %bool %x %y
+            + %xyz = {op} %bool %z %xy
+              %result = {reduction} %bool %vector
+              OpReturn
+        "
+        ))
+    }
+
+    fn expand(result: &str, fresh: &str) -> Expand {
+        Expand { instruction_result_id: id(result), fresh_ids: numbers(fresh) }
+    }
+
+    #[test]
+    fn the_components_are_combined_as_a_synonym_of_an_undecorated_result() {
+        let is_synonym = |case: Case| {
+            case.applies(expand("result", "x y z xy xyz")).facts.are_synonyms(named("xyz"), named("result"))
+        };
+        assert!(is_synonym(case("OpAny", "OpLogicalOr", "")));
+        assert!(is_synonym(case("OpAll", "OpLogicalAnd", "")));
+        assert!(!is_synonym(case("OpAll", "OpLogicalAnd", "OpDecorate %result RelaxedPrecision")));
+    }
+
+    #[test]
+    fn needs_a_reduction_and_exactly_enough_distinct_ids() {
+        let case = case("OpAny", "OpLogicalOr", "");
+        case.refuses(expand("vector", "x y z xy xyz"), "neither an OpAny nor an OpAll");
+        case.refuses(expand("result", "x y z xy"), "wrong number of fresh ids");
+        case.refuses(expand("result", "x y z xy xyz spare"), "wrong number of fresh ids");
+        case.refuses(expand("result", "x y z xy x"), "%x is named for two new things");
+    }
+}

@@ -44,3 +44,45 @@ impl Transform for proto::TransformationInvertComparisonOperator {
         format!("compute {} by negating the opposite comparison {}", Id(self.operator_id), Id(self.fresh_id))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationInvertComparisonOperator as Invert;
+    use crate::transform::testing::*;
+
+    fn case(op: &str, opposite: &str, operands: &str) -> Case {
+        Case::new(&format!(
+            "
+              %entry = OpLabel
+            - %result = {op} %bool {operands}
+            + %opposite = {opposite} %bool {operands}
+            + %result = OpLogicalNot %bool %opposite
+              %same = OpLogicalEqual %bool %result %true
+              OpReturn
+        "
+        ))
+    }
+
+    fn invert(comparison: &str, fresh: &str) -> Invert {
+        Invert { operator_id: id(comparison), fresh_id: id(fresh) }
+    }
+
+    #[test]
+    fn negates_the_opposite_comparison() {
+        for (op, opposite, operands) in [
+            ("OpSLessThan", "OpSGreaterThanEqual", "%int_1 %int_2"),
+            ("OpINotEqual", "OpIEqual", "%int_1 %int_2"),
+            ("OpFOrdLessThan", "OpFUnordGreaterThanEqual", "%float_1 %float_2"),
+            ("OpFUnordEqual", "OpFOrdNotEqual", "%float_1 %float_2"),
+        ] {
+            case(op, opposite, operands).applies(invert("result", "opposite"));
+        }
+    }
+
+    #[test]
+    fn needs_a_comparison_of_numbers_and_a_fresh_id() {
+        let case = case("OpIEqual", "OpINotEqual", "%int_1 %int_2");
+        case.refuses(invert("same", "opposite"), "%same is not a comparison of numbers");
+        case.refuses(invert("result", "same"), "%same is already in use");
+    }
+}

@@ -37,3 +37,46 @@ impl Transform for proto::TransformationReplaceAddSubMulWithCarryingExtended {
         format!("take {result} from the low half of the carrying or extended operation {pair}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationReplaceAddSubMulWithCarryingExtended as Replace;
+    use crate::transform::testing::*;
+
+    fn case(op: &str, extended: &str, ty: &str) -> Case {
+        Case::new(&format!(
+            "
+            - OpDecorate %result RelaxedPrecision
+              %pair = OpTypeStruct %{ty} %{ty}
+              %vector = OpUndef %uvec2
+              %entry = OpLabel
+            - %result = {op} %{ty} %{ty}_3 %{ty}_2
+            + %halves = {extended} %pair %{ty}_3 %{ty}_2
+            + %result = OpCompositeExtract %{ty} %halves 0
+              %mixed = OpIMul %int %int_3 %uint_2
+              %unpaired = OpIAdd %uvec2 %vector %vector
+              OpReturn
+        "
+        ))
+    }
+
+    fn replace(result: &str) -> Replace {
+        Replace { struct_fresh_id: id("halves"), result_id: id(result) }
+    }
+
+    #[test]
+    fn the_result_is_the_low_half_and_loses_its_decorations() {
+        case("OpIAdd", "OpIAddCarry", "uint").applies(replace("result"));
+        case("OpISub", "OpISubBorrow", "uint").applies(replace("result"));
+        case("OpIMul", "OpUMulExtended", "uint").applies(replace("result"));
+        case("OpIMul", "OpSMulExtended", "int").applies(replace("result"));
+    }
+
+    #[test]
+    fn needs_suitable_signs_and_a_struct_for_the_halves() {
+        let case = case("OpIAdd", "OpIAddCarry", "int");
+        case.refuses(replace("result"), "unsigned sum");
+        case.refuses(replace("mixed"), "mixes signed and unsigned");
+        case.refuses(replace("unpaired"), "%uvec2 has no struct of two");
+    }
+}

@@ -47,3 +47,25 @@ impl Transform for proto::TransformationSwapCommutableOperands {
         format!("swap the operands of {}", place(&self.instruction_descriptor))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationSwapCommutableOperands as Swap;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn swaps_only_where_the_order_does_not_matter() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+            - %sum = OpIAdd %int %int_1 %int_2
+            + %sum = OpIAdd %int %int_2 %int_1
+              %difference = OpISub %int %int_1 %int_2
+              OpReturn
+        ",
+        );
+        case.applies(Swap { instruction_descriptor: at("entry", Op::IAdd) });
+        case.refuses(Swap { instruction_descriptor: at("entry", Op::ISub) }, "not commutative");
+    }
+}

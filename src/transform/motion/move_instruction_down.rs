@@ -47,3 +47,93 @@ fn commute(cx: &Context, first: Effect, second: Effect) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationMoveInstructionDown as Move;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    const ADD: &str = "%sum = OpFAdd %float %float_1 %float_1";
+    const SINE: &str = "%sine = OpExtInst %float %glsl Sin %float_1";
+    const READ: &str = "%read = OpLoad %float %kept";
+    const READ_JUNK: &str = "%read_junk = OpLoad %float %junk";
+    const WRITE: &str = "OpStore %other %float_1";
+    const WRITE_JUNK: &str = "OpStore %junk %float_1";
+    const COPY: &str = "OpCopyMemory %kept %other";
+    const MODF: &str = "%fraction = OpExtInst %float %glsl Modf %float_1 %kept";
+    const BARRIER: &str = "OpMemoryBarrier %uint_1 %uint_0";
+    const DERIVATIVE: &str = "%slope = OpDPdx %float %float_1";
+
+    /// The two instructions before and after their swap, and the message that asks for it.
+    fn swapping(first: &str, second: &str) -> (Case, Move) {
+        let case = Case::new(&format!(
+            "
+              %kept = OpVariable %Private_float Private
+              %other = OpVariable %Private_float Private
+              %junk = OpVariable %Private_float Private
+              %entry = OpLabel
+            - {first}
+              {second}
+            + {first}
+              OpReturn
+        "
+        ));
+        let op = case.before.block(id("entry")).unwrap().body[0].op;
+        (case.irrelevant_pointee("junk"), Move { instruction: at("entry", op) })
+    }
+
+    #[test]
+    fn arithmetic_passes_anything_and_memory_accesses_pass_harmless_ones() {
+        for (first, second) in [
+            (ADD, DERIVATIVE),
+            (SINE, WRITE),
+            (BARRIER, ADD),
+            (READ, READ_JUNK),
+            (READ, WRITE_JUNK),
+            (WRITE, READ_JUNK),
+            (WRITE, WRITE_JUNK),
+            (COPY, WRITE_JUNK),
+        ] {
+            let (case, message) = swapping(first, second);
+            case.applies(message);
+        }
+    }
+
+    #[test]
+    fn accesses_that_may_alias_keep_their_order() {
+        for (first, second) in [
+            (READ, WRITE),
+            (WRITE, READ),
+            (WRITE, MODF),
+            (COPY, READ),
+            (BARRIER, READ_JUNK),
+            (READ, DERIVATIVE),
+        ] {
+            let (case, message) = swapping(first, second);
+            case.refuses(message, "order of the two instructions may matter");
+        }
+    }
+
+    #[test]
+    fn stops_at_a_use_and_at_the_end_of_the_block() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              %slope = OpDPdx %float %float_1
+              %sum = OpFAdd %float %float_1 %float_1
+              %negated = OpFNegate %float %sum
+              OpSelectionMerge %merge None
+              OpBranchConditional %true %merge %merge
+              %merge = OpLabel
+              %last = OpCopyObject %float %sum
+              OpReturn
+        ",
+        );
+        let down = |op| Move { instruction: at("entry", op) };
+        case.refuses(down(Op::DPdx), "are not moved");
+        case.refuses(down(Op::FAdd), "%sum is used by the next instruction");
+        case.refuses(down(Op::FNegate), "as low as it can go");
+        case.refuses(Move { instruction: at("last", Op::CopyObject) }, "as low as it can go");
+    }
+}

@@ -150,3 +150,124 @@ fn copy_decorations(module: &mut Module, from: Id, to: Id) {
         annotations.extend(copies);
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationPropagateInstructionDown as Propagate;
+    use crate::transform::testing::*;
+
+    fn propagate(block: &str, copies: &str) -> Propagate {
+        Propagate { block_id: id(block), phi_fresh_id: id("phi"), successor_id_to_fresh_id: pairs(copies) }
+    }
+
+    /// The branch names `%20` first, but `%10` has the lower id.
+    fn diamond(in_10: &str, in_20: &str) -> Case {
+        Case::new(&format!(
+            "
+              %entry = OpLabel
+            - %sum = OpIAdd %int %int_1 %int_2
+              %condition = OpLogicalNot %bool %true
+              OpSelectionMerge %merge None
+              OpBranchConditional %condition %20 %10
+              %20 = OpLabel
+            - %negated = OpSNegate %int %sum
+            + %{in_20} = OpIAdd %int %int_1 %int_2
+            + %negated = OpSNegate %int %{in_20}
+              OpBranch %merge
+              %10 = OpLabel
+            + %{in_10} = OpIAdd %int %int_1 %int_2
+              OpBranch %merge
+              %merge = OpLabel
+            - %square = OpIMul %int %sum %sum
+            + %phi = OpPhi %int %{in_20} %20 %{in_10} %10
+            + %square = OpIMul %int %phi %phi
+              OpReturn
+        "
+        ))
+    }
+
+    #[test]
+    fn the_copies_are_synonyms_joined_at_the_merge_block() {
+        let facts = diamond("a", "b").applies(propagate("entry", "10:a 20:b")).facts;
+        assert!(facts.are_synonyms(named("a"), named("b")) && facts.are_synonyms(named("a"), named("phi")));
+    }
+
+    #[test]
+    fn overflow_ids_go_to_successors_by_ascending_id() {
+        diamond("9000", "9001").applies(propagate("entry", ""));
+        diamond("a", "9000").applies(propagate("entry", "10:a"));
+    }
+
+    #[test]
+    fn irrelevant_copies_are_no_synonyms() {
+        let cx = diamond("a", "b").irrelevant("sum").applies(propagate("entry", "10:a 20:b"));
+        assert!(["a", "b", "phi"].into_iter().all(|name| cx.is_irrelevant(named(name))));
+
+        let facts = diamond("a", "b").dead("10").applies(propagate("entry", "10:a 20:b")).facts;
+        assert!(
+            facts.are_synonyms(named("b"), named("phi")) && !facts.are_synonyms(named("a"), named("phi"))
+        );
+    }
+
+    #[test]
+    fn a_copy_inherits_decorations_and_an_irrelevant_pointee() {
+        let listing = r#"
+            - OpName %pointer "pointer"
+            - OpDecorate %pointer RelaxedPrecision
+              %group = OpDecorationGroup
+            - OpGroupDecorate %group %pointer %variable
+            + OpGroupDecorate %group %copy %variable
+            + OpDecorate %copy RelaxedPrecision
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+            - %pointer = OpAccessChain %Function_int %variable
+              OpBranch %next
+              %next = OpLabel
+              %earlier = OpPhi %int %int_1 %entry
+            + %copy = OpAccessChain %Function_int %variable
+              OpReturn
+        "#;
+        let cx = Case::new(listing).irrelevant_pointee("pointer").applies(propagate("entry", "next:copy"));
+        assert!(cx.facts.is_pointee_irrelevant(named("copy")));
+    }
+
+    #[test]
+    fn every_use_must_still_get_its_value() {
+        let case = Case::new(
+            "
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+              %pointer = OpCopyObject %Function_int %variable
+              OpSelectionMerge %merge None
+              OpBranchConditional %true %then %else
+              %then = OpLabel
+              OpBranch %merge
+              %else = OpLabel
+              OpBranch %merge
+              %merge = OpLabel
+              OpStore %pointer %int_1
+              %sum = OpIAdd %int %int_1 %int_2
+              OpBranch %last
+              %last = OpLabel
+              %taken = OpPhi %int %sum %merge
+              %negated = OpSNegate %int %int_1
+              OpReturn
+              %unreached = OpLabel
+              OpReturn
+        ",
+        );
+        // No OpPhi may join pointers.
+        case.refuses(propagate("entry", ""), "%pointer has a use that no copy would dominate");
+        case.refuses(propagate("merge", ""), "%sum is needed by an OpPhi");
+        case.refuses(propagate("last", ""), "%negated can move to no successor");
+        case.refuses(propagate("else", ""), "no instruction that can move down");
+        case.refuses(propagate("unreached", ""), "is unreachable");
+    }
+
+    #[test]
+    fn the_ids_must_be_fresh() {
+        let case = diamond("a", "b");
+        case.refuses(propagate("entry", "10:a 20:phi"), "%phi is named for two new things");
+        case.refuses(Propagate { phi_fresh_id: 0, ..propagate("entry", "") }, "outside the range of ids");
+    }
+}

@@ -84,3 +84,69 @@ fn holds_pointer(module: &Module, ty: Id) -> bool {
     }
     false
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationPropagateInstructionUp as Propagate;
+    use crate::transform::testing::*;
+
+    fn propagate(block: &str, copies: &str) -> Propagate {
+        Propagate { block_id: id(block), predecessor_id_to_fresh_id: pairs(copies) }
+    }
+
+    fn selection() -> Case {
+        Case::new(
+            "
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+            + %early = OpIAdd %int %int_1 %int_7
+              OpSelectionMerge %merge None
+              OpBranchConditional %true %then %merge
+              %then = OpLabel
+            + %late = OpIAdd %int %int_2 %int_7
+              OpBranch %merge
+              %merge = OpLabel
+            + %sum = OpPhi %int %early %entry %late %then
+              %phi = OpPhi %int %int_2 %then %int_1 %entry
+              %pointer = OpCopyObject %Function_int %variable
+              %loaded = OpLoad %int %variable
+              %dependent = OpSNegate %int %loaded
+            - %sum = OpIAdd %int %phi %int_7
+              OpReturn
+        ",
+        )
+    }
+
+    #[test]
+    fn the_first_movable_instruction_is_copied_with_each_predecessors_inputs() {
+        selection().applies(propagate("merge", "then:late entry:early"));
+    }
+
+    #[test]
+    fn a_block_can_be_its_own_predecessor() {
+        let listing = "
+              %entry = OpLabel
+            + %first = OpIAdd %int %int_0 %int_1
+              OpBranch %loop
+              %loop = OpLabel
+            + %next = OpPhi %int %first %entry %later %loop
+              %count = OpPhi %int %int_0 %entry %next %loop
+            - %next = OpIAdd %int %count %int_1
+            + %later = OpIAdd %int %next %int_1
+              OpLoopMerge %end %loop None
+              OpBranchConditional %false %loop %end
+              %end = OpLabel
+              OpReturn
+        ";
+        Case::new(listing).applies(propagate("loop", "entry:first loop:later"));
+    }
+
+    #[test]
+    fn needs_something_to_move_and_an_id_for_each_predecessor() {
+        let case = selection();
+        case.refuses(propagate("entry", ""), "%entry has no predecessor");
+        case.refuses(propagate("then", "entry:early"), "no instruction that can move up");
+        case.refuses(propagate("merge", "entry:early"), "%then has no id for its copy");
+        case.refuses(propagate("merge", "entry:early then:early"), "named for two new things");
+    }
+}

@@ -137,3 +137,115 @@ impl Integers {
         Ok(Integers { ty: def.ty, width, lanes: lanes.or_blame(id, "is not a plain constant")? })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::AddLoop;
+    use crate::transform::testing::*;
+
+    /// 1 = 7 - 2 * 3
+    fn add_loop() -> AddLoop {
+        AddLoop {
+            constant_id: id("int_1"),
+            initial_val_id: id("int_7"),
+            step_val_id: id("int_2"),
+            num_iterations_id: id("int_3"),
+            block_after_loop_id: id("after"),
+            syn_id: id("synonym"),
+            loop_id: id("loop"),
+            ctr_id: id("count"),
+            temp_id: id("value"),
+            eventual_syn_id: id("next_value"),
+            incremented_ctr_id: id("next_count"),
+            cond_id: id("again"),
+            additional_block_id: 0,
+        }
+    }
+
+    fn one_block_loop() -> Case {
+        Case::new(
+            "
+              ; %int_33
+              %vector = OpConstantComposite %ivec2 %int_7 %int_7
+              %entry = OpLabel
+            - OpBranch %after
+            + OpBranch %loop
+            + %loop = OpLabel
+            + %count = OpPhi %int %int_0 %entry %next_count %loop
+            + %value = OpPhi %int %int_7 %entry %next_value %loop
+            + %next_value = OpISub %int %value %int_2
+            + %next_count = OpIAdd %int %count %int_1
+            + %again = OpSLessThan %bool %next_count %int_3
+            + OpLoopMerge %after %loop None
+            + OpBranchConditional %again %loop %after
+              %after = OpLabel
+            + %synonym = OpPhi %int %next_value %loop
+              OpSelectionMerge %merge None
+              OpSwitch %int_0 %merge
+              %merge = OpLabel
+              OpReturn
+        ",
+        )
+    }
+
+    #[test]
+    fn a_loop_counts_down_to_the_constant() {
+        let cx = one_block_loop().applies(add_loop());
+        assert!(cx.facts.are_synonyms(named("synonym"), named("int_1")));
+    }
+
+    #[test]
+    fn a_loop_of_two_blocks_computes_a_vector_that_wraps_around() {
+        let listing = "
+              %largest = OpConstant %uint 4294967295
+              %goal = OpConstantComposite %uvec2 %uint_1 %largest
+              %initial = OpConstantComposite %ivec2 %int_7 %int_5
+              %step = OpConstantComposite %ivec2 %int_2 %int_2
+              %entry = OpLabel
+            - OpBranch %after
+            + OpBranch %loop
+            + %loop = OpLabel
+            + %count = OpPhi %int %int_0 %entry %next_count %latch
+            + %value = OpPhi %ivec2 %initial %entry %next_value %latch
+            + OpLoopMerge %after %latch None
+            + OpBranch %latch
+            + %latch = OpLabel
+            + %next_value = OpISub %ivec2 %value %step
+            + %next_count = OpIAdd %int %count %int_1
+            + %again = OpSLessThan %bool %next_count %int_3
+            + OpBranchConditional %again %loop %after
+              %after = OpLabel
+            - %phi = OpPhi %int %int_5 %entry
+            + %synonym = OpPhi %ivec2 %next_value %latch
+            + %phi = OpPhi %int %int_5 %latch
+              OpReturn
+        ";
+        Case::new(listing).applies(AddLoop {
+            constant_id: id("goal"),
+            initial_val_id: id("initial"),
+            step_val_id: id("step"),
+            additional_block_id: id("latch"),
+            ..add_loop()
+        });
+    }
+
+    #[test]
+    fn the_arithmetic_must_work_out_from_reliable_constants() {
+        let case = one_block_loop;
+        case().refuses(AddLoop { step_val_id: id("int_3"), ..add_loop() }, "is not what the loop computes");
+        case().refuses(AddLoop { initial_val_id: id("vector"), ..add_loop() }, "differ in type");
+        for count in ["int_0", "int_33"] {
+            case().refuses(AddLoop { num_iterations_id: id(count), ..add_loop() }, "from 1 to 32");
+        }
+        case().irrelevant("int_2").refuses(add_loop(), "%int_2 is irrelevant");
+        case().irrelevant("int_0").refuses(add_loop(), "lacks a constant 0 or 1");
+    }
+
+    #[test]
+    fn the_next_block_must_be_live_and_ordinary() {
+        let before = |block| AddLoop { block_after_loop_id: id(block), ..add_loop() };
+        one_block_loop().refuses(before("entry"), "exactly one branch");
+        one_block_loop().refuses(before("merge"), "a merge block");
+        one_block_loop().dead("after").refuses(before("after"), "%after is dead");
+    }
+}

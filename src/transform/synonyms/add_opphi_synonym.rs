@@ -55,3 +55,54 @@ fn suits_phi(module: &Module, ty: Type) -> bool {
         _ => ty.is_scalar() || ty.is_composite(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddOpPhiSynonym as AddPhi;
+    use crate::transform::testing::*;
+
+    fn case() -> Case {
+        let listing = "
+              ; %int_2 %uint_1
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+              OpSelectionMerge %merge None
+              OpBranchConditional %true %then %merge
+              %then = OpLabel
+              %copy = OpCopyObject %int %int_1
+              OpBranch %merge
+              %merge = OpLabel
+            + %new = OpPhi %int %copy %then %int_1 %entry
+              OpReturn
+        ";
+        Case::new(listing).synonyms("int_1", "copy").synonyms("int_1", "uint_1")
+    }
+
+    fn add(block: &str, inputs: &str) -> AddPhi {
+        AddPhi { block_id: id(block), pred_to_id: pairs(inputs), fresh_id: id("new") }
+    }
+
+    #[test]
+    fn joins_synonyms_in_the_order_given() {
+        let cx = case().applies(add("merge", "then:copy entry:int_1"));
+        assert!(cx.facts.are_synonyms(named("new"), named("int_1")));
+    }
+
+    #[test]
+    fn needs_a_live_block_and_one_input_for_each_predecessor() {
+        for inputs in ["then:copy", "then:copy then:copy", "then:copy entry:int_1 merge:int_1"] {
+            case().refuses(add("merge", inputs), "exactly one input from each predecessor");
+        }
+        case().refuses(add("entry", ""), "%entry has no predecessor");
+        case().dead("merge").refuses(add("merge", "then:copy entry:int_1"), "%merge is dead");
+    }
+
+    #[test]
+    fn the_inputs_must_be_available_synonyms_of_one_type() {
+        let case = case();
+        case.refuses(add("merge", "then:copy entry:copy"), "%copy is not available");
+        case.refuses(add("merge", "then:copy entry:int_2"), "%int_2 is not known to be a synonym");
+        case.refuses(add("merge", "then:copy entry:uint_1"), "%uint_1 differs in type");
+        case.refuses(add("merge", "then:variable entry:variable"), "a type that an OpPhi cannot have");
+    }
+}

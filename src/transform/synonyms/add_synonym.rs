@@ -82,3 +82,76 @@ fn one(cx: &Context, ty: Id) -> Option<Id> {
     let one = cx.scalar_constant(component, &[word])?;
     cx.composite_constant(ty, std::iter::repeat_n(one, u8::try_from(count).ok()?.into()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Identity::{self, *};
+    use crate::proto::TransformationAddSynonym as AddSynonym;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn adding(synonym: &str) -> Case {
+        Case::new(&format!(
+            "
+              ; %int_0 %int_1 %int_7 %float_0 %float_2 %true %false
+              OpDecorate %relaxed RelaxedPrecision
+              %ones = OpConstantComposite %vec2 %float_1 %float_1
+              %nothing = OpConstantNull %int
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+              %relaxed = OpLoad %int %variable
+            + %new = {synonym}
+              %late = OpLoad %int %variable
+              OpReturn
+        "
+        ))
+    }
+
+    fn add(identity: Identity, value: &str) -> AddSynonym {
+        AddSynonym {
+            result_id: id(value),
+            synonym_type: identity.into(),
+            synonym_fresh_id: id("new"),
+            insert_before: at("late", Op::Load),
+        }
+    }
+
+    #[test]
+    fn each_identity_gives_a_synonym() {
+        for (identity, value, synonym) in [
+            (AddZero, "int_7", "OpIAdd %int %int_7 %int_0"),
+            (AddZero, "float_2", "OpFAdd %float %float_2 %float_0"),
+            (SubZero, "int_7", "OpISub %int %int_7 %int_0"),
+            (SubZero, "float_2", "OpFSub %float %float_2 %float_0"),
+            (MulOne, "int_7", "OpIMul %int %int_7 %int_1"),
+            (MulOne, "ones", "OpFMul %vec2 %ones %ones"),
+            (BitwiseOr, "int_7", "OpBitwiseOr %int %int_7 %int_0"),
+            (BitwiseXor, "int_7", "OpBitwiseXor %int %int_7 %int_0"),
+            (LogicalOr, "true", "OpLogicalOr %bool %true %false"),
+            (LogicalAnd, "false", "OpLogicalAnd %bool %false %true"),
+            (CopyObject, "ones", "OpCopyObject %vec2 %ones"),
+        ] {
+            let cx = adding(synonym).applies(add(identity, value));
+            assert!(cx.facts.are_synonyms(named("new"), named(value)), "{synonym}");
+        }
+    }
+
+    #[test]
+    fn a_copied_pointer_keeps_an_irrelevant_pointee() {
+        let case = adding("OpCopyObject %Function_int %variable").irrelevant_pointee("variable");
+        assert!(case.applies(add(CopyObject, "variable")).facts.is_pointee_irrelevant(named("new")));
+    }
+
+    #[test]
+    fn needs_a_plain_value_a_reliable_constant_and_a_live_block() {
+        let case = || adding("OpUndef %int");
+        case().refuses(add(BitwiseOr, "float_2"), "wrong type for that identity");
+        case().refuses(add(CopyObject, "late"), "%late is not available");
+        case().refuses(add(CopyObject, "nothing"), "cannot have a synonym");
+        case().refuses(add(CopyObject, "relaxed"), "cannot have a synonym");
+        case().refuses(add(AddZero, "ones"), "%vec2 has no constant zero");
+        case().irrelevant("int_1").refuses(add(MulOne, "int_7"), "%int has no constant one");
+        case().dead("entry").refuses(add(CopyObject, "int_7"), "%entry is dead");
+        case().refuses(AddSynonym { synonym_type: 8, ..add(AddZero, "int_7") }, "unknown identity");
+    }
+}

@@ -57,3 +57,71 @@ fn result_type(module: &Module, op: Op, operand_types: &[Id]) -> Checked<Id> {
     };
     found.or_refuse("the type of the result is not declared")
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationEquationInstruction as Equation;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn adding(operation: &str) -> Case {
+        Case::new(&format!(
+            "
+              ; %uint_2 %float_1 %true %uvec2
+              %unknown = OpUndef %int
+              %floats = OpConstantNull %vec2
+              %triple = OpConstantNull %ivec3
+              %entry = OpLabel
+              %negated = OpSNegate %int %int_1
+            + %new = {operation}
+              OpReturn
+        "
+        ))
+    }
+
+    fn equation(op: Op, operands: &str) -> Equation {
+        Equation {
+            fresh_id: id("new"),
+            opcode: op.0,
+            in_operand_id: numbers(operands),
+            instruction_to_insert_before: at("entry", Op::Return),
+        }
+    }
+
+    #[test]
+    fn the_result_type_follows_from_the_operands() {
+        adding("OpIAdd %uint %uint_2 %int_1").applies(equation(Op::IAdd, "uint_2 int_1"));
+        adding("OpLogicalNot %bool %true").applies(equation(Op::LogicalNot, "true"));
+        adding("OpConvertSToF %float %int_1").applies(equation(Op::ConvertSToF, "int_1"));
+    }
+
+    #[test]
+    fn a_bitcast_prefers_a_signed_result() {
+        adding("OpBitcast %int %float_1").applies(equation(Op::Bitcast, "float_1"));
+        adding("OpBitcast %uvec2 %floats").applies(equation(Op::Bitcast, "floats"));
+    }
+
+    #[test]
+    fn the_equation_leads_to_synonyms_except_in_a_dead_block() {
+        let case = adding("OpSNegate %int %negated").knowing(|facts, module| {
+            facts.add_equation(module, named("negated"), Op::SNegate, &[named("int_1")])
+        });
+        assert!(
+            case.applies(equation(Op::SNegate, "negated")).facts.are_synonyms(named("new"), named("int_1"))
+        );
+
+        let cx = adding("OpBitcast %float %int_1").dead("entry").applies(equation(Op::Bitcast, "int_1"));
+        assert!(!cx.facts.are_synonyms(named("new"), named("int_1")));
+    }
+
+    #[test]
+    fn needs_definite_operands_that_suit_the_opcode() {
+        let case = adding("OpUndef %int").irrelevant("uint_2");
+        case.refuses(equation(Op::SNegate, "unknown"), "%unknown is undefined");
+        case.refuses(equation(Op::SNegate, "uint_2"), "%uint_2 is irrelevant");
+        case.refuses(equation(Op::SNegate, ""), "no operands");
+        case.refuses(equation(Op::IMul, "int_1 int_1"), "there is no equation");
+        case.refuses(equation(Op::IAdd, "int_1 triple"), "there is no equation");
+        case.refuses(equation(Op::ConvertSToF, "triple"), "type of the result is not declared");
+    }
+}
