@@ -22,7 +22,8 @@ impl Transform for proto::TransformationSetMemoryOperandsMask {
             Op::CopyMemorySized => 3,
             _ => return Err(Refusal::new("the instruction is not a load, a store or a copy")),
         };
-        if self.memory_operands_mask_index != 0 {
+        require!(self.memory_operands_mask_index < 2, "no instruction has more than two masks");
+        if self.memory_operands_mask_index == 1 {
             let is_copy = matches!(access.op, Op::CopyMemory | Op::CopyMemorySized);
             require!(
                 is_copy && cx.module.version() >= (1, 4),
@@ -107,6 +108,7 @@ mod tests {
         case.refuses(set(Op::Store, 0, ALIGNED), "may only add Volatile");
         case.refuses(set(Op::Store, 0, VOLATILE), "may only add Volatile");
         case.refuses(set(Op::Store, 1, VOLATILE), "only a copy has a second mask");
+        case.refuses(set(Op::Store, 2, VOLATILE), "more than two masks");
         case.refuses(set(Op::Return, 0, VOLATILE), "not a load, a store or a copy");
     }
 }
