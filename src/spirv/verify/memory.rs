@@ -28,6 +28,17 @@ pub fn verify(it: &Typing) -> Verdict {
             ensure(agree, second, "is copied to memory of another type")
         }
         Op::AccessChain | Op::InBoundsAccessChain => verify_access_chain(it),
+        Op::ArrayLength => {
+            let (_, block) = pointer(module, first)?;
+            let last =
+                (0..).zip(module.members(block)).last().filter(|_| module.ty(block) == Some(Type::Struct));
+            let is_unsized = last.is_some_and(|(member, ty)| {
+                member == inst.word(1) && module.op(ty) == Some(Op::TypeRuntimeArray)
+            });
+            ensure(is_unsized, first, "does not point to a struct that ends with that runtime array")?;
+            let is_unsigned = matches!(module.ty(inst.ty), Some(Type::Int { signed: false, .. }));
+            ensure(is_unsigned, inst.id, "is not an unsigned integer")
+        }
         op if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => verify_atomic(it),
         _ => Ok(()),
     }
@@ -36,6 +47,7 @@ pub fn verify(it: &Typing) -> Verdict {
 pub fn verify_call(it: &Typing) -> Verdict {
     let (module, call, callee) = (it.module, it.inst, it.inst.id_at(0));
     let function = module.function(callee).ok_or(Flaw { subject: callee, problem: "is not a function" })?;
+    ensure(!module.is_entry_point(callee), callee, "is an entry point")?;
     ensure(function.def.ty == call.ty, callee, "returns another type than its call expects")?;
     let types = module.members(function.signature()).skip(1);
     ensure(types.clone().count() + 1 == call.operands.len(), callee, "takes another number of arguments")?;

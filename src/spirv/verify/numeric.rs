@@ -64,6 +64,10 @@ pub fn types_agree(it: &Typing) -> Option<bool> {
         _ if among(Op::ImageSampleImplicitLod, Op::ImageSampleProjDrefExplicitLod) => {
             it.module.op(first)? == Op::TypeSampledImage && it.number(result).and(it.number(second)).is_some()
         }
+        Op::SampledImage => {
+            let sorts = [result, first, second].map(|ty| it.module.op(ty));
+            sorts == [Op::TypeSampledImage, Op::TypeImage, Op::TypeSampler].map(Some)
+        }
         Op::ImageFetch | Op::ImageRead => {
             it.module.op(first)? == Op::TypeImage && it.number(result).and(it.number(second)).is_some()
         }
