@@ -35,3 +35,47 @@ fn declaration(message: &proto::TransformationAddSpecConstantOp) -> Instruction 
     let words: Vec<u32> = [&message.opcode].into_iter().chain(operands).copied().collect();
     Instruction::from_words(Op::SpecConstantOp, Id(message.type_id), Id(message.fresh_id), &words, 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::{InstructionOperand, TransformationAddSpecConstantOp as Add};
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn add(op: Op, ty: &str, operands: &str) -> Add {
+        let operand = |word| InstructionOperand { operand_type: 1, operand_data: vec![word] };
+        let operand = numbers(operands).into_iter().map(operand).collect();
+        Add { fresh_id: id("new"), type_id: id(ty), opcode: op.0, operand }
+    }
+
+    #[test]
+    fn the_operands_must_be_global_and_fit_the_opcode() {
+        let case = Case::new(
+            "
+            + %new = OpSpecConstantOp %int IAdd %int_1 %uint_2 ; %float_1
+              %entry = OpLabel
+              %local = OpCopyObject %int %int_1
+              OpReturn
+            ",
+        );
+        case.applies(add(Op::IAdd, "int", "int_1 uint_2"));
+        case.refuses(add(Op::IAdd, "int", "int_1 absent"), "%absent does not exist");
+        case.refuses(add(Op::IAdd, "int", "int_1 local"), "%local is not global");
+        case.refuses(add(Op::IAdd, "int", "int_1 float_1"), "wrong type");
+        case.refuses(add(Op::IAdd, "int", "int_1"), "too few or too many operands");
+        case.refuses(add(Op::IAdd, "int_1", "int_1 int_1"), "%int_1 is not a type");
+        case.refuses(add(Op::FAdd, "float", "float_1 float_1"), "an opcode that no constant can have");
+    }
+
+    #[test]
+    fn the_grammar_tells_literals_from_ids() {
+        let case = Case::new(
+            "
+              %pair = OpConstantComposite %ivec2 %int_1 %int_2
+            + %new = OpSpecConstantOp %int CompositeExtract %pair 1
+            ",
+        );
+        case.applies(add(Op::CompositeExtract, "int", "pair 1"));
+        case.refuses(add(Op::CompositeExtract, "int", "pair 2"), "wrong type");
+    }
+}

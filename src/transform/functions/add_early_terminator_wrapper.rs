@@ -38,3 +38,28 @@ impl Transform for proto::TransformationAddEarlyTerminatorWrapper {
         format!("add a function {} that only runs {}", Id(self.function_fresh_id), Op(self.opcode))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationAddEarlyTerminatorWrapper as Add;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    #[test]
+    fn needs_two_fresh_ids_and_an_early_terminator() {
+        let case = Case::new(
+            "
+            + %wrapper = OpFunction %void None %void_fn
+            + %body = OpLabel
+            + OpKill
+            + OpFunctionEnd
+            ",
+        );
+        let add =
+            |label, Op(opcode)| Add { function_fresh_id: id("wrapper"), label_fresh_id: id(label), opcode };
+        case.applies(add("body", Op::Kill));
+        case.refuses(add("body", Op::Branch), "not an early terminator");
+        case.refuses(add("wrapper", Op::Kill), "%wrapper is named for two new things");
+        case.refuses(add("main", Op::Kill), "%main is already in use");
+    }
+}

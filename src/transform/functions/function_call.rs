@@ -77,3 +77,70 @@ fn leads_to(module: &Module, from: Id, to: Id) -> bool {
     }
     false
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationFunctionCall as Call;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    fn case() -> Case {
+        Case::new(
+            "
+              %signature = OpTypeFunction %void %Function_int %int
+              %entry = OpLabel
+              %variable = OpVariable %Function_int Function
+              %copy = OpCopyObject %Function_int %variable
+            + %call = OpFunctionCall %void %outer %variable %int_1
+              OpReturn
+              %outer = OpFunction %void None %signature
+              %pointer = OpFunctionParameter %Function_int
+              %number = OpFunctionParameter %int
+              %outer_entry = OpLabel
+              %nested = OpFunctionCall %void %inner
+              OpReturn
+              OpFunctionEnd
+              %inner = OpFunction %void None %void_fn
+              %inner_entry = OpLabel
+              %local = OpVariable %Function_int Function
+              OpReturn
+              OpFunctionEnd
+            ",
+        )
+    }
+
+    fn call(block: &str, callee: &str, arguments: &str) -> Call {
+        Call {
+            fresh_id: id("call"),
+            callee_id: id(callee),
+            argument_id: numbers(arguments),
+            instruction_to_insert_before: at(block, Op::Return),
+        }
+    }
+
+    #[test]
+    fn live_code_needs_a_livesafe_callee_and_irrelevant_pointees() {
+        let message = || call("entry", "outer", "variable int_1");
+        case().refuses(message(), "%outer is not livesafe");
+        case().livesafe("outer").refuses(message(), "%variable points to data that matters");
+        case().livesafe("outer").irrelevant_pointee("variable").applies(message());
+        case().dead("entry").applies(message());
+    }
+
+    #[test]
+    fn the_arguments_must_fit() {
+        let case = case().dead("entry");
+        case.refuses(call("entry", "outer", "variable"), "%outer takes another number of arguments");
+        case.refuses(call("entry", "outer", "int_1 variable"), "%int_1 does not have the type");
+        case.refuses(call("entry", "outer", "copy int_1"), "%copy is a computed pointer");
+        case.refuses(call("entry", "outer", "variable number"), "%number is not available");
+    }
+
+    #[test]
+    fn never_recurses_or_calls_an_entry_point() {
+        let case = case().dead("inner_entry");
+        case.refuses(call("inner_entry", "inner", ""), "recursive");
+        case.refuses(call("inner_entry", "outer", "local int_1"), "recursive");
+        case.refuses(call("inner_entry", "main", ""), "%main is an entry point");
+    }
+}

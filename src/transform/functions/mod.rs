@@ -2,10 +2,8 @@
 
 mod add_early_terminator_wrapper;
 mod add_function;
-mod donated;
 mod function_call;
 mod inline_function;
-mod livesafe;
 mod merge_function_returns;
 mod outline_function;
 mod swap_two_functions;

@@ -57,3 +57,68 @@ impl Instruction {
         self.operands = value.into_iter().map(Operand::Id).collect();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::proto::TransformationWrapEarlyTerminatorInFunction as Wrap;
+    use crate::spirv::Op;
+    use crate::transform::testing::*;
+
+    const WRAPPER: &str = "
+              %wrapper = OpFunction %void None %void_fn
+              %wrapper_entry = OpLabel
+              OpKill
+              OpFunctionEnd
+    ";
+
+    fn wrap(block: &str, op: Op, value: &str) -> Wrap {
+        Wrap {
+            fresh_id: id("call"),
+            early_terminator_instruction: at(block, op),
+            returned_value_id: id(value),
+        }
+    }
+
+    #[test]
+    fn a_void_function_ignores_the_value() {
+        let case = Case::new(&format!(
+            "
+              %entry = OpLabel
+              OpBranch %last
+              %last = OpLabel
+            - OpKill
+            + %call = OpFunctionCall %void %wrapper
+            + OpReturn
+              %orphan = OpLabel
+              OpUnreachable
+              {WRAPPER}
+            "
+        ));
+        case.applies(wrap("last", Op::Kill, "absent"));
+        case.refuses(wrap("entry", Op::Branch, "absent"), "not an early terminator");
+        case.refuses(wrap("orphan", Op::Unreachable, "absent"), "no function wraps that terminator");
+        case.refuses(wrap("wrapper_entry", Op::Kill, "absent"), "%wrapper is the wrapper itself");
+    }
+
+    #[test]
+    fn any_other_returns_an_available_value_of_its_type() {
+        let case = Case::new(&format!(
+            "
+              %int_fn = OpTypeFunction %int ; %float_1
+              %function = OpFunction %int None %int_fn
+              %entry = OpLabel
+            - OpKill
+            + %call = OpFunctionCall %void %wrapper
+            + OpReturnValue %int_1
+              %orphan = OpLabel
+              %late = OpCopyObject %int %int_1
+              OpReturnValue %late
+              OpFunctionEnd
+              {WRAPPER}
+            "
+        ));
+        case.applies(wrap("entry", Op::Kill, "int_1"));
+        case.refuses(wrap("entry", Op::Kill, "float_1"), "%float_1 does not have the function's result type");
+        case.refuses(wrap("entry", Op::Kill, "late"), "%late is not available");
+    }
+}

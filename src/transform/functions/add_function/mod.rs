@@ -1,7 +1,11 @@
 //! Adds a donated function. A livesafe one has its loops limited, its indices clamped and its aborts
 //! turned into returns, so live code may call it; any other is dead.
 
-use super::livesafe::make_livesafe;
+mod livesafe;
+mod messages;
+
+use livesafe::make_livesafe;
+
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddFunction {
@@ -56,3 +60,6 @@ fn guard_ids(message: &proto::TransformationAddFunction) -> impl Iterator<Item =
     let all = [message.loop_limiter_variable_id].into_iter().chain(limiters);
     all.chain(clamps.flat_map(|pair| [pair.first, pair.second])).filter(|_| message.is_livesafe)
 }
+
+#[cfg(test)]
+mod tests;

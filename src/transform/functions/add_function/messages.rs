@@ -78,3 +78,47 @@ fn encode(inst: &Instruction) -> proto::Instruction {
         input_operand: inst.whole_operands().into_iter().map(operand).collect(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::transform::testing::*;
+
+    fn module() -> Module {
+        let listing = "
+              %long = OpTypeInt 64 1
+              %big = OpConstant %long 5000000000
+              %entry = OpLabel
+              %selector = OpCopyObject %long %big
+              OpSelectionMerge %merge None
+              OpSwitch %selector %merge 5000000000 %merge
+              %merge = OpLabel
+              OpReturn
+        ";
+        Case::new(listing).before.module
+    }
+
+    #[test]
+    fn a_function_survives_the_round_trip_with_a_wide_case_as_one_operand() {
+        let module = module();
+        let function = module.function(named("main")).unwrap();
+        let messages = function.to_messages();
+        let switch = messages.iter().find(|it| Op(it.opcode) == Op::Switch).unwrap();
+        let shapes: Vec<_> =
+            switch.input_operand.iter().map(|it| (it.operand_type, it.operand_data.len())).collect();
+        assert_eq!(shapes, [(ID, 1), (ID, 1), (WIDE_LITERAL, 2), (ID, 1)]);
+        let again = Function::from_messages(&messages, &module).unwrap();
+        assert!(again.instructions().eq(function.instructions()));
+    }
+
+    #[test]
+    fn no_part_of_the_outline_can_be_missing() {
+        let module = module();
+        let whole = module.function(named("main")).unwrap().to_messages();
+        for op in [Op::Function, Op::Label, Op::Switch, Op::Return, Op::FunctionEnd] {
+            let rest: Vec<_> = whole.iter().filter(|it| Op(it.opcode) != op).cloned().collect();
+            assert!(Function::from_messages(&rest, &module).is_err(), "without {op}");
+        }
+        assert!(Function::from_messages(&[], &module).is_err());
+    }
+}
