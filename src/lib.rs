@@ -1,12 +1,19 @@
 //! Shrinks a spirv-fuzz recording to a minimal shader that still triggers a bug.
 
 mod facts;
+mod judge;
 mod proto;
+mod recording;
+mod replay;
+mod search;
+mod shrink;
 mod spirv;
 mod transform;
 
 #[doc(hidden)]
 pub mod cli;
+
+pub use recording::{InputError, Recording};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

@@ -1,63 +1,99 @@
 //! The command line.
 
-use std::path::PathBuf;
-use std::{fs, process::ExitCode};
+mod args;
+mod console;
+mod drop_in;
+mod failure;
+mod replay;
+mod show;
+mod shrink;
 
-use clap::Parser;
-use prost::Message;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
 
-use crate::proto;
-use crate::transform::{Context, OverflowPool};
+use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
+use console::Console;
+use failure::Failure;
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-#[derive(Parser)]
-struct Replay {
-    command: String,
-    sequence: PathBuf,
-    #[arg(long)]
-    shader: PathBuf,
-    #[arg(long)]
-    facts: PathBuf,
-    #[arg(short)]
-    output: PathBuf,
-    #[arg(long)]
-    applied: Option<PathBuf>,
-    #[arg(long)]
-    range: Option<usize>,
-    #[arg(long)]
-    no_validate: bool,
+use crate::shrink::Interrupt;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.first().is_some_and(|name| Path::new(name).file_name() == Some(drop_in::NAME.as_ref())) {
+        arguments.insert(1, drop_in::NAME.into());
+    }
+    let cli = Cli::parse_from(arguments);
+    // Unhandled, this signal turns a file size limit into sudden death instead of an error.
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+    let (console, interrupt) = (Console::new(), Interrupt::default());
+    let outcome = run(cli, &console, &interrupt);
+    if let Err(failure) = &outcome {
+        console.error(failure);
+    }
+    ExitCode::from(match (interrupt.signal(), outcome) {
+        (Some(signal), _) => 128 + signal,
+        (None, Ok(())) => 0,
+        (None, Err(failure)) => failure.status(),
+    })
 }
 
-/// Runs the command.
-pub fn main() -> ExitCode {
-    let args = Replay::parse();
-    let module = crate::spirv::Module::from_bytes(&fs::read(args.shader).unwrap()).unwrap();
-    let pool =
-        prost_reflect::DescriptorPool::decode(&include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"))[..])
-            .unwrap();
-    let json = fs::read(args.facts).unwrap();
-    let schema = pool.get_message_by_name("spvtools.fuzz.protobufs.FactSequence").unwrap();
-    let known =
-        prost_reflect::DynamicMessage::deserialize(schema, &mut serde_json::Deserializer::from_slice(&json))
-            .unwrap();
-    let mut facts = crate::facts::Facts::default();
-    for fact in known.transcode_to::<proto::FactSequence>().unwrap().fact {
-        facts.add(&module, &fact);
-    }
-    let mut sequence = proto::TransformationSequence::decode(&fs::read(args.sequence).unwrap()[..]).unwrap();
-    let overflow = OverflowPool::above(&module, sequence.transformation.iter().flat_map(|it| &it.kind));
-    let mut cx = Context { module, facts, overflow };
-    sequence.transformation.truncate(args.range.unwrap_or(usize::MAX));
-    let mut index = 0;
-    sequence.transformation.retain(|it| {
-        let kind = it.kind.as_ref().unwrap();
-        let outcome = kind.apply(&mut cx).map(drop).map_err(|it| it.to_string());
-        if args.command == "show" {
-            println!("{index} {}: {} {outcome:?} {kind:?}", kind.name(), kind.describe());
+fn run(cli: Cli, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+    match cli.command {
+        None => shrink::run(cli.shrink, console, interrupt),
+        Some(Command::Replay(args)) => replay::run(&args, console),
+        Some(Command::Show(args)) => show::run(&args, console),
+        Some(Command::SpirvFuzz(args)) => drop_in::run(args, console, interrupt),
+        Some(Command::Completions { shell }) => {
+            let mut script = vec![];
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            print(&script)
         }
-        index += 1;
-        outcome.is_ok()
-    });
-    fs::write(args.output, cx.module.to_bytes()).unwrap();
-    args.applied.inspect(|path| fs::write(path, sequence.encode_to_vec()).unwrap());
-    ExitCode::SUCCESS
+        Some(Command::Man) => print(&manual().map_err(Failure::Stdout)?),
+    }
+}
+
+/// From here on, SIGINT and SIGTERM ask for an orderly stop.
+fn catch_signals(interrupt: &Interrupt) {
+    for signal in [SIGINT, SIGTERM] {
+        // This fails only for signals that cannot be caught.
+        let _ = signal_hook::flag::register_usize(signal, interrupt.0.clone(), signal as usize);
+    }
+}
+
+/// Writes to standard output. A reader that has had enough, such as `head`, is no failure.
+fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Stdout(error)),
+        _ => Ok(()),
+    }
+}
+
+/// One page, with a section for each subcommand.
+fn manual() -> io::Result<Vec<u8>> {
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    let mut page = vec![];
+    let main = clap_mangen::Man::new(command.clone());
+    main.render_title(&mut page)?;
+    main.render_name_section(&mut page)?;
+    main.render_synopsis_section(&mut page)?;
+    main.render_description_section(&mut page)?;
+    main.render_options_section(&mut page)?;
+    for subcommand in command.get_subcommands() {
+        let (man, mut sections) = (clap_mangen::Man::new(subcommand.clone()), vec![]);
+        man.render_synopsis_section(&mut sections)?;
+        man.render_description_section(&mut sections)?;
+        man.render_options_section(&mut sections)?;
+        let nested = String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ");
+        write!(page, ".SH \"COMMAND: {}\"\n{nested}", subcommand.get_name())?;
+    }
+    main.render_extra_section(&mut page)?;
+    Ok(page)
 }

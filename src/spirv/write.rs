@@ -27,6 +27,13 @@ impl Module {
         words
     }
 
+    /// How many instructions the binary has.
+    pub fn instruction_count(&self) -> usize {
+        let mut count = 0;
+        self.for_each_written(|_| count += 1);
+        count
+    }
+
     /// Visits the instructions of the binary. Repeated decorations and lines are left out, and an
     /// `OpNoLine` ends a line before the first instruction that does not carry it.
     pub fn for_each_written(&self, mut visit: impl FnMut(&Instruction)) {

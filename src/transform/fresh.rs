@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prelude::*;
-use crate::proto::{Kind, UInt32Pair};
+use crate::proto::UInt32Pair;
 
 pub fn ids(numbers: &[u32]) -> impl ExactSizeIterator<Item = Id> + Clone {
     numbers.iter().copied().map(Id)
@@ -86,12 +86,6 @@ pub struct OverflowPool {
 impl OverflowPool {
     pub fn starting_at(next: u32) -> OverflowPool {
         OverflowPool { next }
-    }
-
-    /// The pool above `module`'s ids and every fresh id in `sequence`, applicable or not.
-    pub fn above<'k>(module: &Module, sequence: impl IntoIterator<Item = &'k Kind>) -> OverflowPool {
-        let fresh = sequence.into_iter().flat_map(Kind::fresh_ids).filter(|&id| Id(id).is_in_range());
-        OverflowPool::starting_at(fresh.map(|id| id + 1).fold(module.bound(), u32::max))
     }
 
     pub fn draw(&mut self) -> u32 {

@@ -1,0 +1,152 @@
+//! spirv-fuzz's command line.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+
+use super::args::ValidationArgs;
+use super::console::{Console, count};
+use super::{Failure, catch_signals};
+use crate::judge::{CommandLine, Matchers, Scratch, Test, Validator};
+use crate::recording::{Inputs, Opened, Recording, sequence_to_json};
+use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, Status};
+
+pub const NAME: &str = "spirv-fuzz";
+
+#[derive(Args)]
+#[command(version, group = ArgGroup::new("mode").args(["shrink", "replay"]).required(true))]
+pub struct DropInArgs {
+    /// The original shader. Its facts are read from the file beside it with the extension .facts
+    #[arg(value_name = "INPUT.spv")]
+    input: PathBuf,
+    /// With --shrink, the test and its arguments. The candidate's path comes last
+    #[arg(value_name = "TEST", conflicts_with = "replay")]
+    test: Vec<OsString>,
+    /// Where to write the result, with OUT.transformations and OUT.transformations_json beside it
+    #[arg(short, value_name = "OUT.spv")]
+    output: PathBuf,
+    /// Shrink this sequence
+    #[arg(long, value_name = "SEQ", requires = "test")]
+    shrink: Option<PathBuf>,
+    /// Replay this sequence
+    #[arg(long, value_name = "SEQ")]
+    replay: Option<PathBuf>,
+    /// Replay only the first N transformations, or all but the last -N; 0 means all
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    replay_range: i64,
+    /// Validate the variant too, and not only the original
+    #[arg(long)]
+    replay_validation: bool,
+    /// Stop after N runs of the test beyond the first [default: no limit]
+    #[arg(long, value_name = "N")]
+    shrinker_step_limit: Option<u32>,
+    /// Write candidates to PREFIX0001.spv and so on
+    #[arg(long, value_name = "PREFIX", default_value = "temp_")]
+    shrinker_temp_file_prefix: OsString,
+    #[command(flatten)]
+    validation: ValidationArgs,
+}
+
+pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+    let sequence = args.shrink.as_ref().or(args.replay.as_ref()).map_or(Path::new(""), PathBuf::as_path);
+    let opened = Inputs { sequence, shader: Some(&args.input), facts: None }.open()?;
+    console.introduce(&opened);
+    // The shader goes last, because callers take its existence for success.
+    let outputs = [
+        args.output.with_extension("transformations"),
+        args.output.with_extension("transformations_json"),
+        args.output.clone(),
+    ];
+    shrink::refuse_to_overwrite(opened.paths(), &outputs)?;
+
+    // As in spirv-fuzz, only the original has to be valid unless more is asked for.
+    let mut validator = args.validation.validator(console)?;
+    if let Some(validator) = validator.take_if(|_| !args.replay_validation) {
+        shrink::validate_original(&validator, &opened, &Scratch::new(false)?, interrupt)?;
+    }
+    let result = if args.shrink.is_some() {
+        run_shrink(args, &opened, validator, console, interrupt)?
+    } else {
+        let range = Some(args.replay_range).filter(|&range| range != 0);
+        Some(super::replay::replay(&opened, range, validator.as_ref(), console)?.to_recording())
+    };
+    if let Some(result) = result {
+        let contents = [result.to_sequence(), sequence_to_json(&result.steps).into_bytes(), result.replay()];
+        shrink::write_atomically(
+            &outputs.iter().zip(contents.iter().map(Vec::as_slice)).collect::<Vec<_>>(),
+        )?;
+        shrink::discard(&progress_folder(&outputs[2]));
+        console.note(&format!(
+            "wrote {}, with {}",
+            outputs[2].display(),
+            count(result.len(), "transformation")
+        ));
+    }
+    Ok(())
+}
+
+/// Kept until the result is written, so that the same command goes on after an interruption.
+fn progress_folder(output: &Path) -> PathBuf {
+    output.with_extension("shrinking")
+}
+
+/// `None` if it was interrupted.
+fn run_shrink(
+    args: DropInArgs,
+    opened: &Opened,
+    validator: Option<Validator>,
+    console: &Console,
+    interrupt: &Interrupt,
+) -> Result<Option<Recording>, Failure> {
+    // spirv-fuzz hands its words to a shell, so callers may pass a whole command line as one.
+    let command = match &args.test[..] {
+        [whole] => CommandLine::parse("test", whole)?,
+        _ => CommandLine::new("test", args.test)?,
+    };
+    let test = Test {
+        command,
+        matchers: Matchers::default(),
+        repeat: 1,
+        timeout: None,
+        isolate: false,
+        keep_temps: false,
+        candidate_prefix: Some(args.shrinker_temp_file_prefix.into()),
+        validator,
+    };
+    let folder = progress_folder(&args.output);
+    let max_tests = args.shrinker_step_limit.map(|limit| u64::from(limit) + 1);
+    let mut settings = Settings {
+        test,
+        output: folder.clone(),
+        earlier_results: EarlierResults::Resume,
+        jobs: 1,
+        max_tests,
+        confirm: false,
+    };
+    catch_signals(interrupt);
+    let outcome = match shrink::shrink(opened, &settings, interrupt, console) {
+        Err(shrink::ShrinkError::CannotResume { .. }) => {
+            settings.earlier_results = EarlierResults::Replace;
+            shrink::shrink(opened, &settings, interrupt, console)?
+        }
+        outcome => outcome?,
+    };
+    console.end_progress();
+    match outcome.summary.status {
+        Status::Interrupted => {
+            console.note(&format!(
+                "interrupted; the best result so far is in {}, and the same command goes on from it",
+                folder.display()
+            ));
+            return Ok(None);
+        }
+        Status::TestLimit => console.warn("the step limit was reached, so the result may not be minimal"),
+        _ if outcome.summary.original_is_interesting => {
+            console.note("the original shader alone is interesting")
+        }
+        _ => {}
+    }
+    super::shrink::warn_of_doubts(&outcome.summary, console);
+    Ok(Some(outcome.reduced))
+}

@@ -1,0 +1,31 @@
+//! Every way that a command can fail, and its exit status.
+
+use std::io;
+
+use crate::judge::JudgeError;
+use crate::recording::InputError;
+use crate::shrink::ShrinkError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Judge(#[from] JudgeError),
+    #[error(transparent)]
+    Shrink(#[from] ShrinkError),
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot write to standard output: {0}")]
+    Stdout(io::Error),
+}
+
+impl Failure {
+    pub fn status(&self) -> u8 {
+        match self {
+            Failure::Usage(_) => 2,
+            Failure::Shrink(ShrinkError::NotInteresting { .. }) => 3,
+            _ => 1,
+        }
+    }
+}

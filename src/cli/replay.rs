@@ -1,0 +1,51 @@
+//! `spirv-shrink replay`
+
+use super::Failure;
+use super::args::ReplayArgs;
+use super::console::{Console, count};
+use crate::judge::{Scratch, Validator};
+use crate::recording::Opened;
+use crate::replay::Variant;
+use crate::shrink::{Interrupt, Observer, refuse_to_overwrite, validate, write_atomically};
+
+pub fn run(args: &ReplayArgs, console: &Console) -> Result<(), Failure> {
+    let opened = args.recording.inputs().open()?;
+    console.introduce(&opened);
+    refuse_to_overwrite(opened.paths(), [&args.output].into_iter().chain(&args.applied))?;
+    if args.applied.as_ref() == Some(&args.output) {
+        return Err(Failure::Usage("-o and --applied name the same file. Give each its own".into()));
+    }
+    let variant = replay(&opened, args.range, args.validation.validator(console)?.as_ref(), console)?;
+
+    let (shader, bundle) = (variant.module().to_bytes(), variant.to_recording().to_bundle());
+    let files = args.applied.iter().map(|path| (path, &bundle[..])).chain([(&args.output, &shader[..])]);
+    write_atomically(&files.collect::<Vec<_>>())?;
+    console.note(&format!(
+        "applied {}; wrote {}",
+        count(variant.steps().len(), "transformation"),
+        args.output.display()
+    ));
+    Ok(())
+}
+
+/// Replays the first `range` transformations, or all but the last `-range`.
+pub fn replay(
+    opened: &Opened,
+    range: Option<i64>,
+    validator: Option<&Validator>,
+    console: &Console,
+) -> Result<Variant, Failure> {
+    let total = opened.recording.len();
+    let length = |range: i64| usize::try_from(range.unsigned_abs()).unwrap_or(usize::MAX);
+    let wanted = range
+        .map_or(total, |range| if range < 0 { total.saturating_sub(length(range)) } else { length(range) });
+    let (variant, fit) = Variant::replay(&opened.recording, wanted);
+    fit.facts_warning(opened)
+        .iter()
+        .chain(&fit.skip_warning(opened))
+        .for_each(|warning| console.warn(warning));
+    if let Some(validator) = validator {
+        validate(validator, opened, &variant, &Scratch::new(false)?, &Interrupt::default())?;
+    }
+    Ok(variant)
+}

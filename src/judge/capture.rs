@@ -1,0 +1,66 @@
+//! Keeping what matters of output that may never end.
+
+use regex::bytes::Regex;
+
+/// This much is kept of the start, and at least this much of the end.
+const KEPT: usize = 64 << 10;
+/// This much is kept on each side of a match in the part left out.
+const CONTEXT: usize = 1 << 10;
+
+/// One stream's start and end, and the first match of each watched pattern in between.
+pub struct Capture<'p> {
+    kept: Vec<u8>,
+    tail: Vec<u8>,
+    unmatched: Vec<&'p Regex>,
+}
+
+impl<'p> Capture<'p> {
+    pub fn new(watched: &[&'p Regex]) -> Self {
+        Capture { kept: vec![], tail: vec![], unmatched: watched.to_vec() }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.tail.extend(bytes);
+        if self.tail.len() < 4 * KEPT {
+            return;
+        }
+        if self.kept.is_empty() {
+            self.kept.extend(&self.tail[..KEPT]);
+        }
+        let (kept, tail) = (&mut self.kept, &self.tail);
+        // A match in the last stretch is still there next time, with the rest of its line.
+        let end = tail.len() - KEPT;
+        self.unmatched.retain(|pattern| {
+            let Some(found) = pattern.find(tail).filter(|found| found.start() < end) else { return true };
+            kept.extend(b"\n[...]\n");
+            kept.extend(&tail[found.start().saturating_sub(CONTEXT)..tail.len().min(found.end() + CONTEXT)]);
+            false
+        });
+        self.tail.drain(..end - CONTEXT);
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        if !self.kept.is_empty() {
+            self.kept.extend(b"\n[...]\n");
+        }
+        self.kept.append(&mut self.tail);
+        self.kept
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_both_ends_and_a_match_from_the_middle_in_bounded_space() {
+        let pattern = Regex::new("needle").unwrap();
+        let mut capture = Capture::new(&[&pattern]);
+        let noise = "hay\n".repeat(1 << 20);
+        let stream = format!("start\n{noise}a needle here\n{noise}end\n");
+        stream.as_bytes().chunks(4099).for_each(|chunk| capture.push(chunk));
+        let kept = String::from_utf8(capture.finish()).unwrap();
+        assert!(kept.starts_with("start\n") && kept.contains("\na needle here\n") && kept.ends_with("end\n"));
+        assert!(kept.len() < 6 * KEPT);
+    }
+}

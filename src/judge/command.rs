@@ -1,0 +1,165 @@
+//! Command lines that the user gives.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::{env, fmt};
+
+use rustix::fs::Access;
+use rustix::io::Errno;
+
+use super::Digest;
+use super::error::{JudgeError, StartFailure};
+
+const PLACEHOLDER: &str = "{}";
+
+#[derive(Clone)]
+pub struct CommandLine {
+    /// As the user wrote them, the program first.
+    words: Vec<OsString>,
+    /// Absolute, and found to be executable.
+    program: PathBuf,
+}
+
+impl CommandLine {
+    /// `text` is a path if such a file exists, and is otherwise split as a shell would split it.
+    /// `role` names it in errors.
+    pub fn parse(role: &'static str, text: &OsStr) -> Result<CommandLine, JudgeError> {
+        let fail = |cause| JudgeError::CannotStart { role, command: text.display().to_string(), cause };
+        if Path::new(text).is_file() {
+            return CommandLine::new(role, vec![text.to_owned()]);
+        }
+        let words = shlex::bytes::split(text.as_bytes()).ok_or_else(|| fail(StartFailure::Quoting))?;
+        let is_bare = |operator: &&str| {
+            let is_it = |word: &[u8]| word == operator.as_bytes();
+            words.iter().any(|word| is_it(word)) && text.as_bytes().split(u8::is_ascii_whitespace).any(is_it)
+        };
+        if let Some(operator) =
+            ["|", "||", "&&", ">", "<", "2>&1", ">/dev/null", "2>/dev/null"].into_iter().find(is_bare)
+        {
+            return Err(fail(StartFailure::ShellSyntax(operator)));
+        }
+        CommandLine::new(role, words.into_iter().map(OsString::from_vec).collect())
+    }
+
+    pub fn new(role: &'static str, words: Vec<OsString>) -> Result<CommandLine, JudgeError> {
+        let program = words.first().ok_or(StartFailure::Empty).and_then(|name| resolve(Path::new(name)));
+        match program {
+            Ok(program) => Ok(CommandLine { words, program }),
+            Err(cause) => Err(JudgeError::CannotStart { role, command: quoted(&words), cause }),
+        }
+    }
+
+    pub fn with_arguments(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> CommandLine {
+        self.words.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// The command for one shader. If it is to run `elsewhere`, relative paths are made absolute.
+    pub fn build(&self, shader: &Path, elsewhere: bool) -> Command {
+        let mut command = Command::new(&self.program);
+        let mut placed = false;
+        for word in &self.words[1..] {
+            let filled = fill(word, shader);
+            placed |= filled != *word;
+            let absolute =
+                (elsewhere && Path::new(word).is_file()).then(|| path::absolute(word).ok()).flatten();
+            command.arg(absolute.map_or(filled, PathBuf::into_os_string));
+        }
+        command.args((!placed).then_some(shader));
+        command
+    }
+
+    /// Covers the words, and the text of any script among them.
+    pub fn fingerprint(&self) -> Digest {
+        let mut bytes: Vec<u8> =
+            self.words.iter().flat_map(|word| word.as_bytes().iter().chain(&[0])).copied().collect();
+        for path in [self.program.as_path()].into_iter().chain(self.words[1..].iter().map(Path::new)) {
+            if path.is_file()
+                && (shebang(path).is_some() || path.extension().is_some_and(|it| it == "sh" || it == "py"))
+            {
+                bytes.extend(fs::read(path).unwrap_or_default());
+            }
+        }
+        Digest::of(&bytes)
+    }
+
+    /// Says why the system refused to start the program.
+    pub fn explain(&self, role: &'static str, error: io::Error) -> JudgeError {
+        let cause = match (Errno::from_io_error(&error), shebang(&self.program)) {
+            (Some(Errno::NOEXEC), _) => StartFailure::NoShebang,
+            (Some(Errno::NOENT), Some(line)) => StartFailure::NoInterpreter(line.trim().to_owned()),
+            _ => resolve(&self.program).err().unwrap_or(StartFailure::Other(error)),
+        };
+        JudgeError::CannotStart { role, command: self.to_string(), cause }
+    }
+
+    /// The error for a run that ended with a shell's status for "cannot execute".
+    pub fn failed_inside(&self, status: i32, output: String) -> JudgeError {
+        JudgeError::CannotStart {
+            role: "test",
+            command: self.to_string(),
+            cause: StartFailure::Inner { status, output },
+        }
+    }
+}
+
+/// As it could be typed into a shell.
+impl fmt::Display for CommandLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&quoted(&self.words))
+    }
+}
+
+fn quoted(words: &[OsString]) -> String {
+    let quote = |word: &OsString| match word.to_string_lossy() {
+        text if text == PLACEHOLDER => text.into_owned(),
+        text => shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from),
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+fn fill(word: &OsStr, shader: &Path) -> OsString {
+    let (mut filled, mut rest) = (vec![], word.as_bytes());
+    while let Some(at) = rest.windows(PLACEHOLDER.len()).position(|window| window == PLACEHOLDER.as_bytes()) {
+        filled.extend([&rest[..at], shader.as_os_str().as_bytes()].concat());
+        rest = &rest[at + PLACEHOLDER.len()..];
+    }
+    OsString::from_vec([&filled, rest].concat())
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
+}
+
+pub fn find_on_path(name: &Path) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| is_executable(path))
+}
+
+/// A bare name is looked for on PATH, and then in the current folder.
+fn resolve(name: &Path) -> Result<PathBuf, StartFailure> {
+    let on_path = if name.as_os_str().as_bytes().contains(&b'/') { None } else { find_on_path(name) };
+    let program = on_path.unwrap_or_else(|| name.to_owned());
+    if program.is_dir() {
+        Err(StartFailure::Folder(program))
+    } else if !program.exists() {
+        Err(StartFailure::NotFound(program))
+    } else if !is_executable(&program) {
+        Err(StartFailure::NotExecutable(quoted(&[program.into()])))
+    } else if shebang(&program).is_some_and(|line| line.ends_with('\r')) {
+        Err(StartFailure::CarriageReturn)
+    } else {
+        path::absolute(program).map_err(StartFailure::Other)
+    }
+}
+
+/// What follows `#!` on a script's first line.
+fn shebang(path: &Path) -> Option<String> {
+    let mut start = vec![];
+    File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
+    let line = start.strip_prefix(b"#!")?.split(|&byte| byte == b'\n').next()?;
+    Some(String::from_utf8_lossy(line).into_owned())
+}

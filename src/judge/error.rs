@@ -1,0 +1,44 @@
+//! Why a test could not be run.
+
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum JudgeError {
+    #[error("cannot start the {role} `{command}`: {cause}")]
+    CannotStart { role: &'static str, command: String, cause: StartFailure },
+    #[error("cannot write the temporary file {}: {error}. Free some space, or point TMPDIR at a writable folder", path.display())]
+    Scratch { path: PathBuf, error: io::Error },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartFailure {
+    #[error("the command is empty. Give a script's path or a command line")]
+    Empty,
+    #[error("a quote is not closed. Close it, or escape it with a backslash")]
+    Quoting,
+    #[error("it uses `{0}`, but is not run by a shell. Put it in a script, or write: sh -c '… \"$1\" …' sh")]
+    ShellSyntax(&'static str),
+    #[error("{} was not found, as a file or on PATH. Check its spelling, or install it", .0.display())]
+    NotFound(PathBuf),
+    #[error("{} is a folder. Name the script in it", .0.display())]
+    Folder(PathBuf),
+    #[error("{0} is not executable. Run: chmod +x {0}")]
+    NotExecutable(String),
+    #[error(
+        "its #! line ends in a carriage return (CRLF line endings). Convert the script, for example with dos2unix"
+    )]
+    CarriageReturn,
+    #[error("the interpreter in its #! line, {0}, was not found. Install it, or correct the line")]
+    NoInterpreter(String),
+    #[error(
+        "it is not a program for this machine and does not start with #!. Begin a script with #!/bin/sh, and no byte order mark"
+    )]
+    NoShebang,
+    #[error(
+        "it exited with status {status}, a shell's way to say that a program is missing or not executable. Its output:\n{output}"
+    )]
+    Inner { status: i32, output: String },
+    #[error("{0}")]
+    Other(io::Error),
+}

@@ -1,0 +1,47 @@
+//! Running spirv-val.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use super::command::find_on_path;
+use super::{CommandLine, Ending, JudgeError, Scratch, process};
+
+const ROLE: &str = "validator";
+const USUAL: &str = "spirv-val";
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+#[derive(Clone)]
+pub struct Validator(CommandLine);
+
+impl Validator {
+    /// The command that the user named, or else spirv-val if it is on PATH.
+    pub fn find(named: Option<&OsStr>, flags: &[&str]) -> Result<Option<Validator>, JudgeError> {
+        let usual = || find_on_path(Path::new(USUAL)).map(|_| OsStr::new(USUAL));
+        let command = named.or_else(usual).map(|text| CommandLine::parse(ROLE, text)).transpose()?;
+        Ok(command.map(|command| Validator(command.with_arguments(flags))))
+    }
+
+    /// The inner error is the validator's complaint. `None` if `stop` came true first.
+    pub fn check(
+        &self,
+        shader: &[u8],
+        scratch: &Scratch,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Result<(), String>>, JudgeError> {
+        let file = scratch.shader_file(shader)?;
+        let run = process::run(self.0.build(file.path(), false), Some(TIME_LIMIT), &[], scratch, stop);
+        Ok(run.map_err(|error| self.0.explain(ROLE, error))?.map(|run| match run.ending {
+            Ending::Exited(0) => Ok(()),
+            Ending::Exited(_) if !run.output.is_empty() => Err(run.text()),
+            ending => Err(format!("{ending}\n{}", run.text()).trim_end().to_owned()),
+        }))
+    }
+}
+
+impl fmt::Display for Validator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -1,0 +1,86 @@
+//! Finding the shader and the facts that go with a sequence.
+
+use std::path::{Path, PathBuf};
+
+use super::error::{Cause, InputError};
+use super::{Recording, Sequence, read_facts, read_shader};
+use crate::proto::FactSequence;
+
+/// The files that the user named.
+#[derive(Clone, Copy)]
+pub struct Inputs<'p> {
+    pub sequence: &'p Path,
+    pub shader: Option<&'p Path>,
+    pub facts: Option<&'p Path>,
+}
+
+/// A recording, and where it came from.
+pub struct Opened {
+    pub recording: Recording,
+    pub sequence: PathBuf,
+    /// The path of the sequence, where it is a bundle that supplied them.
+    pub shader: PathBuf,
+    pub facts: Option<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+impl Inputs<'_> {
+    pub fn open(self) -> Result<Opened, InputError> {
+        self.complete(Sequence::read(self.sequence)?)
+    }
+
+    /// The shader file to use when the sequence is no bundle.
+    pub fn find_shader(self) -> Result<PathBuf, InputError> {
+        // Not `X.spv`: that is the variant.
+        let usual = [self.sequence.with_extension("spv_orig"), self.sequence.with_file_name("original.spv")];
+        let found =
+            self.shader.or(usual.iter().map(PathBuf::as_path).find(|path| path.exists())).map(Path::to_owned);
+        found.ok_or_else(|| Cause::NoOriginal(usual).in_file(self.sequence))
+    }
+
+    /// Adds the shader and the facts to the sequence that was read from `self.sequence`.
+    pub fn complete(self, Sequence { steps, bundled, mut warnings }: Sequence) -> Result<Opened, InputError> {
+        let (bundled_module, bundled_facts) = bundled.unzip();
+        let (module, shader) = match bundled_module {
+            Some(module) if self.shader.is_none() => (module, self.sequence.to_owned()),
+            _ => self.find_shader().and_then(|path| Ok((read_shader(&path)?, path)))?,
+        };
+        let beside = Some(shader.with_extension("facts")).filter(|path| path.exists());
+        let (known, facts) = match (self.facts.map(Path::to_owned), bundled_facts, beside) {
+            (Some(path), ..) | (None, None, Some(path)) => (read_facts(&path, &mut warnings)?, Some(path)),
+            (None, Some(known), _) => (known, Some(self.sequence.to_owned())),
+            (None, None, None) => (FactSequence::default(), None),
+        };
+        let recording = Recording::new(&module, known, steps);
+        Ok(Opened { recording, sequence: self.sequence.to_owned(), shader, facts, warnings })
+    }
+}
+
+impl Opened {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.sequence, &self.shader].into_iter().chain(&self.facts).map(PathBuf::as_path)
+    }
+
+    /// What was picked, for the user.
+    pub fn sources(&self) -> String {
+        let name = |path: &PathBuf| {
+            if *path == self.sequence { "the bundle".into() } else { path.display().to_string() }
+        };
+        let facts =
+            self.facts.as_ref().map_or("no facts".into(), |path| format!("facts from {}", name(path)));
+        let (count, shader) = (self.recording.len(), name(&self.shader));
+        format!("{}: {count} transformations, original from {shader}, {facts}", self.sequence.display())
+    }
+}
+
+impl Recording {
+    /// Reads a bundle or a spirv-fuzz sequence. A shader or facts file that is not named is looked
+    /// for as the command does: in the bundle, and then beside the sequence.
+    pub fn open(
+        sequence: impl AsRef<Path>,
+        shader: Option<&Path>,
+        facts: Option<&Path>,
+    ) -> Result<Recording, InputError> {
+        Ok(Inputs { sequence: sequence.as_ref(), shader, facts }.open()?.recording)
+    }
+}

@@ -1,0 +1,40 @@
+//! Reading a shader, binary or assembly.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::error::{Cause, InputError};
+use super::file::{self, Content};
+use crate::spirv::Module;
+
+pub fn read_shader(path: &Path) -> Result<Module, InputError> {
+    file::load(path, |bytes| match Content::of(bytes) {
+        _ if bytes.is_empty() => Err(Cause::EmptyShader),
+        Content::Shader => Ok(Module::from_bytes(bytes)?),
+        Content::Assembly => assemble(&file::as_text(bytes).unwrap_or_default()),
+        found => Err(Cause::Swapped { expected: Content::Shader, found }),
+    })
+}
+
+/// Transformations name ids by number, and some depend on the version, so both must survive.
+fn assemble(text: &str) -> Result<Module, Cause> {
+    let source = tempfile::NamedTempFile::with_suffix(".spvasm")?;
+    fs::write(&source, text)?;
+    let mut command = Command::new("spirv-as");
+    command.arg("--preserve-numeric-ids").arg(source.path()).args(["-o", "-"]).stdin(Stdio::null());
+    if let Some(version) = header_comment(text, "Version") {
+        command.args(["--target-env", &format!("spv{version}")]);
+    }
+    let output = command.output().map_err(Cause::NoAssembler)?;
+    if !output.status.success() {
+        return Err(Cause::Assembly(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
+    }
+    Ok(Module::from_bytes(&output.stdout)?)
+}
+
+/// A field of the header that disassemblers write: `; Version: 1.3`.
+fn header_comment<'t>(text: &'t str, field: &str) -> Option<&'t str> {
+    let comments = text.trim_start().lines().map_while(|line| line.trim().strip_prefix(';'));
+    comments.filter_map(|comment| comment.trim().strip_prefix(field)?.strip_prefix(':')).map(str::trim).next()
+}

@@ -1,0 +1,143 @@
+//! Replaying a recording, and sequences made from it.
+
+mod fit;
+mod snapshots;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+pub use fit::Fit;
+use snapshots::Snapshots;
+
+use crate::facts::Facts;
+use crate::recording::{Recording, Step};
+use crate::spirv::Module;
+use crate::transform::{Context, OverflowPool, Refusal};
+
+/// A shader with the transformations that made it. Clones share it.
+///
+/// Its steps all apply, and name any overflow ids that they drew. So they replay to the same module
+/// whatever else is in the sequence, which is what lets a snapshot serve every sequence that starts
+/// with the same steps.
+#[derive(Clone)]
+pub struct Variant(Rc<Replayed>);
+
+struct Replayed {
+    /// The original and its facts.
+    origin: Rc<Recording>,
+    steps: Vec<Step>,
+    /// Where each step stood in the recording.
+    positions: Vec<usize>,
+    end: Context,
+    snapshots: RefCell<Snapshots>,
+}
+
+/// A step, with its position in the recording.
+pub type Placed = (usize, Step);
+
+impl Variant {
+    /// Replays the first `count` steps. The overflow pool starts above the ids of all of them.
+    pub fn replay(recording: &Recording, count: usize) -> (Variant, Fit) {
+        let module = recording.module();
+        let mut facts = Facts::default();
+        let rejected = recording.facts.fact.iter().enumerate().filter(|(_, fact)| !facts.add(&module, fact));
+        let mut fit = Fit::new(recording, &module, rejected.map(|(index, _)| index).collect());
+
+        let overflow = pool(&module, &recording.steps);
+        let start = Context { module, facts, overflow };
+        let mut replayed = Replayed {
+            origin: Rc::new(recording.with_steps(vec![])),
+            steps: vec![],
+            positions: vec![],
+            snapshots: RefCell::new(Snapshots::new(start.clone())),
+            end: start,
+        };
+        for (position, step) in recording.steps.iter().enumerate().take(count) {
+            fit.note(position, replayed.push(position, step));
+        }
+        (Variant(Rc::new(replayed)), fit)
+    }
+
+    /// Replays another sequence on the same original, exactly as if it were a recording of its own.
+    pub fn derive(&self, sequence: &[Placed]) -> Variant {
+        let shared =
+            self.steps().iter().zip(sequence).take_while(|(mine, (_, other))| mine.is(other)).count();
+        let mut end = self.context_after(shared);
+        let snapshots = self.0.snapshots.borrow().up_to(shared);
+        end.overflow = pool(&snapshots.start().module, sequence.iter().map(|(_, step)| step));
+        let mut replayed = Replayed {
+            origin: self.0.origin.clone(),
+            steps: self.steps()[..shared].to_vec(),
+            positions: self.positions()[..shared].to_vec(),
+            snapshots: RefCell::new(snapshots),
+            end,
+        };
+        for (position, step) in &sequence[shared..] {
+            // What no longer applies is skipped.
+            let _ = replayed.push(*position, step);
+        }
+        Variant(Rc::new(replayed))
+    }
+
+    /// The module and the facts after the first `count` steps.
+    pub fn context_after(&self, count: usize) -> Context {
+        if count >= self.steps().len() {
+            return self.0.end.clone();
+        }
+        let mut snapshots = self.0.snapshots.borrow_mut();
+        let (done, mut cx) = snapshots.nearest(count);
+        for kind in self.steps()[done..count].iter().filter_map(Step::kind) {
+            let outcome = kind.apply(&mut cx);
+            debug_assert!(outcome == Ok(None), "a step that applied applies again");
+        }
+        snapshots.insert(count, cx.clone());
+        cx
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.0.end.module
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.0.steps
+    }
+
+    /// Where each step stood in the recording, in ascending order.
+    pub fn positions(&self) -> &[usize] {
+        &self.0.positions
+    }
+
+    pub fn placed(&self) -> impl Iterator<Item = Placed> {
+        self.positions().iter().copied().zip(self.steps().iter().cloned())
+    }
+
+    /// The recording that replays to exactly this variant.
+    pub fn to_recording(&self) -> Recording {
+        self.0.origin.with_steps(self.steps().to_vec())
+    }
+}
+
+impl Replayed {
+    fn push(&mut self, position: usize, step: &Step) -> Result<(), Refusal> {
+        let kind = step.kind().ok_or(Refusal::new("this release does not know its kind"))?;
+        let completed = kind.apply(&mut self.end)?;
+        self.steps.push(completed.map_or_else(|| step.clone(), Step::new));
+        self.positions.push(position);
+        Ok(())
+    }
+}
+
+/// Starts above the original's ids and every fresh id that a step names, applicable or not.
+fn pool<'s>(original: &Module, steps: impl IntoIterator<Item = &'s Step>) -> OverflowPool {
+    OverflowPool::starting_at(steps.into_iter().map(Step::id_bound).fold(original.bound(), u32::max))
+}
+
+impl Recording {
+    /// Applies each transformation whose precondition holds, and returns the SPIR-V binary.
+    pub fn replay(&self) -> Vec<u8> {
+        Variant::replay(self, self.len()).0.module().to_bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,34 @@
+//! Deciding what to test next. Nothing here knows of SPIR-V or of processes.
+//!
+//! A [`Search`] is an immutable state that names a candidate and the state that each answer leads
+//! to. The same answers therefore always give the same result, however many tests [`drive`] runs
+//! ahead, and a run is resumed by giving the answers again.
+
+mod bisection;
+mod drive;
+mod list;
+mod polish;
+
+pub use bisection::Bisection;
+pub use drive::{Oracle, drive};
+pub use list::List;
+pub use polish::Polish;
+
+pub trait Search: Clone {
+    type Candidate;
+
+    /// `None` when the search is over.
+    fn ask(&self) -> Option<Question<Self>>;
+}
+
+pub struct Question<S: Search> {
+    pub candidate: S::Candidate,
+    /// The chance that it is interesting. This only steers speculation.
+    pub odds: f64,
+    /// Goes on from the candidate, which has become the best so far.
+    pub if_interesting: S,
+    pub otherwise: S,
+}
+
+#[cfg(test)]
+mod tests;

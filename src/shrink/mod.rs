@@ -1,0 +1,152 @@
+//! A whole shrink: its phases, its tests, and its output directory.
+
+mod candidate;
+mod checkpoint;
+mod error;
+mod in_memory;
+mod output;
+mod phases;
+mod session;
+mod summary;
+mod suspicion;
+mod trials;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub use error::ShrinkError;
+pub use output::{discard, refuse_to_overwrite, write_atomically};
+use session::{Session, Stop};
+pub use summary::{Status, Summary};
+
+use crate::judge::{Judge, Scratch, Test, Validator};
+use crate::recording::{Opened, Recording};
+use crate::replay::Variant;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub test: Test,
+    pub output: PathBuf,
+    pub earlier_results: EarlierResults,
+    pub jobs: usize,
+    pub max_tests: Option<u64>,
+    /// Whether to test the result once more.
+    pub confirm: bool,
+}
+
+/// What to do if the output directory holds results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EarlierResults {
+    Refuse,
+    Resume,
+    Replace,
+}
+
+/// Holds the number of the signal that asked us to stop, or zero.
+#[derive(Clone, Default)]
+pub struct Interrupt(pub Arc<AtomicUsize>);
+
+impl Interrupt {
+    pub fn signal(&self) -> Option<u8> {
+        u8::try_from(self.0.load(Ordering::Relaxed)).ok().filter(|&signal| signal != 0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    pub phase: &'static str,
+    pub transformations: usize,
+    pub instructions: usize,
+    pub tests: u64,
+}
+
+/// Whoever watches a shrink.
+pub trait Observer {
+    /// Called often, changed or not.
+    fn progress(&self, progress: Progress);
+    fn note(&self, text: &str);
+    fn warn(&self, text: &str);
+}
+
+pub struct Outcome {
+    pub summary: Summary,
+    pub reduced: Recording,
+}
+
+/// Shrinks a recording into `settings.output`. A shrink that is stopped early still has an outcome.
+pub fn shrink(
+    opened: &Opened,
+    settings: &Settings,
+    interrupt: &Interrupt,
+    observer: &dyn Observer,
+) -> Result<Outcome, ShrinkError> {
+    let (full, fit) = Variant::replay(&opened.recording, opened.recording.len());
+    fit.facts_warning(opened).inspect(|warning| observer.warn(warning));
+    match fit.skip_warning(opened) {
+        Some(why) if full.steps().is_empty() => return Err(ShrinkError::NothingApplies(why)),
+        None if full.steps().is_empty() => {
+            return Err(ShrinkError::NoTransformations(opened.sequence.clone()));
+        }
+        Some(warning) => observer.warn(&warning),
+        None => {}
+    }
+
+    let judge = Judge::new(settings.test.clone(), settings.max_tests)?;
+    if settings.test.keep_temps {
+        observer.note(&format!("keeping temporary files in {}", judge.scratch().root().display()));
+    }
+    if let Some(validator) = &settings.test.validator {
+        validate(validator, opened, &full, judge.scratch(), interrupt)?;
+    }
+    let mut session = Session::start(opened, full.clone(), judge, settings, interrupt, observer)?;
+    let searched = phases::run(full, &mut session)
+        .and_then(|_| if settings.confirm { session.confirm() } else { Ok(()) });
+    match searched {
+        Ok(()) => session.finish(Status::Minimal),
+        Err(Stop::TestLimit) => session.finish(Status::TestLimit),
+        Err(Stop::Interrupted) => session.finish(Status::Interrupted),
+        Err(Stop::Failed(error)) => {
+            // Saving may be what failed, and then the first error is the one to report.
+            let _ = session.finish(Status::Failed);
+            Err(error)
+        }
+    }
+}
+
+/// Requires that both the original and the variant are valid.
+pub fn validate(
+    validator: &Validator,
+    opened: &Opened,
+    variant: &Variant,
+    scratch: &Scratch,
+    interrupt: &Interrupt,
+) -> Result<(), ShrinkError> {
+    validate_original(validator, opened, scratch, interrupt)?;
+    let complaint = complaint(validator, &variant.module().to_bytes(), scratch, interrupt)?;
+    complaint.map_or(Ok(()), |complaint| {
+        Err(ShrinkError::InvalidVariant { path: opened.sequence.clone(), complaint })
+    })
+}
+
+pub fn validate_original(
+    validator: &Validator,
+    opened: &Opened,
+    scratch: &Scratch,
+    interrupt: &Interrupt,
+) -> Result<(), ShrinkError> {
+    let complaint = complaint(validator, opened.recording.original(), scratch, interrupt)?;
+    complaint.map_or(Ok(()), |complaint| {
+        Err(ShrinkError::InvalidOriginal { path: opened.shader.clone(), complaint })
+    })
+}
+
+fn complaint(
+    validator: &Validator,
+    shader: &[u8],
+    scratch: &Scratch,
+    interrupt: &Interrupt,
+) -> Result<Option<String>, ShrinkError> {
+    let outcome = validator.check(shader, scratch, &|| interrupt.signal().is_some())?;
+    outcome.map(Result::err).ok_or(ShrinkError::Interrupted)
+}

@@ -1,0 +1,84 @@
+//! The contents of `summary.json`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::replay::Variant;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Still at work, or killed.
+    Running,
+    /// No single transformation can be removed.
+    Minimal,
+    TestLimit,
+    Interrupted,
+    Failed,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Summary {
+    pub format_version: u32,
+    pub status: Status,
+    /// The original alone is interesting, so the bug needs no transformation.
+    pub original_is_interesting: bool,
+    /// Whether a second test of the result agreed; `None` if there was none.
+    pub confirmed: Option<bool>,
+    pub test: String,
+    pub signature: Option<String>,
+    pub validator: Option<String>,
+    pub transformations: Transformations,
+    pub instructions: Instructions,
+    pub tests: Tests,
+    pub seconds: f64,
+    pub remaining: Vec<Remaining>,
+    pub other_bugs: Vec<OtherBug>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Transformations {
+    pub recorded: usize,
+    pub applied: usize,
+    pub remaining: usize,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Instructions {
+    pub original: usize,
+    pub variant: usize,
+    pub reduced: usize,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Tests {
+    pub runs: u64,
+    pub timed_out: usize,
+    /// Candidates that were dropped only because the validator rejects them.
+    pub invalid: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Remaining {
+    /// In the recording that was shrunk.
+    pub index: usize,
+    pub kind: String,
+    pub description: String,
+}
+
+impl Remaining {
+    pub(super) fn list(variant: &Variant) -> Vec<Remaining> {
+        let describe = |(index, step): crate::replay::Placed| Remaining {
+            index,
+            kind: step.name().into(),
+            description: step.describe(),
+        };
+        variant.placed().map(describe).collect()
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct OtherBug {
+    pub signature: String,
+    /// Relative to the output directory.
+    pub bundle: String,
+}
