@@ -51,6 +51,10 @@ pub fn verify_control(module: &Module, function: &Function, block: Id, inst: &In
     let returns_void = || module.ty(result) == Some(Type::Void);
     match inst.op {
         Op::Phi => verify_phi(module, function, block, inst),
+        Op::SelectionMerge => {
+            let is_known = spirv::SelectionControl::from_bits(inst.word(1)).is_some();
+            ensure(is_known, block, "has an invalid selection control")
+        }
         Op::LoopMerge => {
             ensure(loop_control_fits(module, inst), block, "has an invalid loop control")?;
             ensure(first != block && first != inst.id_at(1), first, "cannot be the merge block of that loop")
