@@ -3,12 +3,17 @@
 mod facts;
 mod judge;
 mod proto;
+mod record;
 mod recording;
+mod reduce;
 mod replay;
+mod report;
 mod search;
 mod shrink;
 mod spirv;
 mod transform;
+mod triage;
+mod vulkan;
 
 #[doc(hidden)]
 pub mod cli;

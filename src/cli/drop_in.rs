@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 
-use super::args::ValidationArgs;
 use super::console::{Console, count};
+use super::test_args::ValidationArgs;
 use super::{Failure, catch_signals};
 use crate::judge::{CommandLine, Matchers, Scratch, Test, Validator};
 use crate::recording::{Inputs, Opened, Recording, sequence_to_json};
@@ -148,5 +148,5 @@ fn run_shrink(
         _ => {}
     }
     super::shrink::warn_of_doubts(&outcome.summary, console);
-    Ok(Some(outcome.reduced))
+    Ok(Some(outcome.reduced.to_recording()))
 }

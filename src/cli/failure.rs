@@ -14,6 +14,9 @@ pub enum Failure {
     Judge(#[from] JudgeError),
     #[error(transparent)]
     Shrink(#[from] ShrinkError),
+    /// A failure of one command, with the exit status that it documents for it.
+    #[error("{error}")]
+    Command { error: Box<dyn std::error::Error>, status: u8 },
     #[error("{0}")]
     Usage(String),
     #[error("cannot write to standard output: {0}")]
@@ -23,6 +26,7 @@ pub enum Failure {
 impl Failure {
     pub fn status(&self) -> u8 {
         match self {
+            Failure::Command { status, .. } => *status,
             Failure::Usage(_) => 2,
             Failure::Shrink(ShrinkError::NotInteresting { .. }) => 3,
             _ => 1,

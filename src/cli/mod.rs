@@ -4,9 +4,15 @@ mod args;
 mod console;
 mod drop_in;
 mod failure;
+mod hunt;
+mod record;
+mod reduce;
 mod replay;
 mod show;
 mod shrink;
+mod test_args;
+mod triage;
+mod vulkan;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -48,6 +54,11 @@ fn run(cli: Cli, console: &Console, interrupt: &Interrupt) -> Result<(), Failure
         None => shrink::run(cli.shrink, console, interrupt),
         Some(Command::Replay(args)) => replay::run(&args, console),
         Some(Command::Show(args)) => show::run(&args, console),
+        Some(Command::Reduce(args)) => reduce::run(args, console, interrupt),
+        Some(Command::Vulkan(args)) => vulkan::run(args, console, interrupt),
+        Some(Command::Triage(args)) => triage::run(args, console, interrupt),
+        Some(Command::Record(args)) => record::run(args, console, interrupt),
+        Some(Command::Hunt(args)) => hunt::run(args, console, interrupt),
         Some(Command::SpirvFuzz(args)) => drop_in::run(args, console, interrupt),
         Some(Command::Completions { shell }) => {
             let mut script = vec![];

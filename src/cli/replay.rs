@@ -1,12 +1,34 @@
 //! `spirv-shrink replay`
 
+use std::path::PathBuf;
+
+use clap::Args;
+
 use super::Failure;
-use super::args::ReplayArgs;
+use super::args::RecordingArgs;
 use super::console::{Console, count};
+use super::test_args::ValidationArgs;
 use crate::judge::{Scratch, Validator};
 use crate::recording::Opened;
 use crate::replay::Variant;
 use crate::shrink::{Interrupt, Observer, refuse_to_overwrite, validate, write_atomically};
+
+#[derive(Args)]
+pub struct ReplayArgs {
+    #[command(flatten)]
+    pub recording: RecordingArgs,
+    /// Where to write the variant
+    #[arg(short, long, value_name = "OUT.spv")]
+    pub output: PathBuf,
+    /// Also write the transformations that applied, as a bundle
+    #[arg(long, value_name = "FILE")]
+    pub applied: Option<PathBuf>,
+    /// Replay only the first N transformations, or all but the last -N
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub range: Option<i64>,
+    #[command(flatten)]
+    pub validation: ValidationArgs,
+}
 
 pub fn run(args: &ReplayArgs, console: &Console) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;

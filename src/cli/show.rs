@@ -3,13 +3,24 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use super::args::ShowArgs;
+use clap::Args;
+
+use super::args::RecordingArgs;
 use super::console::{Console, count};
 use super::{Failure, print};
 use crate::recording::{Sequence, Step, sequence_to_json};
 use crate::replay::Variant;
 use crate::shrink::Observer;
 use crate::transform::Refusal;
+
+#[derive(Args)]
+pub struct ShowArgs {
+    #[command(flatten)]
+    pub recording: RecordingArgs,
+    /// Print the sequence as protobuf JSON instead
+    #[arg(long)]
+    pub json: bool,
+}
 
 pub fn run(args: &ShowArgs, console: &Console) -> Result<(), Failure> {
     let inputs = args.recording.inputs();

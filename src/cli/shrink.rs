@@ -1,14 +1,68 @@
 //! The main command.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::args::ShrinkArgs;
+use clap::{Args, ValueHint, value_parser};
+
+use super::args::RecordingArgs;
 use super::console::{Console, count};
+use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
-use crate::shrink::{self, Interrupt, Observer, Status, Summary};
+use crate::judge::Test;
+use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, Status, Summary};
 
 /// A longer list of what remains is left to `show`.
 const MOST_LISTED: usize = 30;
+
+#[derive(Args)]
+pub struct ShrinkArgs {
+    #[command(flatten)]
+    pub recording: RecordingArgs,
+    #[command(flatten)]
+    pub run: RunArgs,
+    #[command(flatten)]
+    pub test: TestArgs,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Where to put the results
+    #[arg(short, long, value_name = "DIR", default_value = "shrunk", value_hint = ValueHint::DirPath)]
+    output: PathBuf,
+    /// Run up to N tests at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
+    jobs: u16,
+    /// Stop after N runs of the test, with the best result so far
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_tests: Option<u64>,
+    /// Go on from the checkpoint in DIR, without repeating finished tests
+    #[arg(long)]
+    resume: bool,
+    /// Replace earlier results in DIR
+    #[arg(long, conflicts_with = "resume")]
+    force: bool,
+    /// Do not test the result a second time
+    #[arg(long)]
+    no_confirm: bool,
+}
+
+impl RunArgs {
+    pub fn settings(self, test: Test) -> Settings {
+        let earlier_results = match (self.resume, self.force) {
+            (true, _) => EarlierResults::Resume,
+            (_, true) => EarlierResults::Replace,
+            _ => EarlierResults::Refuse,
+        };
+        Settings {
+            test,
+            output: self.output,
+            earlier_results,
+            jobs: self.jobs.into(),
+            max_tests: self.max_tests,
+            confirm: !self.no_confirm,
+        }
+    }
+}
 
 pub fn run(args: ShrinkArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;

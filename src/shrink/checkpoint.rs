@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::ShrinkError;
-use crate::judge::{Baseline, Digest, Verdict};
+use crate::judge::{Baseline, Digest, Run, Verdict};
 
 const FORMAT_VERSION: u32 = 1;
 /// A power cut loses at most the verdicts of this long.
@@ -37,9 +37,32 @@ pub struct Entry {
     pub confirmation: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signature: Option<String>,
+    /// Only for an interesting shader.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observed>,
     pub seconds: f64,
     /// Runs of the test so far, in this and earlier sittings.
     pub runs: u64,
+}
+
+/// How a run ended and what it printed, for the report.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Observed {
+    pub ending: String,
+    pub output: String,
+}
+
+impl Observed {
+    pub fn of(run: &Run) -> Observed {
+        const EACH_END: usize = 8 << 10;
+        let text = run.text();
+        let (head, tail) = (
+            text.floor_char_boundary(EACH_END),
+            text.floor_char_boundary(text.len().saturating_sub(EACH_END)),
+        );
+        let output = if head < tail { format!("{}\n[...]\n{}", &text[..head], &text[tail..]) } else { text };
+        Observed { ending: run.ending.to_string(), output }
+    }
 }
 
 /// Holding it locks the output directory.

@@ -15,13 +15,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub use checkpoint::Observed;
 pub use error::ShrinkError;
 pub use output::{discard, refuse_to_overwrite, write_atomically};
 use session::{Session, Stop};
 pub use summary::{Status, Summary};
 
 use crate::judge::{Judge, Scratch, Test, Validator};
-use crate::recording::{Opened, Recording};
+use crate::recording::Opened;
 use crate::replay::Variant;
 
 #[derive(Clone)]
@@ -71,7 +72,13 @@ pub trait Observer {
 
 pub struct Outcome {
     pub summary: Summary,
-    pub reduced: Recording,
+    pub reduced: Variant,
+    /// The end of the test's run on `reduced`.
+    pub failure: Option<Observed>,
+    /// The variants that passed the test, of the original and those with one transformation fewer.
+    pub neighbours: Vec<Variant>,
+    /// The state after each improvement, from the full variant on.
+    pub history: Vec<Progress>,
 }
 
 /// Shrinks a recording into `settings.output`. A shrink that is stopped early still has an outcome.

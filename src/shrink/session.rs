@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::candidate::Candidate;
-use super::checkpoint::Entry;
+use super::checkpoint::{Entry, Observed};
 use super::output::{OutputDir, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY, other_bug_file};
 use super::phases::Tester;
 use super::summary::{Instructions, OtherBug, Remaining, Status, Summary, Tests, Transformations};
@@ -13,7 +13,7 @@ use super::{EarlierResults, Interrupt, Observer, Outcome, Progress, Settings, Sh
 use crate::judge::{Assessment, Baseline, Digest, Ending, Judge, Verdict};
 use crate::recording::Opened;
 use crate::replay::Variant;
-use crate::search::Oracle;
+use crate::search::{List, Oracle};
 
 /// How often progress is shown while tests run.
 const TICK: Duration = Duration::from_millis(100);
@@ -46,6 +46,7 @@ pub struct Session<'s> {
     phase: &'static str,
     best: Candidate,
     is_saved: bool,
+    history: Vec<Progress>,
 }
 
 impl<'s> Session<'s> {
@@ -80,6 +81,7 @@ impl<'s> Session<'s> {
             phase: "testing the full variant",
             best: Candidate::new(full),
             is_saved: false,
+            history: vec![],
         };
         let (inputs, test) = (Digest::of(&opened.recording.to_bundle()), settings.test.fingerprint());
         let resumed = match settings.earlier_results {
@@ -93,6 +95,7 @@ impl<'s> Session<'s> {
         baseline.signature.as_ref().inspect(|signature| observer.note(&format!("signature: {signature}")));
         session.trials.judge.baseline.get_or_init(|| baseline);
         session.output.sweep();
+        session.accept(&session.best.clone());
         Ok(session)
     }
 
@@ -177,7 +180,7 @@ impl<'s> Session<'s> {
         self.trials.steer(wanted, self.settings.jobs);
         let mut hint_due = self.trials.judge.time_limit().is_none();
         while !self.trials.is_idle() {
-            self.show_progress();
+            self.observer.progress(self.progress());
             if let Some((candidate, finding)) = self.trials.next(TICK) {
                 return Ok(finding?.map(|assessment| (candidate, assessment)));
             } else if hint_due && self.started.elapsed() > SLOW_START {
@@ -208,6 +211,7 @@ impl<'s> Session<'s> {
             verdict: *verdict,
             confirmation,
             signature: signature.clone(),
+            observed: (*verdict == Verdict::Interesting).then(|| Observed::of(run)),
             seconds: run.duration.as_secs_f64(),
             runs: self.runs(),
         })
@@ -217,14 +221,9 @@ impl<'s> Session<'s> {
         self.earlier_runs + self.trials.judge.runs()
     }
 
-    fn show_progress(&self) {
+    fn progress(&self) -> Progress {
         let (transformations, instructions) = (self.transformations.remaining, self.instructions.reduced);
-        self.observer.progress(Progress {
-            phase: self.phase,
-            transformations,
-            instructions,
-            tests: self.runs(),
-        });
+        Progress { phase: self.phase, transformations, instructions, tests: self.runs() }
     }
 
     /// Saving waits until a test is due, so that a resumed search, which passes through its earlier
@@ -276,7 +275,27 @@ impl<'s> Session<'s> {
 
     pub fn finish(mut self, status: Status) -> Result<Outcome, ShrinkError> {
         self.wind_down()?;
-        Ok(Outcome { summary: self.save(status)?, reduced: self.best.variant.to_recording() })
+        let summary = self.save(status)?;
+        let failure =
+            self.output.checkpoint.get(self.best.digest(), false).and_then(|entry| entry.observed.clone());
+        Ok(Outcome {
+            summary,
+            failure,
+            neighbours: self.neighbours(status),
+            history: self.history,
+            reduced: self.best.variant,
+        })
+    }
+
+    fn neighbours(&self, status: Status) -> Vec<Variant> {
+        let items = self.best.items();
+        // Only a finished search has tested them, and an unfinished one may have thousands.
+        let removable = if status == Status::Minimal { 0..items.len() } else { 0..0 };
+        let singles = removable.map(|at| self.best.keep(&[&items[..at], &items[at + 1..]].concat()));
+        let passes = |it: &Candidate| {
+            self.output.checkpoint.get(it.digest(), false).is_some_and(|it| it.verdict == Verdict::Boring)
+        };
+        singles.chain([self.best.keep(&[])]).filter(passes).map(|it| it.variant).collect()
     }
 }
 
@@ -306,6 +325,8 @@ impl Oracle<Candidate> for Session<'_> {
         self.transformations.remaining = candidate.variant.steps().len();
         self.instructions.reduced = candidate.variant.module().instruction_count();
         (self.best, self.is_saved) = (candidate.clone(), false);
+        let tests = self.output.checkpoint.get(candidate.digest(), false).map_or(0, |entry| entry.runs);
+        self.history.push(Progress { tests, ..self.progress() });
     }
 }
 

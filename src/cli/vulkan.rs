@@ -1,0 +1,14 @@
+//! `spirv-shrink vulkan`
+
+use clap::Args;
+
+use super::Failure;
+use super::console::Console;
+use crate::shrink::Interrupt;
+
+#[derive(Args)]
+pub struct VulkanArgs {}
+
+pub fn run(_: VulkanArgs, _: &Console, _: &Interrupt) -> Result<(), Failure> {
+    Err(Failure::Usage("UNWRITTEN".into()))
+}

@@ -1,0 +1,1 @@
+//! Passes that cut a module down without keeping its meaning.

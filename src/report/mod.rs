@@ -1,0 +1,1 @@
+//! The bug report that a shrink leaves.

@@ -1,0 +1,1 @@
+//! Shrinking many recordings, and grouping them by cause.

@@ -1,0 +1,1 @@
+//! Running a shader on a Vulkan driver.
