@@ -6,17 +6,23 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, ValueHint, value_parser};
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::vulkan::DriverArgs;
 use crate::judge::{CommandLine, JudgeError, Matchers, Test, Validator};
 use crate::shrink::Observer;
+use crate::vulkan::Bug;
 
 #[derive(Args)]
-#[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep"]).multiple(true))]
+#[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep", "vulkan"]).multiple(true))]
 pub struct TestArgs {
     /// A script's path or a command line, not run by a shell. The candidate's path replaces {} or
-    /// comes last. Exit status 0 means interesting, unless the flags below say what does; a run
-    /// must then satisfy all of them
-    #[arg(long, value_name = "CMD", required = true, value_hint = ValueHint::CommandString)]
+    /// comes last; {original} and {facts} stand for files with the recording's original and facts.
+    /// Exit status 0 means interesting, unless the flags below say what does; a run must then
+    /// satisfy all of them
+    #[arg(long, value_name = "CMD", required_unless_present = "vulkan", value_hint = ValueHint::CommandString)]
     test: Option<OsString>,
+    /// In place of --test, run each candidate on a Vulkan driver, in a process of its own
+    #[arg(long, value_name = "BUG", conflicts_with_all = ["test", "exit_code"])]
+    vulkan: Option<Bug>,
     /// It dies of a signal, or reports an assertion, a panic or a sanitizer error
     #[arg(long)]
     crash: bool,
@@ -45,15 +51,22 @@ pub struct TestArgs {
     #[arg(long)]
     keep_temps: bool,
     #[command(flatten)]
+    driver: DriverArgs,
+    #[command(flatten)]
     validation: ValidationArgs,
 }
 
 impl TestArgs {
     pub fn test(self, observer: &dyn Observer) -> Result<Test, JudgeError> {
         let TestArgs { crash, grep, hang, any_failure, timeout, repeat, isolate, keep_temps, .. } = self;
+        let matchers = Matchers { crash, grep, exit_code: self.exit_code.map(i32::from), hang, any_failure };
+        let (command, matchers) = match self.vulkan {
+            Some(bug) => (bug.command()?.with_arguments(self.driver.words()), bug.matchers(matchers)),
+            None => (CommandLine::parse("test", &self.test.unwrap_or_default())?, matchers),
+        };
         Ok(Test {
-            command: CommandLine::parse("test", &self.test.unwrap_or_default())?,
-            matchers: Matchers { crash, grep, exit_code: self.exit_code.map(i32::from), hang, any_failure },
+            command,
+            matchers,
             validator: self.validation.validator(observer)?,
             candidate_prefix: None,
             repeat,

@@ -8,6 +8,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt};
 
+use bstr::ByteSlice;
 use rustix::fs::Access;
 use rustix::io::Errno;
 
@@ -15,6 +16,10 @@ use super::Digest;
 use super::error::{JudgeError, StartFailure};
 
 const PLACEHOLDER: &str = "{}";
+/// Stands for a file that holds the recording's original shader.
+pub const ORIGINAL: &str = "{original}";
+/// Stands for a file that holds the recording's facts.
+pub const FACTS: &str = "{facts}";
 
 #[derive(Clone)]
 pub struct CommandLine {
@@ -53,6 +58,31 @@ impl CommandLine {
         }
     }
 
+    /// A command that starts this very program, whatever its file is called.
+    pub fn own(role: &'static str) -> Result<CommandLine, JudgeError> {
+        let name = env!("CARGO_PKG_NAME");
+        let fail =
+            |error| JudgeError::CannotStart { role, command: name.into(), cause: StartFailure::Other(error) };
+        Ok(CommandLine { words: vec![name.into()], program: env::current_exe().map_err(fail)? })
+    }
+
+    /// Whether it starts this subcommand of this program.
+    pub fn is_own(&self, subcommand: &str) -> bool {
+        self.words.get(1).is_some_and(|it| it == subcommand)
+            && env::current_exe().is_ok_and(|it| it == self.program)
+    }
+
+    /// Whether a word holds [`ORIGINAL`] or [`FACTS`], as asked.
+    pub fn mentions(&self, placeholder: &str) -> bool {
+        self.words[1..].iter().any(|word| word.as_bytes().contains_str(placeholder))
+    }
+
+    /// With these paths in place of [`ORIGINAL`] and [`FACTS`].
+    pub fn about(&self, original: &Path, facts: &Path) -> CommandLine {
+        let words = self.words.iter().map(|word| fill(&fill(word, ORIGINAL, original), FACTS, facts));
+        CommandLine { words: words.collect(), program: self.program.clone() }
+    }
+
     pub fn with_arguments(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> CommandLine {
         self.words.extend(arguments.into_iter().map(Into::into));
         self
@@ -63,7 +93,7 @@ impl CommandLine {
         let mut command = Command::new(&self.program);
         let mut placed = false;
         for word in &self.words[1..] {
-            let filled = fill(word, shader);
+            let filled = fill(word, PLACEHOLDER, shader);
             placed |= filled != *word;
             let absolute =
                 (elsewhere && Path::new(word).is_file()).then(|| path::absolute(word).ok()).flatten();
@@ -116,19 +146,14 @@ impl fmt::Display for CommandLine {
 
 fn quoted(words: &[OsString]) -> String {
     let quote = |word: &OsString| match word.to_string_lossy() {
-        text if text == PLACEHOLDER => text.into_owned(),
+        text if [PLACEHOLDER, ORIGINAL, FACTS].contains(&&*text) => text.into_owned(),
         text => shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from),
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
-fn fill(word: &OsStr, shader: &Path) -> OsString {
-    let (mut filled, mut rest) = (vec![], word.as_bytes());
-    while let Some(at) = rest.windows(PLACEHOLDER.len()).position(|window| window == PLACEHOLDER.as_bytes()) {
-        filled.extend([&rest[..at], shader.as_os_str().as_bytes()].concat());
-        rest = &rest[at + PLACEHOLDER.len()..];
-    }
-    OsString::from_vec([&filled, rest].concat())
+fn fill(word: &OsStr, placeholder: &str, path: &Path) -> OsString {
+    OsString::from_vec(word.as_bytes().replace(placeholder, path.as_os_str().as_bytes()))
 }
 
 fn is_executable(path: &Path) -> bool {

@@ -6,6 +6,7 @@ mod error;
 mod matcher;
 mod process;
 mod scratch;
+mod shared;
 mod signature;
 mod validator;
 
@@ -15,14 +16,18 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-pub use command::CommandLine;
+pub use command::{CommandLine, FACTS, ORIGINAL};
 pub use error::JudgeError;
 pub use matcher::Matchers;
 pub use process::{Ending, Run};
 pub use scratch::Scratch;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
+pub use shared::SHARED_FOLDER;
+use shared::Shared;
 pub use validator::Validator;
+
+use crate::recording::Recording;
 
 /// With `--hang` and no `--timeout`, a test has hung after this long.
 const HANG_LIMIT: Duration = Duration::from_secs(10);
@@ -107,14 +112,17 @@ pub struct Judge {
     pub test: Test,
     pub baseline: OnceLock<Baseline>,
     scratch: Scratch,
+    shared: Option<Shared>,
     runs: AtomicU64,
     most_runs: u64,
 }
 
 impl Judge {
-    pub fn new(test: Test, most_runs: Option<u64>) -> Result<Judge, JudgeError> {
+    /// Judges shaders that derive from the original of `recording`, whose steps do not matter here.
+    pub fn new(test: Test, recording: &Recording, most_runs: Option<u64>) -> Result<Judge, JudgeError> {
         let scratch = Scratch::new(test.keep_temps)?;
         Ok(Judge {
+            shared: Shared::if_needed(&test.command, recording, &scratch)?,
             test,
             baseline: OnceLock::new(),
             scratch,
@@ -178,14 +186,18 @@ impl Judge {
             return Ok(None);
         };
         let workspace = self.scratch.workspace(&self.test, earlier + 1, shader)?;
-        let mut command = self.test.command.build(&workspace.candidate, self.test.isolate);
-        command.env("TMPDIR", &workspace.temp);
+        let line = self.shared.as_ref().map_or(&self.test.command, |shared| &shared.command);
+        let mut command = line.build(&workspace.candidate, self.test.isolate);
+        command.env("TMPDIR", &workspace.temp).envs(self.shared.iter().map(|it| (SHARED_FOLDER, &it.folder)));
         if self.test.isolate {
             command.current_dir(&workspace.folder);
         }
         let watched = self.test.matchers.patterns();
         let run = process::run(command, self.time_limit(), &watched, &self.scratch, stop);
         let run = run.map_err(|error| self.test.command.explain("test", error))?;
-        Ok(run.map(|run| Run { output: workspace.anonymise(&run.output), ..run }))
+        Ok(run.map(|run| {
+            let output = self.shared.iter().fold(run.output, |output, shared| shared.anonymise(&output));
+            Run { output: workspace.anonymise(&output), ..run }
+        }))
     }
 }

@@ -92,7 +92,7 @@ impl Drop for Scratch {
     }
 }
 
-fn failed_at(path: &Path) -> impl FnOnce(io::Error) -> JudgeError {
+pub(super) fn failed_at(path: &Path) -> impl FnOnce(io::Error) -> JudgeError {
     move |error| JudgeError::Scratch { path: path.to_owned(), error }
 }
 

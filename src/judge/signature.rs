@@ -22,7 +22,7 @@ pub fn report_patterns() -> &'static [Regex] {
             r"panicked at .*(:\r?\n.*)?|(?m:^panic: )",
             r"(?i)\bassert(ion)?\b.*\b(fail|failed|failure)\b|\bfailed assertion\b|\bassertion *error\b|\bcheck failed: ",
             r"terminate called .*(\n +what\(\).*)?|terminating (due to|with) uncaught",
-            r"UNREACHABLE executed|LLVM ERROR: ",
+            r"UNREACHABLE executed|LLVM ERROR: |the driver failed in vk",
         ]
         .map(|pattern| Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid"))
     });

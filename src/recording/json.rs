@@ -85,6 +85,12 @@ pub fn unknown_fields(message: &str, encoded: &[u8]) -> Vec<String> {
     found
 }
 
+pub fn facts_file(facts: &crate::proto::FactSequence) -> String {
+    let mut message = DynamicMessage::new(schema("FactSequence"));
+    message.transcode_from(facts).expect("the schema and the type come from one source");
+    serde_json::to_string_pretty(&message).expect("every message has a JSON form") + "\n"
+}
+
 /// A transformation that this release cannot read comes out as `{}`.
 pub fn sequence_to_json(steps: &[Step]) -> String {
     #[derive(serde::Serialize)]

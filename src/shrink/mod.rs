@@ -99,7 +99,7 @@ pub fn shrink(
         None => {}
     }
 
-    let judge = Judge::new(settings.test.clone(), settings.max_tests)?;
+    let judge = Judge::new(settings.test.clone(), &opened.recording, settings.max_tests)?;
     if settings.test.keep_temps {
         observer.note(&format!("keeping temporary files in {}", judge.scratch().root().display()));
     }

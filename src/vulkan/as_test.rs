@@ -1,0 +1,85 @@
+//! `spirv-shrink vulkan` as a shrink's test. It runs in a child process, which a driver may crash.
+
+use std::fs;
+
+use regex::bytes::Regex;
+
+use crate::judge::{CommandLine, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Test};
+use crate::recording::Recording;
+
+const SUBCOMMAND: &str = "vulkan";
+/// Starts the line of output that names the device and its driver.
+pub const DEVICE_LABEL: &str = "device: ";
+/// The line of output for results that differ. A driver may also exit with [`DIFFERENT_STATUS`].
+pub const DIFFERENT: &str = "the results differ";
+pub const DIFFERENT_STATUS: u8 = 1;
+
+/// What to look for on a driver.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Bug {
+    /// The driver crashes, fails to compile the shader or loses the device
+    Crash,
+    /// The picture or the buffers differ from the original's
+    Image,
+}
+
+impl Bug {
+    pub fn command(self) -> Result<CommandLine, JudgeError> {
+        let run = CommandLine::own("test")?.with_arguments([SUBCOMMAND, "{}", "--facts", FACTS]);
+        Ok(match self {
+            Bug::Crash => run,
+            Bug::Image => run.with_arguments(["--compare", ORIGINAL]),
+        })
+    }
+
+    /// Completes the matchers that the user gave.
+    pub fn matchers(self, given: Matchers) -> Matchers {
+        match self {
+            Bug::Crash => Matchers { crash: given.crash || !given.hang, ..given },
+            Bug::Image => Matchers {
+                grep: given.grep.or_else(|| Regex::new(DIFFERENT).ok()),
+                exit_code: Some(DIFFERENT_STATUS.into()),
+                ..given
+            },
+        }
+    }
+}
+
+/// What a report shows of a bug in a driver.
+pub struct Evidence {
+    /// The device, and its driver's name and version.
+    pub driver: Option<String>,
+    /// For a wrong picture, two PNG files of one size in 8-bit RGBA: the original's, then the shader's.
+    pub pictures: Option<[Vec<u8>; 2]>,
+}
+
+impl Evidence {
+    /// Runs the test once more, on `shader`. `None`, at no cost, unless it is a test of `--vulkan`.
+    pub fn gather(
+        test: &Test,
+        recording: &Recording,
+        shader: &[u8],
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Evidence>, JudgeError> {
+        if !test.command.is_own(SUBCOMMAND) {
+            return Ok(None);
+        }
+        let scratch = crate::judge::Scratch::new(false)?;
+        let files = ["expected.png", "actual.png"].map(|name| scratch.root().join(name));
+        let mut command = test.command.clone();
+        if command.mentions(ORIGINAL) {
+            for (flag, file) in ["--other-png", "--png"].into_iter().zip(&files) {
+                command = command.with_arguments([flag.as_ref(), file.as_os_str()]);
+            }
+        }
+        let judge = Judge::new(Test { command, keep_temps: false, ..test.clone() }, recording, None)?;
+        Ok(judge.assess(shader, stop)?.map(|assessment| {
+            let output = assessment.run.text();
+            let [expected, actual] = files.map(|file| fs::read(file).ok());
+            Evidence {
+                driver: output.lines().find_map(|line| line.strip_prefix(DEVICE_LABEL)).map(str::to_owned),
+                pictures: expected.zip(actual).map(Into::into),
+            }
+        }))
+    }
+}
