@@ -58,6 +58,8 @@ pub struct Test {
     pub repeat: u32,
     /// `None` adapts to the first run.
     pub timeout: Option<Duration>,
+    /// Without a `timeout`, the limit of that first run.
+    pub first_timeout: Option<Duration>,
     /// Whether each run gets a working directory of its own.
     pub isolate: bool,
     pub keep_temps: bool,
@@ -146,7 +148,8 @@ impl Judge {
 
     pub fn time_limit(&self) -> Option<Duration> {
         let adapted = || Duration::try_from_secs_f64(self.baseline.get()?.seconds * 10.0 + 2.0).ok();
-        self.test.timeout.or(self.test.matchers.hang.then_some(HANG_LIMIT)).or_else(adapted)
+        let fixed = self.test.timeout.or(self.test.matchers.hang.then_some(HANG_LIMIT));
+        fixed.or_else(adapted).or(self.test.first_timeout)
     }
 
     /// `None` if `stop` came true or the runs were used up before there was a verdict.
