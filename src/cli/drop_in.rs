@@ -109,6 +109,7 @@ fn run_shrink(
         matchers: Matchers::default(),
         repeat: 1,
         timeout: None,
+        first_timeout: None,
         isolate: false,
         keep_temps: false,
         candidate_prefix: Some(args.shrinker_temp_file_prefix.into()),

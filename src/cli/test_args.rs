@@ -71,6 +71,7 @@ impl TestArgs {
             candidate_prefix: None,
             repeat,
             timeout,
+            first_timeout: None,
             isolate,
             keep_temps,
         })
