@@ -15,7 +15,7 @@ use rustix::io::Errno;
 use super::Digest;
 use super::error::{JudgeError, StartFailure};
 
-const PLACEHOLDER: &str = "{}";
+pub const PLACEHOLDER: &str = "{}";
 /// Stands for a file that holds the recording's original shader.
 pub const ORIGINAL: &str = "{original}";
 /// Stands for a file that holds the recording's facts.
@@ -88,6 +88,20 @@ impl CommandLine {
         self
     }
 
+    pub fn words(&self) -> &[OsString] {
+        &self.words
+    }
+
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
+    /// The program, and each argument that names a file.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let arguments = self.words[1..].iter().map(Path::new);
+        [self.program()].into_iter().chain(arguments).filter(|path| path.is_file())
+    }
+
     /// The command for one shader. If it is to run `elsewhere`, relative paths are made absolute.
     pub fn build(&self, shader: &Path, elsewhere: bool) -> Command {
         let mut command = Command::new(&self.program);
@@ -107,12 +121,8 @@ impl CommandLine {
     pub fn fingerprint(&self) -> Digest {
         let mut bytes: Vec<u8> =
             self.words.iter().flat_map(|word| word.as_bytes().iter().chain(&[0])).copied().collect();
-        for path in [self.program.as_path()].into_iter().chain(self.words[1..].iter().map(Path::new)) {
-            if path.is_file()
-                && (shebang(path).is_some() || path.extension().is_some_and(|it| it == "sh" || it == "py"))
-            {
-                bytes.extend(fs::read(path).unwrap_or_default());
-            }
+        for script in self.files().filter(|path| is_script(path)) {
+            bytes.extend(fs::read(script).unwrap_or_default());
         }
         Digest::of(&bytes)
     }
@@ -179,6 +189,10 @@ fn resolve(name: &Path) -> Result<PathBuf, StartFailure> {
     } else {
         path::absolute(program).map_err(StartFailure::Other)
     }
+}
+
+pub fn is_script(path: &Path) -> bool {
+    shebang(path).is_some() || path.extension().is_some_and(|it| it == "sh" || it == "py")
 }
 
 /// What follows `#!` on a script's first line.

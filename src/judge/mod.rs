@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-pub use command::{CommandLine, FACTS, ORIGINAL};
+pub use command::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, find_on_path, is_script};
 pub use error::JudgeError;
 pub use matcher::Matchers;
 pub use process::{Ending, Run};

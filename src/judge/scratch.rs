@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
@@ -69,8 +70,11 @@ impl Scratch {
         let (mut file, candidate) = match &test.candidate_prefix {
             Some(prefix) => create_numbered(prefix, number).map_err(failed_at(prefix))?,
             None => {
-                // The name alone is unique, for tests that copy the file to a device.
-                let unique = format!("candidate-{}-{number:04}.spv", std::process::id());
+                // The name alone is unique, for tests that copy the file to a device. Triage has several
+                // shrinks in one process.
+                static SERIAL: AtomicU64 = AtomicU64::new(1);
+                let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+                let unique = format!("candidate-{}-{serial:04}.spv", std::process::id());
                 let path = folder.join(if test.isolate { FIXED_NAME } else { &unique });
                 (fs::File::create(&path).map_err(failed_at(&path))?, path)
             }

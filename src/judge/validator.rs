@@ -23,6 +23,10 @@ impl Validator {
         Ok(command.map(|command| Validator(command.with_arguments(flags))))
     }
 
+    pub fn command(&self) -> &CommandLine {
+        &self.0
+    }
+
     /// The inner error is the validator's complaint. `None` if `stop` came true first.
     pub fn check(
         &self,

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use checkpoint::Observed;
 pub use error::ShrinkError;
-pub use output::{discard, refuse_to_overwrite, write_atomically};
+pub use output::{OutputDir, discard, refuse_to_overwrite, write_atomically};
 use session::{Session, Stop};
 pub use summary::{Status, Summary};
 
@@ -79,6 +79,8 @@ pub struct Outcome {
     pub neighbours: Vec<Variant>,
     /// The state after each improvement, from the full variant on.
     pub history: Vec<Progress>,
+    /// Still locked, for the report.
+    pub output: OutputDir,
 }
 
 /// Shrinks a recording into `settings.output`. A shrink that is stopped early still has an outcome.

@@ -15,6 +15,23 @@ pub const SUMMARY: &str = "summary.json";
 const CHECKPOINT: &str = "checkpoint.jsonl";
 const OTHER_BUGS: &str = "other-bugs";
 const RESULTS: [&str; 3] = [REDUCED_SHADER, REDUCED_BUNDLE, SUMMARY];
+/// What the report adds to them.
+pub const REPORT: [&str; 14] = [
+    "report.md",
+    "report.html",
+    "report.zip",
+    "repro.sh",
+    "repro-original.spv",
+    "repro-original.facts",
+    "original.spvasm",
+    "neighbour.spv",
+    "neighbour.spvasm",
+    "reduced.spvasm",
+    "minimal.spvasm",
+    "expected.png",
+    "actual.png",
+    "difference.png",
+];
 /// Starts the name of a file that is still being written.
 const PARTIAL: &str = ".spirv-shrink-partial-";
 
@@ -31,7 +48,7 @@ impl OutputDir {
         earlier: EarlierResults,
         inputs: impl IntoIterator<Item = &'p Path>,
     ) -> Result<OutputDir, ShrinkError> {
-        let results = RESULTS.map(|name| path.join(name));
+        let results: Vec<_> = RESULTS.iter().chain(&REPORT).map(|name| path.join(name)).collect();
         refuse_to_overwrite(inputs, results.iter().chain([&path.join(CHECKPOINT)]))?;
         let is_new = !path.exists();
         fs::create_dir_all(path).map_err(ShrinkError::writing(path))?;
@@ -55,8 +72,9 @@ impl OutputDir {
         }
     }
 
-    /// Removes what a killed run was writing.
+    /// Removes what a killed run was writing, and the report on an earlier result.
     pub fn sweep(&self) {
+        REPORT.iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
         for entry in
             [self.path.clone(), self.path.join(OTHER_BUGS)].iter().flat_map(fs::read_dir).flatten().flatten()
         {
@@ -100,7 +118,7 @@ impl Drop for OutputDir {
 
 /// Removes a shrink's own files, and then its output directory if nothing else is in it.
 pub fn discard(folder: &Path) {
-    for name in RESULTS.iter().chain([&CHECKPOINT]) {
+    for name in RESULTS.iter().chain(&REPORT).chain([&CHECKPOINT]) {
         let _ = fs::remove_file(folder.join(name));
     }
     let _ = fs::remove_dir(folder);

@@ -60,8 +60,9 @@ impl<'s> Session<'s> {
         observer: &'s dyn Observer,
     ) -> Result<Self, ShrinkError> {
         let (applied, size) = (full.steps().len(), full.module().instruction_count());
+        let inputs = opened.paths().chain(settings.test.command.files());
         let mut session = Session {
-            output: OutputDir::claim(&settings.output, settings.earlier_results, opened.paths())?,
+            output: OutputDir::claim(&settings.output, settings.earlier_results, inputs)?,
             trials: Trials::new(judge, interrupt.clone()),
             settings,
             interrupt,
@@ -284,6 +285,7 @@ impl<'s> Session<'s> {
             neighbours: self.neighbours(status),
             history: self.history,
             reduced: self.best.variant,
+            output: self.output,
         })
     }
 
