@@ -1,1 +1,5 @@
 //! The bug report that a shrink leaves.
+
+mod render;
+
+pub use render::render;

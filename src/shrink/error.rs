@@ -51,7 +51,7 @@ pub enum ShrinkError {
 }
 
 impl ShrinkError {
-    pub(super) fn writing(path: &Path) -> impl FnOnce(io::Error) -> ShrinkError {
+    pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> ShrinkError {
         move |error| ShrinkError::Write { path: path.to_owned(), error }
     }
 }

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use checkpoint::Observed;
 pub use error::ShrinkError;
-pub use output::{OutputDir, discard, refuse_to_overwrite, write_atomically};
+pub use output::{OutputDir, discard, refuse_to_overwrite, slug, write_atomically};
 use session::{Session, Stop};
 pub use summary::{Status, Summary};
 

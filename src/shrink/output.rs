@@ -126,13 +126,14 @@ pub fn discard(folder: &Path) {
 
 /// Where, within the output directory, the bundle for another signature goes.
 pub fn other_bug_file(signature: &str) -> String {
-    let words = signature.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    format!("{OTHER_BUGS}/{}.pb", slug(signature, &Digest::of(signature.as_bytes())))
+}
+
+/// A file name that recalls `text`, and that `digest` makes unique.
+pub fn slug(text: &str, digest: &Digest) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug: String = words.flat_map(|word| word.chars().chain(['-'])).take(48).collect();
-    format!(
-        "{OTHER_BUGS}/{}-{}.pb",
-        slug.trim_end_matches('-'),
-        &Digest::of(signature.as_bytes()).as_str()[..8]
-    )
+    format!("{}-{}", slug.trim_end_matches('-'), &digest.as_str()[..8])
 }
 
 /// Fails if any output is one of the inputs, under any name.

@@ -1,1 +1,64 @@
-//! Shrinking many recordings, and grouping them by cause.
+//! Shrinking every recording in a folder, and grouping the results by cause.
+//!
+//! Each case has a folder of its own under `cases/`, with the output of its shrink and a record of
+//! what came of it. The index is made from those records alone. So a second run sees what is left,
+//! and shards need to share nothing until their folders are put together.
+
+mod case;
+mod error;
+mod find;
+mod group;
+mod index;
+mod shard;
+mod workers;
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use case::Case;
+pub use error::TriageError;
+pub use index::{INDEX_PAGE, Index};
+pub use shard::Shard;
+
+use crate::shrink::{EarlierResults, Interrupt, Observer, Settings, ShrinkError};
+
+const CASES: &str = "cases";
+/// Without it, one variant that hangs would hold up all the rest.
+const FIRST_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Does what is left of the cases under `folder`, `settings.jobs` at a time, and writes the index of
+/// all that are done. Earlier results are kept unless the settings say to replace them.
+pub fn triage(
+    folder: &Path,
+    settings: &Settings,
+    shard: Option<Shard>,
+    interrupt: &Interrupt,
+    observer: &dyn Observer,
+) -> Result<Index, TriageError> {
+    let mut settings = settings.clone();
+    settings.test.first_timeout.get_or_insert(FIRST_TIMEOUT);
+    let (output, test) = (&settings.output, settings.test.fingerprint());
+    let replace = settings.earlier_results == EarlierResults::Replace;
+
+    let found = find::recordings(folder, output, observer)?;
+    let cases: Vec<Case> = found.iter().map(|sequence| Case::new(sequence, folder, output)).collect();
+    let mine = cases.iter().enumerate().filter(|(at, _)| shard.is_none_or(|shard| shard.holds(*at)));
+    let mine: Vec<&Case> = mine.map(|(_, case)| case).collect();
+    if !replace && mine.iter().filter_map(|case| case.record()).any(|record| record.test != test) {
+        return Err(TriageError::OtherTest(output.clone()));
+    } else if !replace && output.join(INDEX_PAGE).exists() && !output.join(CASES).is_dir() {
+        return Err(TriageError::ForeignIndex(output.join(INDEX_PAGE)));
+    }
+    fs::create_dir_all(output.join(CASES)).map_err(ShrinkError::writing(output))?;
+    if replace {
+        // All at once, so that a later run can go on from an interrupted one.
+        mine.iter().for_each(|case| case.forget());
+    }
+
+    let left: Vec<&Case> = mine.iter().copied().filter(|case| !case.is_settled(&settings.test)).collect();
+    let share = shard.map(|shard| format!(", {} in shard {shard}", mine.len())).unwrap_or_default();
+    observer.note(&format!("{}: {} found{share}, {} to do", folder.display(), cases.len(), left.len()));
+    workers::run(&left, &settings, interrupt, observer);
+    Ok(Index::write(&cases, &settings)?)
+}

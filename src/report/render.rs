@@ -1,0 +1,89 @@
+//! Filling in templates, so that text from the user stays text.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value};
+use serde::Serialize;
+
+/// Values are escaped if `name` ends in `.html`. Markdown takes them through `span` or `block`.
+pub fn render(name: &str, template: &str, data: &impl Serialize) -> String {
+    let syntax =
+        SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax.expect("the syntax is valid"));
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.add_global("style", Value::from_safe_string(include_str!("templates/style.css").into()));
+    environment.add_filter("counted", counted);
+    environment.add_filter("span", code_span);
+    environment.add_filter("block", code_block);
+    let text = environment.render_named_str(name, template, Serde(data)).expect("the template fits its data");
+    // An escaped slash protects nothing, and hides paths from grep.
+    printable(&if name.ends_with(".html") { text.replace("&#x2f;", "/") } else { text })
+}
+
+fn counted(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// More backticks than any run in the text, so that nothing in it can close them.
+fn backticks(text: &str, at_least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
+}
+
+fn code_span(text: &str) -> String {
+    let text = printable(text).replace('\n', " ");
+    let ticks = backticks(&text, 1);
+    let gap = if ticks.len() > 1 || text.is_empty() { " " } else { "" };
+    format!("{ticks}{gap}{text}{gap}{ticks}")
+}
+
+fn code_block(text: &str, language: &str) -> String {
+    let text = printable(text);
+    let fence = backticks(&text, 3);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// Drops a terminal's colours and carriage returns, and shows other control characters as symbols.
+fn printable(text: &str) -> String {
+    const SYMBOLS: u32 = 0x2400;
+    let (mut shown, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(at) = rest.bytes().position(|byte| byte < b' ' && byte != b'\n' && byte != b'\t') {
+        let (control, after) = (rest.as_bytes()[at], &rest[at + 1..]);
+        let parameters = after.strip_prefix('[').filter(|_| control == 0x1b);
+        let after_colour = parameters.and_then(|it| {
+            it.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix(['m', 'K'])
+        });
+        shown.push_str(&rest[..at]);
+        if after_colour.is_none() && control != b'\r' {
+            shown.extend(char::from_u32(SYMBOLS + u32::from(control)));
+        }
+        rest = after_colour.unwrap_or(after);
+    }
+    shown + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn markup_stays_text_in_html() {
+        let page = render("a.html", "<p title=\"{{ it }}\">", &json!({"it": "\"></p>&#x2f;"}));
+        assert_eq!(page, "<p title=\"&quot;&gt;&lt;/p&gt;&amp;#x2f;\">");
+    }
+
+    #[test]
+    fn backticks_cannot_close_markdown_code() {
+        assert_eq!(code_span("`a``\n# b"), "``` `a`` # b ```");
+        assert_eq!(code_block("```\n<b>", "text"), "````text\n```\n<b>\n````");
+        // Taking out the colour joins two runs.
+        assert_eq!(code_block("``\x1b[0m`", ""), "````\n```\n````");
+    }
+
+    #[test]
+    fn control_characters_do_not_reach_the_reader() {
+        assert_eq!(printable("\x1b[1;31merror\x1b[0m:\r\n\0\x1b[2J\té"), "error:\n␀␛[2J\té");
+    }
+}

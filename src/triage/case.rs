@@ -1,0 +1,141 @@
+//! One recording's part in a triage, and the record of what came of it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::CASES;
+use crate::judge::{Digest, Ending, Test};
+use crate::recording::{InputError, Inputs, Opened};
+use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, ShrinkError, Status, Summary};
+
+const RECORD: &str = "case.json";
+
+pub struct Case {
+    /// The path of its sequence within the folder that is triaged.
+    pub name: String,
+    /// Where its results go, within the output directory. Safe in a link and in a shell.
+    pub place: String,
+    sequence: PathBuf,
+    folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub test: Digest,
+    pub fate: Fate,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Shrunk(Box<Summary>),
+    NotInteresting {
+        ending: String,
+    },
+    /// The full variant ran past this limit.
+    TimedOut {
+        seconds: f64,
+    },
+    Failed {
+        error: String,
+    },
+}
+
+impl Case {
+    pub fn new(sequence: &Path, root: &Path, output: &Path) -> Case {
+        let relative = sequence.strip_prefix(root).unwrap_or(sequence);
+        // A recording that has changed is a new case, and leaves the old one's results alone.
+        let contents = open(sequence).map(|opened| opened.recording.to_bundle()).unwrap_or_default();
+        let digest = Digest::of(&[relative.as_os_str().as_encoded_bytes(), &contents].concat());
+        let place =
+            format!("{CASES}/{}", shrink::slug(&relative.with_extension("").to_string_lossy(), &digest));
+        let name = relative.display().to_string();
+        Case { name, folder: output.join(&place), place, sequence: sequence.to_owned() }
+    }
+
+    /// `None` if it is missing or damaged, and the case still to do.
+    pub fn record(&self) -> Option<Record> {
+        serde_json::from_slice(&fs::read(self.folder.join(RECORD)).ok()?).ok()
+    }
+
+    /// Whether another attempt would add nothing. A failure may have been mended since.
+    pub fn is_settled(&self, test: &Test) -> bool {
+        self.record().is_some_and(|record| match record.fate {
+            Fate::Shrunk(summary) => summary.status == Status::Minimal,
+            Fate::NotInteresting { .. } => true,
+            Fate::TimedOut { seconds } => seconds >= first_limit(test),
+            Fate::Failed { .. } => false,
+        })
+    }
+
+    pub fn forget(&self) {
+        let _ = fs::remove_file(self.folder.join(RECORD));
+        shrink::discard(&self.folder);
+    }
+
+    /// Shrinks it, or goes on with that. `None` if it was interrupted first, or another run has it.
+    pub fn attempt(
+        &self,
+        settings: &Settings,
+        interrupt: &Interrupt,
+        observer: &dyn Observer,
+    ) -> Option<Fate> {
+        let opened = match open(&self.sequence) {
+            Ok(opened) => opened,
+            Err(error) => return Some(Fate::Failed { error: error.to_string() }),
+        };
+        opened.warnings.iter().for_each(|warning| observer.warn(warning));
+        let settings = Settings {
+            output: self.folder.clone(),
+            earlier_results: EarlierResults::Resume,
+            ..settings.clone()
+        };
+        Some(match shrink::shrink(&opened, &settings, interrupt, observer) {
+            Ok(outcome) => Fate::Shrunk(Box::new(outcome.summary)),
+            Err(ShrinkError::NotInteresting { ending: Ending::TimedOut, .. })
+                if !settings.test.matchers.hang =>
+            {
+                Fate::TimedOut { seconds: first_limit(&settings.test) }
+            }
+            Err(ShrinkError::NotInteresting { ending, .. }) => {
+                Fate::NotInteresting { ending: ending.to_string() }
+            }
+            Err(ShrinkError::Interrupted) => return None,
+            Err(ShrinkError::InUse(_)) => {
+                observer.warn("another run is at work on it");
+                return None;
+            }
+            Err(error) => Fate::Failed { error: error.to_string() },
+        })
+    }
+
+    pub fn save(&self, record: &Record) -> Result<(), ShrinkError> {
+        let json = serde_json::to_string_pretty(record).expect("a record is plain data") + "\n";
+        fs::create_dir_all(&self.folder).map_err(ShrinkError::writing(&self.folder))?;
+        shrink::write_atomically(&[(self.folder.join(RECORD), json.as_bytes())])
+    }
+}
+
+impl Fate {
+    /// Why there is no verdict, if there is none.
+    pub fn trouble(&self) -> Option<String> {
+        match self {
+            Fate::Shrunk(_) | Fate::NotInteresting { .. } => None,
+            Fate::TimedOut { seconds } => Some(format!(
+                "the test ran for more than {seconds} s on the full variant. Raise --timeout, or pass --hang if the \
+                 hang is the bug"
+            )),
+            Fate::Failed { error } => Some(error.clone()),
+        }
+    }
+}
+
+fn open(sequence: &Path) -> Result<Opened, InputError> {
+    Inputs { sequence, shader: None, facts: None }.open()
+}
+
+fn first_limit(test: &Test) -> f64 {
+    test.timeout.or(test.first_timeout).unwrap_or_default().as_secs_f64()
+}

@@ -1,0 +1,32 @@
+//! Why a triage cannot start or end. The failure of one case is no such reason.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::shrink::ShrinkError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TriageError {
+    #[error("cannot read the folder {}: {error}. Name a folder that holds recordings", path.display())]
+    Unreadable { path: PathBuf, error: io::Error },
+    #[error(
+        "there is no recording under {}. Triage looks for *.transformations, *.transformations_json, *.pb, and \
+         sequences in *.json",
+        .0.display()
+    )]
+    NoRecordings(PathBuf),
+    #[error("{} is where the results would go. Choose another directory with -o", .0.display())]
+    InsideOutput(PathBuf),
+    #[error(
+        "{} holds the results of another test: the command, its script, the matchers or the validator differ. \
+         Pass --force to replace them, or choose another directory with -o",
+        .0.display()
+    )]
+    OtherTest(PathBuf),
+    #[error("{} is not from a triage. Pass --force to replace it, or choose another directory with -o", .0.display())]
+    ForeignIndex(PathBuf),
+    #[error("every case failed. The messages above say why")]
+    AllFailed,
+    #[error(transparent)]
+    Output(#[from] ShrinkError),
+}

@@ -1,0 +1,108 @@
+//! Sorting shrunk cases by their likely cause.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::shrink::Status;
+
+/// Cases that fail alike, after the same kinds of transformation.
+#[derive(Serialize)]
+pub struct Group {
+    pub signature: Option<String>,
+    /// Those that remain, without the ones that only enable others.
+    pub kinds: BTreeSet<String>,
+    /// The smallest first.
+    pub cases: Vec<Reproducer>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Reproducer {
+    pub name: String,
+    /// Of its results, within the output directory.
+    pub folder: String,
+    pub instructions: usize,
+    pub transformations: usize,
+    pub recorded: usize,
+    pub status: Status,
+    pub confirmed: Option<bool>,
+    pub signature: Option<String>,
+    /// All that remain.
+    pub kinds: BTreeSet<String>,
+}
+
+/// These are in most reduced sequences, whatever the bug.
+fn only_enables(kind: &str) -> bool {
+    const ENABLERS: [&str; 11] = [
+        "add_spec_constant_op",
+        "add_global_undef",
+        "record_synonymous_constants",
+        "add_global_variable",
+        "add_local_variable",
+        "add_function",
+        "add_early_terminator_wrapper",
+        "add_dead_block",
+        "split_block",
+        "compute_data_synonym_fact_closure",
+        "replace_id_with_synonym",
+    ];
+    kind.starts_with("add_type_") || kind.starts_with("add_constant_") || ENABLERS.contains(&kind)
+}
+
+/// The groups of one signature stand together. The commonest signature and group come first.
+pub fn group(mut reproducers: Vec<Reproducer>) -> Vec<Group> {
+    reproducers.sort_by_key(|it| (it.instructions, it.transformations));
+    let mut by_signature: BTreeMap<_, BTreeMap<BTreeSet<String>, Vec<_>>> = BTreeMap::new();
+    for case in reproducers {
+        let kinds = case.kinds.iter().filter(|kind| !only_enables(kind)).cloned().collect();
+        by_signature.entry(case.signature.clone()).or_default().entry(kinds).or_default().push(case);
+    }
+    let mut by_signature = Vec::from_iter(by_signature);
+    by_signature.sort_by_key(|(_, by_kinds)| Reverse(by_kinds.values().map(Vec::len).sum::<usize>()));
+    let groups = by_signature.into_iter().flat_map(|(signature, by_kinds)| {
+        let mut by_kinds = Vec::from_iter(by_kinds);
+        by_kinds.sort_by_key(|(_, cases)| (Reverse(cases.len()), cases[0].instructions));
+        by_kinds.into_iter().map(move |(kinds, cases)| Group { signature: signature.clone(), kinds, cases })
+    });
+    groups.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn case(name: &str, signature: Option<&str>, instructions: usize, kinds: &str) -> Reproducer {
+        Reproducer {
+            name: name.into(),
+            folder: name.into(),
+            instructions,
+            transformations: kinds.split(' ').count(),
+            recorded: 100,
+            status: Status::Minimal,
+            confirmed: Some(true),
+            signature: signature.map(Into::into),
+            kinds: kinds.split(' ').map(Into::into).collect(),
+        }
+    }
+
+    #[test]
+    fn groups_by_signature_and_then_by_the_kinds_that_matter() {
+        let groups = group(vec![
+            case("other-crash", Some("SIGABRT"), 10, "add_dead_break"),
+            case("other-kind", Some("SIGSEGV"), 20, "add_dead_break store"),
+            case("large", Some("SIGSEGV"), 90, "add_type_boolean add_constant_boolean add_dead_break"),
+            case(
+                "small",
+                Some("SIGSEGV"),
+                50,
+                "split_block add_function replace_id_with_synonym add_dead_break",
+            ),
+            case("unsigned", None, 30, "add_dead_break"),
+        ]);
+        let names: Vec<Vec<&str>> =
+            groups.iter().map(|group| group.cases.iter().map(|it| &*it.name).collect()).collect();
+        assert_eq!(names, [&["small", "large"][..], &["other-kind"], &["unsigned"], &["other-crash"]]);
+        assert_eq!(groups[0].kinds, ["add_dead_break".to_owned()].into());
+    }
+}
