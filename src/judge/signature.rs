@@ -9,7 +9,7 @@ use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGT
 use super::process::signal_name;
 use super::{Ending, Run};
 
-const LONGEST: usize = 300;
+const LONGEST: usize = 500;
 /// How many matching lines of one run are compared.
 const MOST_LINES: usize = 100;
 
