@@ -1,4 +1,17 @@
 //! Shrinks a spirv-fuzz recording to a minimal shader that still triggers a bug.
+//!
+//! The `spirv-shrink` command adds test processes, checkpoints and reports to what is here.
+//!
+//! ```
+//! use spirv_shrink::Recording;
+//!
+//! let recording = Recording::open("examples/stand-in/seq.pb", None, None)?;
+//! // Stands in for running a compiler: looks for the first word of an OpCopyMemory.
+//! let is_interesting = |spirv: &[u8]| spirv.chunks(4).any(|word| word == [0x3F, 0, 3, 0]);
+//! let reduced = recording.shrink(is_interesting).expect("the full variant is interesting");
+//! assert!(reduced.len() < 5 && is_interesting(&reduced.replay()));
+//! # Ok::<(), spirv_shrink::InputError>(())
+//! ```
 
 mod facts;
 mod judge;

@@ -59,6 +59,11 @@ impl Recording {
         self.steps.is_empty()
     }
 
+    /// The recording of only the first `count` transformations.
+    pub fn first(&self, count: usize) -> Recording {
+        self.with_steps(self.steps.iter().take(count).cloned().collect())
+    }
+
     /// The whole recording as the contents of one file, which spirv-fuzz also reads as a sequence.
     pub fn to_bundle(&self) -> Vec<u8> {
         let bundle = proto::Bundle {

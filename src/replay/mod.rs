@@ -79,6 +79,25 @@ impl Variant {
         Variant(Rc::new(replayed))
     }
 
+    /// The same steps, each finding its place from the original's ids instead of another step's, so
+    /// that fewer depend on each other.
+    pub fn anchored_in_original(&self) -> Variant {
+        let mut cx = self.context_after(0);
+        let original = cx.module.clone();
+        let anchor = |(position, step): Placed| {
+            let moved = step.kind().and_then(|kind| kind.anchored_in(&original, &cx));
+            match moved.filter(|moved| moved.apply(&mut cx).is_ok()) {
+                Some(moved) => (position, Step::new(moved)),
+                None => {
+                    // If it no longer applies, `derive` leaves it out.
+                    let _ = step.kind().map(|kind| kind.apply(&mut cx));
+                    (position, step)
+                }
+            }
+        };
+        self.derive(&self.placed().map(anchor).collect::<Vec<_>>())
+    }
+
     /// The module and the facts after the first `count` steps.
     pub fn context_after(&self, count: usize) -> Context {
         if count >= self.steps().len() {

@@ -13,6 +13,9 @@ pub trait List: Clone {
     /// test needs. `culprits` are the later items found to be needed so far.
     fn suspicion(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64>;
 
+    /// The same items, altered a little so that they depend less on one another.
+    fn loosened(&self) -> Self;
+
     /// Pairs of items of which one may undo or rely on the other.
     fn related_pairs(&self) -> Vec<[usize; 2]>;
 

@@ -16,6 +16,8 @@ pub struct Polish<L> {
 
 #[derive(Clone)]
 enum Stage<L> {
+    /// As `Idle`, after loosening the list so that its culprits need fewer enablers.
+    Loose(Vec<usize>),
     /// Drops, at once, all that is neither one of these culprits nor enables one.
     Idle(Vec<usize>),
     /// Tries to drop each item, going backwards from `before` and round again, until all in a row
@@ -31,7 +33,7 @@ impl<L: List> Polish<L> {
         let mut culprits: Vec<usize> =
             culprits.iter().copied().filter(|&item| has_all(&best, &[item])).collect();
         culprits.sort_unstable();
-        Polish { best, stage: Stage::Idle(culprits) }
+        Polish { best, stage: Stage::Loose(culprits) }
     }
 
     /// If `candidate` is interesting, single removals start over from the item before `before`.
@@ -57,6 +59,16 @@ impl<L: List> Search for Polish<L> {
     fn ask(&self) -> Option<Question<Self>> {
         let items = self.best.items();
         match self.stage {
+            Stage::Loose(ref culprits) => {
+                let idle = Stage::Idle(culprits.clone());
+                let loose = self.best.loosened();
+                let least = has_all(&loose, culprits).then(|| with_enablers(&loose, 0, culprits));
+                let tight = with_enablers(&self.best, 0, culprits);
+                match least.filter(|least| least.items().len() < tight.items().len()) {
+                    Some(least) => self.question(least, 0.6, usize::MAX, idle),
+                    None => self.at(idle).ask(),
+                }
+            }
             Stage::Idle(ref culprits) => {
                 let singles = Stage::Singles { before: usize::MAX, failed: 0 };
                 match with_enablers(&self.best, 0, culprits) {

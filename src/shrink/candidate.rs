@@ -56,6 +56,10 @@ impl List for Candidate {
         suspicion::weigh(&self.variant, suspects, culprits)
     }
 
+    fn loosened(&self) -> Candidate {
+        Candidate::new(self.variant.anchored_in_original())
+    }
+
     fn related_pairs(&self) -> Vec<[usize; 2]> {
         suspicion::related_pairs(&self.variant)
     }

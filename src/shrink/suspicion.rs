@@ -1,20 +1,69 @@
-//! Prior odds that a transformation is what a bug needs.
+//! Prior odds that a transformation is what a bug needs. They change how many tests a shrink takes,
+//! never whether its result is right.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::recording::Step;
 use crate::replay::Variant;
+use crate::spirv::{Id, Module};
 
-pub fn weigh(variant: &Variant, suspects: &[usize], _culprits: &[usize]) -> Vec<f64> {
+/// A declaration that nothing uses rarely trips a compiler, and a fact never does.
+const ONLY_DECLARES: f64 = 0.1;
+/// What a bug needs tends to lie together.
+const BESIDE_A_CULPRIT: f64 = 30.0;
+
+/// A weight for each of `suspects`. They and the `culprits` are given by position.
+pub fn weigh(variant: &Variant, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {
+    let module = variant.module();
+    let steps = || variant.positions().iter().zip(variant.steps());
+    let known = steps().filter(|(position, _)| culprits.contains(position));
+    let scene: FxHashSet<Id> = known.flat_map(|(_, step)| blocks(module, step)).collect();
+
     let mut seen: FxHashMap<&str, f64> = FxHashMap::default();
-    let steps = variant.positions().iter().zip(variant.steps());
-    let weigh = |(_, step): (_, &crate::recording::Step)| {
-        let earlier = seen.entry(step.name()).or_default();
-        *earlier += 1.0;
-        1.0 / (*earlier + 2.0)
+    let weigh = |(_, step): (_, &Step)| {
+        // If a kind triggers the bug at some unknown rate, its first trigger is likely to be early.
+        let so_far = seen.entry(step.name()).or_default();
+        *so_far += 1.0;
+        let is_beside = !scene.is_empty() && blocks(module, step).any(|block| scene.contains(&block));
+        let factors = [(only_declares(step), ONLY_DECLARES), (is_beside, BESIDE_A_CULPRIT)];
+        factors.iter().filter(|(holds, _)| *holds).map(|(_, factor)| factor).product::<f64>()
+            / (*so_far + 2.0)
     };
-    steps.filter(|(position, _)| suspects.binary_search(position).is_ok()).map(weigh).collect()
+    steps().filter(|(position, _)| suspects.binary_search(position).is_ok()).map(weigh).collect()
 }
 
-pub fn related_pairs(_variant: &Variant) -> Vec<[usize; 2]> {
-    vec![]
+fn only_declares(step: &Step) -> bool {
+    ["add_type_", "add_constant_", "add_global_", "compute_", "record_"]
+        .iter()
+        .any(|it| step.name().starts_with(it))
+}
+
+/// The blocks that a step works in.
+fn blocks(module: &Module, step: &Step) -> impl Iterator<Item = Id> {
+    named_ids(step).into_iter().filter_map(|id| module.block_of(id)).map(|block| block.id())
+}
+
+/// The wire format does not tell ids from other numbers, but a description does.
+fn named_ids(step: &Step) -> Vec<Id> {
+    let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    step.describe().split('%').skip(1).filter_map(number).map(Id).collect()
+}
+
+/// Each step with the few before it that last named one of its ids.
+pub fn related_pairs(variant: &Variant) -> Vec<[usize; 2]> {
+    const NEAREST: usize = 2;
+    let mut naming: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
+    let mut pairs = vec![];
+    for (position, step) in variant.placed() {
+        for id in named_ids(&step) {
+            let earlier = naming.entry(id).or_default();
+            if earlier.last() != Some(&position) {
+                pairs.extend(earlier.iter().rev().take(NEAREST).map(|&other| [other, position]));
+                earlier.push(position);
+            }
+        }
+    }
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
 }

@@ -15,6 +15,7 @@ mod regions;
 mod synonyms;
 mod types;
 
+mod anchor;
 mod context;
 mod dispatch;
 mod fresh;
