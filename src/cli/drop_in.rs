@@ -6,22 +6,24 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 
 use super::console::{Console, count};
+use super::record::{RecordError, USUAL_COUNT, any_seed};
 use super::test_args::ValidationArgs;
 use super::{Failure, catch_signals};
 use crate::judge::{CommandLine, Matchers, Scratch, Test, Validator};
-use crate::recording::{Inputs, Opened, Recording, sequence_to_json};
+use crate::record::{Recipe, all_passes};
+use crate::recording::{Inputs, Opened, Recording, read_shader, sequence_to_json};
 use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, Status};
 
 pub const NAME: &str = "spirv-fuzz";
 
 #[derive(Args)]
-#[command(version, group = ArgGroup::new("mode").args(["shrink", "replay"]).required(true))]
+#[command(version, group = ArgGroup::new("mode").args(["shrink", "replay", "donors"]).required(true))]
 pub struct DropInArgs {
     /// The original shader. Its facts are read from the file beside it with the extension .facts
     #[arg(value_name = "INPUT.spv")]
     input: PathBuf,
     /// With --shrink, the test and its arguments. The candidate's path comes last
-    #[arg(value_name = "TEST", conflicts_with = "replay")]
+    #[arg(value_name = "TEST", conflicts_with_all = ["replay", "donors"])]
     test: Vec<OsString>,
     /// Where to write the result, with OUT.transformations and OUT.transformations_json beside it
     #[arg(short, value_name = "OUT.spv")]
@@ -44,29 +46,61 @@ pub struct DropInArgs {
     /// Write candidates to PREFIX0001.spv and so on
     #[arg(long, value_name = "PREFIX", default_value = "temp_")]
     shrinker_temp_file_prefix: OsString,
+    /// Record a new sequence, with functions from the shaders that this file lists, one on each line
+    #[arg(long, value_name = "FILE")]
+    donors: Option<PathBuf>,
+    /// The seed to record with [default: a random one, which is printed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Record with every pass, and not a subset that the seed picks
+    #[arg(long)]
+    enable_all_passes: bool,
+    /// Validate the recorded variant too, and not only the original
+    #[arg(long)]
+    fuzzer_pass_validation: bool,
+    /// Accepted and ignored: passes are always chosen at random
+    #[arg(long, value_name = "NAME", value_parser = ["looped", "random", "simple"])]
+    repeated_pass_strategy: Option<String>,
+    /// The rules that variants keep to
+    #[arg(long, value_name = "NAME", value_parser = ["spir-v"])]
+    fuzzing_target: Option<String>,
     #[command(flatten)]
     validation: ValidationArgs,
 }
 
 pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
-    let sequence = args.shrink.as_ref().or(args.replay.as_ref()).map_or(Path::new(""), PathBuf::as_path);
-    let opened = Inputs { sequence, shader: Some(&args.input), facts: None }.open()?;
-    console.introduce(&opened);
+    let opened = match args.shrink.as_ref().or(args.replay.as_ref()) {
+        Some(sequence) => {
+            let opened = Inputs { sequence, shader: Some(&args.input), facts: None }.open()?;
+            console.introduce(&opened);
+            opened
+        }
+        None => super::record::open(&args.input, None, console)?,
+    };
+    let donors = args.donors.as_deref().map(read_donor_list).transpose()?.unwrap_or_default();
     // The shader goes last, because callers take its existence for success.
     let outputs = [
         args.output.with_extension("transformations"),
         args.output.with_extension("transformations_json"),
         args.output.clone(),
     ];
-    shrink::refuse_to_overwrite(opened.paths(), &outputs)?;
+    let inputs = opened.paths().chain(donors.iter().chain(&args.donors).map(PathBuf::as_path));
+    shrink::refuse_to_overwrite(inputs, &outputs)?;
 
     // As in spirv-fuzz, only the original has to be valid unless more is asked for.
     let mut validator = args.validation.validator(console)?;
-    if let Some(validator) = validator.take_if(|_| !args.replay_validation) {
+    if let Some(validator) = validator.take_if(|_| !args.replay_validation && !args.fuzzer_pass_validation) {
         shrink::validate_original(&validator, &opened, &Scratch::new(false)?, interrupt)?;
     }
     let result = if args.shrink.is_some() {
         run_shrink(args, &opened, validator, console, interrupt)?
+    } else if args.donors.is_some() {
+        let donors: Vec<_> = donors.iter().map(|path| read_shader(path)).collect::<Result<_, _>>()?;
+        let passes = args.enable_all_passes.then(|| all_passes().collect::<Vec<_>>());
+        let seed = args.seed.unwrap_or_else(any_seed);
+        console.note(&format!("recording with --seed={seed}"));
+        let recipe = Recipe { seed, count: USUAL_COUNT as usize, donors: &donors, passes: passes.as_deref() };
+        Some(super::record::record(&opened, &recipe, validator.as_ref(), console, interrupt)?)
     } else {
         let range = Some(args.replay_range).filter(|&range| range != 0);
         Some(super::replay::replay(&opened, range, validator.as_ref(), console)?.to_recording())
@@ -84,6 +118,13 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
         ));
     }
     Ok(())
+}
+
+/// As in spirv-fuzz, the paths are relative to the working directory.
+fn read_donor_list(path: &Path) -> Result<Vec<PathBuf>, RecordError> {
+    let list =
+        std::fs::read_to_string(path).map_err(|error| RecordError::DonorList { path: path.into(), error })?;
+    Ok(list.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from).collect())
 }
 
 /// Kept until the result is written, so that the same command goes on after an interruption.
