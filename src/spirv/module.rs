@@ -67,6 +67,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// A module of SPIR-V 1.0 with no instructions yet.
+    pub fn empty() -> Module {
+        Module { version: 0x1_0000, bound: 1, ..Module::default() }
+    }
+
     /// `(major, minor)`
     pub fn version(&self) -> (u8, u8) {
         let [_, major, minor, _] = self.version.to_be_bytes();
