@@ -27,10 +27,10 @@ pub(super) fn has_all(list: &impl List, wanted: &[usize]) -> bool {
     wanted.iter().all(|item| list.items().binary_search(item).is_ok())
 }
 
-/// The first `count` items of `list`, and `others`.
+/// The first `count` items of `list`, and `others`, which are in ascending order.
 pub(super) fn prefix_and<L: List>(list: &L, count: usize, others: &[usize]) -> L {
     let (prefix, rest) = list.items().split_at(count);
-    let later = rest.iter().filter(|item| others.binary_search(item).is_ok());
+    let later = others.iter().filter(|item| rest.binary_search(item).is_ok());
     list.keep(&prefix.iter().chain(later).copied().collect::<Vec<_>>())
 }
 
