@@ -36,7 +36,7 @@ pub enum Command {
     Replay(replay::ReplayArgs),
     /// List a recording's transformations in words
     Show(show::ShowArgs),
-    /// Cut down a shader that has no recording, without keeping its meaning
+    /// Cut down a shader that has no recording, without keeping its meaning: for crashes and compile errors
     Reduce(reduce::ReduceArgs),
     /// Run a shader on a Vulkan driver
     Vulkan(vulkan::VulkanArgs),

@@ -51,9 +51,10 @@ impl Observer for Console {
     fn progress(&self, progress: Progress) {
         let Progress { phase, transformations, instructions, tests } = progress;
         let line = || {
+            let left = (transformations > 0).then(|| count(transformations, "transformation") + " left, ");
             format!(
-                "{phase}: {} left, {instructions} instructions, {} run",
-                count(transformations, "transformation"),
+                "{phase}: {}{instructions} instructions, {} run",
+                left.unwrap_or_default(),
                 count(tests, "test")
             )
         };

@@ -165,6 +165,7 @@ fn run_shrink(
         jobs: 1,
         max_tests,
         confirm: false,
+        deep: None,
     };
     catch_signals(interrupt);
     let outcome = match shrink::shrink(opened, &settings, interrupt, console) {

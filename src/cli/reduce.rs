@@ -1,14 +1,57 @@
 //! `spirv-shrink reduce`
 
-use clap::Args;
+use std::path::PathBuf;
 
-use super::Failure;
-use super::console::Console;
-use crate::shrink::Interrupt;
+use clap::{Args, ValueHint};
+
+use super::console::{Console, count};
+use super::shrink::{RunArgs, caveats, check_deep, warn_of_doubts};
+use super::test_args::TestArgs;
+use super::{Failure, catch_signals, print};
+use crate::recording::{Inputs, Sequence};
+use crate::shrink::{self, Deep, Interrupt, MINIMAL_SHADER, Observer, Summary};
 
 #[derive(Args)]
-pub struct ReduceArgs {}
+pub struct ReduceArgs {
+    /// A shader that crashes something or fails to compile, binary or assembly
+    #[arg(value_hint = ValueHint::FilePath)]
+    shader: PathBuf,
+    /// The values of its uniforms, for --vulkan and {facts} [default: SHADER's name with .facts]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    facts: Option<PathBuf>,
+    /// Keep every entry point, input, output, resource and specialisation constant as it is
+    #[arg(long)]
+    keep_interface: bool,
+    #[command(flatten)]
+    run: RunArgs,
+    #[command(flatten)]
+    test: TestArgs,
+}
 
-pub fn run(_: ReduceArgs, _: &Console, _: &Interrupt) -> Result<(), Failure> {
-    Err(Failure::Usage("UNWRITTEN".into()))
+pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+    let inputs = Inputs { sequence: &args.shader, shader: Some(&args.shader), facts: args.facts.as_deref() };
+    let opened = inputs.complete(Sequence { steps: vec![], bundled: None, warnings: vec![] })?;
+    opened.warnings.iter().for_each(|warning| console.warn(warning));
+    let deep = Deep { keep_interface: args.keep_interface };
+    let settings = args.run.settings(args.test.test(console)?, Some(deep));
+    check_deep(&settings, console)?;
+    catch_signals(interrupt);
+    let summary = shrink::reduce(&opened, &settings, interrupt, console)?.summary;
+    console.end_progress();
+
+    let Summary { instructions, tests, seconds, .. } = &summary;
+    let mut lines = vec![format!(
+        "Reduced {} instructions to {} in {} and {seconds:.1} s.",
+        instructions.original,
+        summary.minimal.as_ref().map_or(instructions.original, |minimal| minimal.instructions),
+        count(tests.runs, "test run"),
+    )];
+    lines.extend(caveats(&summary).map(String::from));
+    lines.push(format!(
+        "Wrote {}, with summary.json beside it.\n",
+        settings.output.join(MINIMAL_SHADER).display()
+    ));
+    print(lines.join("\n"))?;
+    warn_of_doubts(&summary, console);
+    Ok(())
 }

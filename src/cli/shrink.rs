@@ -8,8 +8,10 @@ use super::args::RecordingArgs;
 use super::console::{Console, count};
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
-use crate::judge::Test;
-use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, Status, Summary};
+use crate::judge::{ORIGINAL, Test};
+use crate::shrink::{
+    self, Deep, EarlierResults, Interrupt, MINIMAL_SHADER, Observer, Settings, Status, Summary,
+};
 
 /// A longer list of what remains is left to `show`.
 const MOST_LISTED: usize = 30;
@@ -18,6 +20,13 @@ const MOST_LISTED: usize = 30;
 pub struct ShrinkArgs {
     #[command(flatten)]
     pub recording: RecordingArgs,
+    /// Go on to cut down the shader itself, into minimal.spv. That no longer computes what the
+    /// original does, so this is for crashes and compile errors, not for wrong results
+    #[arg(long)]
+    deep: bool,
+    /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
+    #[arg(long, requires = "deep")]
+    keep_interface: bool,
     #[command(flatten)]
     pub run: RunArgs,
     #[command(flatten)]
@@ -47,7 +56,7 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
-    pub fn settings(self, test: Test) -> Settings {
+    pub fn settings(self, test: Test, deep: Option<Deep>) -> Settings {
         let earlier_results = match (self.resume, self.force) {
             (true, _) => EarlierResults::Resume,
             (_, true) => EarlierResults::Replace,
@@ -60,6 +69,7 @@ impl RunArgs {
             jobs: self.jobs.into(),
             max_tests: self.max_tests,
             confirm: !self.no_confirm,
+            deep,
         }
     }
 }
@@ -67,7 +77,9 @@ impl RunArgs {
 pub fn run(args: ShrinkArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;
     console.introduce(&opened);
-    let settings = args.run.settings(args.test.test(console)?);
+    let deep = args.deep.then_some(Deep { keep_interface: args.keep_interface });
+    let settings = args.run.settings(args.test.test(console)?, deep);
+    check_deep(&settings, console)?;
     catch_signals(interrupt);
     let summary = shrink::shrink(&opened, &settings, interrupt, console)?.summary;
     console.end_progress();
@@ -95,15 +107,15 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     if summary.original_is_interesting {
         lines.push("The original shader alone is interesting: the bug needs no transformation, or the test accepts anything.".into());
     }
-    match summary.status {
-        Status::TestLimit => lines.push(
-            "Stopped at the --max-tests limit, so this may not be minimal. Add --resume to go on.".into(),
-        ),
-        Status::Interrupted => {
-            lines.push("Interrupted, so this may not be minimal. Add --resume to go on.".into())
-        }
-        _ => {}
+    if let Some(minimal) = summary.minimal {
+        let path = folder.join(MINIMAL_SHADER);
+        lines.push(format!(
+            "Cut the shader itself down to {} instructions, in {}.",
+            minimal.instructions,
+            path.display()
+        ));
     }
+    lines.extend(caveats(summary).map(String::from));
     lines.push(format!(
         "Wrote {}, with reduced.pb and summary.json beside it.\n",
         folder.join("reduced.spv").display()
@@ -111,8 +123,43 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     lines.join("\n")
 }
 
+/// A deep shrink changes what the shader computes, which satisfies any test for a wrong result.
+pub fn check_deep(settings: &Settings, console: &Console) -> Result<(), Failure> {
+    let command = &settings.test.command;
+    if settings.deep.is_none() || !command.mentions(ORIGINAL) {
+        return Ok(());
+    }
+    if command.is_own(crate::vulkan::SUBCOMMAND) {
+        return Err(Failure::Usage(
+            "--deep and `reduce` change what the shader draws, so every candidate would pass --vulkan image. Shrink the \
+             recording without --deep, or look for a crash with --vulkan crash".into(),
+        ));
+    }
+    console.warn("the test is given the original, but minimal.spv will not compute the same. If the test compares their results, minimal.spv will show no bug");
+    Ok(())
+}
+
+/// What the user should know about the results.
+pub fn caveats(summary: &Summary) -> impl Iterator<Item = &'static str> {
+    let meaning = summary.minimal.map(|_| {
+        "minimal.spv is not equivalent to the original: it can show a crash or a compile error, but not a wrong result."
+    });
+    let emptiness = summary
+        .minimal
+        .filter(|minimal| minimal.is_empty)
+        .map(|_| "It has no code left, so check that the test does not accept anything.");
+    let stop = match summary.status {
+        Status::TestLimit => {
+            Some("Stopped at the --max-tests limit, so this may not be minimal. Add --resume to go on.")
+        }
+        Status::Interrupted => Some("Interrupted, so this may not be minimal. Add --resume to go on."),
+        _ => None,
+    };
+    [meaning, emptiness, stop].into_iter().flatten()
+}
+
 pub fn warn_of_doubts(summary: &Summary, console: &Console) {
-    if summary.confirmed == Some(false) {
+    if summary.confirmed == Some(false) || summary.minimal.is_some_and(|it| it.confirmed == Some(false)) {
         console.warn(
             "the test is flaky: it found the result interesting once, but not a second time, so the result may be neither \
              reliable nor minimal. Shrink again with --repeat 3 or more, and --force",

@@ -45,6 +45,7 @@ pub fn run(args: TriageArgs, console: &Console, interrupt: &Interrupt) -> Result
         jobs: args.jobs.into(),
         max_tests: args.max_tests,
         confirm: !args.no_confirm,
+        deep: None,
     };
     catch_signals(interrupt);
     triage_folder(&args.folder, &settings, args.shard, console, interrupt)

@@ -1,40 +1,25 @@
-//! A shader that may be put to the test.
+//! A variant, as the list of its transformations.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
-use std::sync::Arc;
-
+use super::specimen::{Source, Specimen};
 use super::suspicion;
-use crate::judge::Digest;
 use crate::replay::{Placed, Variant};
 use crate::search::List;
 
-/// A variant, with its binary made on first use. Clones share it.
 #[derive(Clone)]
 pub struct Candidate {
     pub variant: Variant,
-    binary: Rc<OnceCell<(Arc<[u8]>, Digest)>>,
+    pub specimen: Specimen,
 }
 
 impl Candidate {
     pub fn new(variant: Variant) -> Candidate {
-        Candidate { variant, binary: Rc::default() }
+        Candidate { specimen: Specimen::new(Source::Variant(variant.clone())), variant }
     }
+}
 
-    fn binary(&self) -> &(Arc<[u8]>, Digest) {
-        self.binary.get_or_init(|| {
-            let bytes = self.variant.module().to_bytes();
-            let digest = Digest::of(&bytes);
-            (bytes.into(), digest)
-        })
-    }
-
-    pub fn bytes(&self) -> &Arc<[u8]> {
-        &self.binary().0
-    }
-
-    pub fn digest(&self) -> &Digest {
-        &self.binary().1
+impl AsRef<Specimen> for Candidate {
+    fn as_ref(&self) -> &Specimen {
+        &self.specimen
     }
 }
 

@@ -24,11 +24,17 @@ pub enum ShrinkError {
     )]
     InvalidVariant { path: PathBuf, complaint: String },
     #[error(
-        "the full variant is not interesting, so there is nothing to shrink\n  test:     {command}\n  expected: {expected}\n  \
+        "{subject} is not interesting, so there is nothing to shrink\n  test:     {command}\n  expected: {expected}\n  \
          got:      {ending}\n  output:   {output}\n{}",
         advice(*ending)
     )]
-    NotInteresting { command: String, expected: String, ending: Ending, output: String },
+    NotInteresting {
+        subject: &'static str,
+        command: String,
+        expected: String,
+        ending: Ending,
+        output: String,
+    },
     #[error("interrupted before the first test had finished")]
     Interrupted,
     #[error("--max-tests ran out before the first verdict. Allow at least as many runs as --repeat")]
@@ -61,7 +67,7 @@ fn advice(ending: Ending) -> &'static str {
         Ending::TimedOut => "Raise --timeout, or pass --hang if the hang is the bug",
         Ending::Signalled(_) => "Pass --crash if the crash is the bug",
         Ending::Exited(_) => {
-            "Try the test on the output of `spirv-shrink replay`. To look for a failure, pass --crash, --grep or \
+            "Try the test by hand; `spirv-shrink replay` writes a recording's variant. To look for a failure, pass --crash, --grep or \
              --exit-code; if it fails only sometimes, --repeat"
         }
     }

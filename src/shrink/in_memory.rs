@@ -23,11 +23,12 @@ impl<F: FnMut(&[u8]) -> bool> Oracle<Candidate> for Closure<F> {
     }
 
     fn known(&self, candidate: &Candidate) -> Option<bool> {
-        self.answers.get(candidate.digest()).copied()
+        self.answers.get(candidate.specimen.digest()).copied()
     }
 
     fn work(&mut self, wanted: &[&Candidate]) -> Result<(), Infallible> {
-        self.answers.insert(wanted[0].digest().clone(), (self.is_interesting)(wanted[0].bytes()));
+        let specimen = &wanted[0].specimen;
+        self.answers.insert(specimen.digest().clone(), (self.is_interesting)(specimen.bytes()));
         Ok(())
     }
 
@@ -38,7 +39,8 @@ impl<F: FnMut(&[u8]) -> bool> Tester for Closure<F> {}
 
 impl Recording {
     /// Finds a recording whose variant is still interesting, and from which no single
-    /// transformation can be removed. `None` if this recording's own variant is not interesting.
+    /// transformation can be removed. The functions that it adds are cut down too. `None`
+    /// if this recording's own variant is not interesting.
     ///
     /// `is_interesting` gets SPIR-V binaries, never the same one twice. Nothing validates them.
     pub fn shrink(&self, is_interesting: impl FnMut(&[u8]) -> bool) -> Option<Recording> {

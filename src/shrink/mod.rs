@@ -1,5 +1,6 @@
 //! A whole shrink: its phases, its tests, and its output directory.
 
+mod bodies;
 mod candidate;
 mod checkpoint;
 mod error;
@@ -7,6 +8,7 @@ mod in_memory;
 mod output;
 mod phases;
 mod session;
+mod specimen;
 mod summary;
 mod suspicion;
 mod trials;
@@ -17,13 +19,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use checkpoint::Observed;
 pub use error::ShrinkError;
-pub use output::{OutputDir, discard, refuse_to_overwrite, slug, write_atomically};
+pub use output::{MINIMAL_SHADER, OutputDir, discard, refuse_to_overwrite, slug, write_atomically};
 use session::{Session, Stop};
 pub use summary::{Status, Summary};
 
 use crate::judge::{Judge, Scratch, Test, Validator};
 use crate::recording::Opened;
 use crate::replay::Variant;
+use crate::spirv::Module;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -34,6 +37,13 @@ pub struct Settings {
     pub max_tests: Option<u64>,
     /// Whether to test the result once more.
     pub confirm: bool,
+    pub deep: Option<Deep>,
+}
+
+/// How to go on from the reduced variant to a shader that need not compute the same.
+#[derive(Clone, Copy)]
+pub struct Deep {
+    pub keep_interface: bool,
 }
 
 /// What to do if the output directory holds results.
@@ -75,12 +85,21 @@ pub struct Outcome {
     pub reduced: Variant,
     /// The end of the test's run on `reduced`.
     pub failure: Option<Observed>,
+    /// Only for a deep shrink.
+    pub minimal: Option<Minimal>,
     /// The variants that passed the test, of the original and those with one transformation fewer.
     pub neighbours: Vec<Variant>,
     /// The state after each improvement, from the full variant on.
     pub history: Vec<Progress>,
     /// Still locked, for the report.
     pub output: OutputDir,
+}
+
+/// The contents of `minimal.spv`.
+pub struct Minimal {
+    pub module: Module,
+    /// The end of the test's run on it.
+    pub failure: Option<Observed>,
 }
 
 /// Shrinks a recording into `settings.output`. A shrink that is stopped early still has an outcome.
@@ -100,7 +119,26 @@ pub fn shrink(
         Some(warning) => observer.warn(&warning),
         None => {}
     }
+    run(opened, full, settings, interrupt, observer)
+}
 
+/// Reduces the shader of a recording that has no transformations, as `settings.deep` says.
+pub fn reduce(
+    opened: &Opened,
+    settings: &Settings,
+    interrupt: &Interrupt,
+    observer: &dyn Observer,
+) -> Result<Outcome, ShrinkError> {
+    run(opened, Variant::replay(&opened.recording, 0).0, settings, interrupt, observer)
+}
+
+fn run(
+    opened: &Opened,
+    full: Variant,
+    settings: &Settings,
+    interrupt: &Interrupt,
+    observer: &dyn Observer,
+) -> Result<Outcome, ShrinkError> {
     let judge = Judge::new(settings.test.clone(), &opened.recording, settings.max_tests)?;
     if settings.test.keep_temps {
         observer.note(&format!("keeping temporary files in {}", judge.scratch().root().display()));
@@ -110,7 +148,8 @@ pub fn shrink(
     }
     let mut session = Session::start(opened, full.clone(), judge, settings, interrupt, observer)?;
     let searched = phases::run(full, &mut session)
-        .and_then(|_| if settings.confirm { session.confirm() } else { Ok(()) });
+        .and_then(|best| settings.deep.map_or(Ok(()), |deep| phases::run_deep(&best, deep, &mut session)))
+        .and_then(|()| if settings.confirm { session.confirm() } else { Ok(()) });
     match searched {
         Ok(()) => session.finish(Status::Minimal),
         Err(Stop::TestLimit) => session.finish(Status::TestLimit),
@@ -132,6 +171,9 @@ pub fn validate(
     interrupt: &Interrupt,
 ) -> Result<(), ShrinkError> {
     validate_original(validator, opened, scratch, interrupt)?;
+    if variant.steps().is_empty() {
+        return Ok(());
+    }
     let complaint = complaint(validator, &variant.module().to_bytes(), scratch, interrupt)?;
     complaint.map_or(Ok(()), |complaint| {
         Err(ShrinkError::InvalidVariant { path: opened.sequence.clone(), complaint })

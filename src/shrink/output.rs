@@ -6,15 +6,17 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::checkpoint::Checkpoint;
+use super::specimen::{Source, Specimen};
 use super::{EarlierResults, ShrinkError};
 use crate::judge::Digest;
 
 pub const REDUCED_SHADER: &str = "reduced.spv";
 pub const REDUCED_BUNDLE: &str = "reduced.pb";
+pub const MINIMAL_SHADER: &str = "minimal.spv";
 pub const SUMMARY: &str = "summary.json";
 const CHECKPOINT: &str = "checkpoint.jsonl";
 const OTHER_BUGS: &str = "other-bugs";
-const RESULTS: [&str; 3] = [REDUCED_SHADER, REDUCED_BUNDLE, SUMMARY];
+const RESULTS: [&str; 4] = [REDUCED_SHADER, REDUCED_BUNDLE, MINIMAL_SHADER, SUMMARY];
 /// What the report adds to them.
 pub const REPORT: [&str; 14] = [
     "report.md",
@@ -90,19 +92,36 @@ impl OutputDir {
         )
     }
 
-    /// Saves the first bundle that fails with `signature`, and returns its path if this was the first.
+    /// Removes an earlier run's results that this one will not replace.
+    pub fn remove(&self, names: &[&str]) {
+        names.iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
+    }
+
+    /// The file that holds a shader with another signature, relative to the directory.
+    pub fn other_bug(&self, signature: &str) -> Option<String> {
+        ["pb", "spv"]
+            .map(|extension| other_bug_file(signature, extension))
+            .into_iter()
+            .find(|name| self.path.join(name).exists())
+    }
+
+    /// Saves the first shader that fails with `signature`, and returns its path if this was the first.
     pub fn keep_other_bug(
         &self,
         signature: &str,
-        bundle: impl FnOnce() -> Vec<u8>,
+        specimen: &Specimen,
     ) -> Result<Option<PathBuf>, ShrinkError> {
-        let path = self.path.join(other_bug_file(signature));
-        if path.exists() {
+        if self.other_bug(signature).is_some() {
             return Ok(None);
         }
+        let (extension, contents) = match specimen.source() {
+            Source::Variant(variant) => ("pb", variant.to_recording().to_bundle()),
+            Source::Bare(_) => ("spv", specimen.bytes().to_vec()),
+        };
+        let path = self.path.join(other_bug_file(signature, extension));
         let folder = self.path.join(OTHER_BUGS);
         fs::create_dir_all(&folder).map_err(ShrinkError::writing(&folder))?;
-        write_atomically(&[(&path, &bundle())])?;
+        write_atomically(&[(&path, &contents)])?;
         Ok(Some(path))
     }
 }
@@ -124,9 +143,8 @@ pub fn discard(folder: &Path) {
     let _ = fs::remove_dir(folder);
 }
 
-/// Where, within the output directory, the bundle for another signature goes.
-pub fn other_bug_file(signature: &str) -> String {
-    format!("{OTHER_BUGS}/{}.pb", slug(signature, &Digest::of(signature.as_bytes())))
+fn other_bug_file(signature: &str, extension: &str) -> String {
+    format!("{OTHER_BUGS}/{}.{extension}", slug(signature, &Digest::of(signature.as_bytes())))
 }
 
 /// A file name that recalls `text`, and that `digest` makes unique.

@@ -29,6 +29,8 @@ pub struct Summary {
     pub validator: Option<String>,
     pub transformations: Transformations,
     pub instructions: Instructions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub minimal: Option<MinimalSummary>,
     pub tests: Tests,
     pub seconds: f64,
     pub remaining: Vec<Remaining>,
@@ -47,6 +49,18 @@ pub struct Instructions {
     pub original: usize,
     pub variant: usize,
     pub reduced: usize,
+}
+
+/// About `minimal.spv`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct MinimalSummary {
+    pub instructions: usize,
+    /// Always false: it fails as the variant does, but need not compute what the original does.
+    pub equivalent_to_original: bool,
+    pub keeps_interface: bool,
+    /// It has no code left, so the test may accept anything.
+    pub is_empty: bool,
+    pub confirmed: Option<bool>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -79,6 +93,6 @@ impl Remaining {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OtherBug {
     pub signature: String,
-    /// Relative to the output directory.
+    /// Relative to the output directory. A failure that a deep shrink found is a bare shader.
     pub bundle: String,
 }

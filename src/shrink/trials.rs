@@ -7,14 +7,14 @@ use std::thread;
 use std::time::Duration;
 
 use super::Interrupt;
-use super::candidate::Candidate;
+use super::specimen::Specimen;
 use crate::judge::{Assessment, Digest, Judge, JudgeError};
 
 /// `Ok(None)` if the test was cancelled, or there was no run left for it.
 pub type Finding = Result<Option<Assessment>, JudgeError>;
 
 struct Trial {
-    candidate: Candidate,
+    candidate: Specimen,
     cancelled: Arc<AtomicBool>,
     thread: thread::JoinHandle<()>,
 }
@@ -38,13 +38,13 @@ impl Trials {
         self.running.is_empty()
     }
 
-    fn has(&self, candidate: &Candidate) -> bool {
+    fn has(&self, candidate: &Specimen) -> bool {
         self.running.iter().any(|trial| trial.candidate.digest() == candidate.digest())
     }
 
     /// Cancels the tests that are not wanted, and starts those that are, in order, while fewer than
     /// `jobs` run. A cancelled test holds its job until it has gone.
-    pub fn steer(&mut self, wanted: &[&Candidate], jobs: usize) {
+    pub fn steer(&mut self, wanted: &[&Specimen], jobs: usize) {
         let rank = |trial: &Trial| wanted.iter().position(|it| it.digest() == trial.candidate.digest());
         self.running.iter().filter(|trial| rank(trial).is_none()).for_each(Trial::cancel);
         // Guesses may not use up the last runs, which the search itself will need.
@@ -57,7 +57,7 @@ impl Trials {
         }
     }
 
-    fn start(&mut self, candidate: &Candidate) {
+    fn start(&mut self, candidate: &Specimen) {
         let cancelled = Arc::new(AtomicBool::new(false));
         let (judge, sender, interrupt, flag) =
             (self.judge.clone(), self.sender.clone(), self.interrupt.clone(), cancelled.clone());
@@ -71,7 +71,7 @@ impl Trials {
     }
 
     /// The next test to end, if one does within `patience`.
-    pub fn next(&mut self, patience: Duration) -> Option<(Candidate, Finding)> {
+    pub fn next(&mut self, patience: Duration) -> Option<(Specimen, Finding)> {
         let (digest, finding) = self.receiver.recv_timeout(patience).ok()?;
         let at = self.running.iter().position(|trial| *trial.candidate.digest() == digest)?;
         let trial = self.running.remove(at);

@@ -27,6 +27,7 @@ mod module;
 mod op;
 mod print;
 mod read;
+mod rewrite;
 mod types;
 mod verify;
 mod write;

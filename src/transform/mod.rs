@@ -27,8 +27,10 @@ pub mod testing;
 mod uses;
 mod wording;
 
+pub use blocks::merge_blocks::BlockMerge;
 pub use context::Context;
 pub use fresh::OverflowPool;
+pub use functions::inline_function::Inlining;
 pub use refusal::{Checked, Refusal};
 
 /// A precondition and an effect. Both must agree with spirv-fuzz on every valid module.

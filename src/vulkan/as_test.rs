@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use crate::judge::{CommandLine, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Test};
 use crate::recording::Recording;
 
-const SUBCOMMAND: &str = "vulkan";
+pub const SUBCOMMAND: &str = "vulkan";
 /// Starts the line of output that names the device and its driver.
 pub const DEVICE_LABEL: &str = "device: ";
 /// The line of output for results that differ. A driver may also exit with [`DIFFERENT_STATUS`].

@@ -3,7 +3,7 @@
 mod add_early_terminator_wrapper;
 mod add_function;
 mod function_call;
-mod inline_function;
+pub mod inline_function;
 mod merge_function_returns;
 mod outline_function;
 mod swap_two_functions;

@@ -1,19 +1,23 @@
 //! One sitting of a shrink: answers from the checkpoint or from tests, and the best result on disk.
 
-use std::collections::BTreeSet;
+mod results;
+
 use std::time::{Duration, Instant};
+
+use results::Unsaved;
 
 use super::candidate::Candidate;
 use super::checkpoint::{Entry, Observed};
-use super::output::{OutputDir, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY, other_bug_file};
+use super::output::{MINIMAL_SHADER, OutputDir, REDUCED_BUNDLE, REDUCED_SHADER};
 use super::phases::Tester;
-use super::summary::{Instructions, OtherBug, Remaining, Status, Summary, Tests, Transformations};
+use super::specimen::{Source, Specimen};
+use super::summary::{Instructions, Transformations};
 use super::trials::Trials;
-use super::{EarlierResults, Interrupt, Observer, Outcome, Progress, Settings, ShrinkError};
+use super::{EarlierResults, Interrupt, Observer, Progress, Settings, ShrinkError};
 use crate::judge::{Assessment, Baseline, Digest, Ending, Judge, Verdict};
 use crate::recording::Opened;
 use crate::replay::Variant;
-use crate::search::{List, Oracle};
+use crate::search::Oracle;
 
 /// How often progress is shown while tests run.
 const TICK: Duration = Duration::from_millis(100);
@@ -45,7 +49,10 @@ pub struct Session<'s> {
     instructions: Instructions,
     phase: &'static str,
     best: Candidate,
-    is_saved: bool,
+    /// The best variant, until a deep shrink goes on from it.
+    smallest: Specimen,
+    smallest_size: usize,
+    unsaved: Unsaved,
     history: Vec<Progress>,
 }
 
@@ -61,6 +68,7 @@ impl<'s> Session<'s> {
     ) -> Result<Self, ShrinkError> {
         let (applied, size) = (full.steps().len(), full.module().instruction_count());
         let inputs = opened.paths().chain(settings.test.command.files());
+        let best = Candidate::new(full.clone());
         let mut session = Session {
             output: OutputDir::claim(&settings.output, settings.earlier_results, inputs)?,
             trials: Trials::new(judge, interrupt.clone()),
@@ -79,9 +87,11 @@ impl<'s> Session<'s> {
                 variant: size,
                 reduced: size,
             },
-            phase: "testing the full variant",
-            best: Candidate::new(full),
-            is_saved: false,
+            phase: if applied == 0 { "testing the shader" } else { "testing the full variant" },
+            smallest: best.specimen.clone(),
+            smallest_size: size,
+            best,
+            unsaved: Unsaved::default(),
             history: vec![],
         };
         let (inputs, test) = (Digest::of(&opened.recording.to_bundle()), settings.test.fingerprint());
@@ -96,7 +106,7 @@ impl<'s> Session<'s> {
         baseline.signature.as_ref().inspect(|signature| observer.note(&format!("signature: {signature}")));
         session.trials.judge.baseline.get_or_init(|| baseline);
         session.output.sweep();
-        session.accept(&session.best.clone());
+        session.improve(&session.smallest.clone());
         Ok(session)
     }
 
@@ -110,7 +120,7 @@ impl<'s> Session<'s> {
 
     /// Tests the full variant, and begins the checkpoint.
     fn establish(&mut self, inputs: Digest, test: Digest) -> Result<Baseline, ShrinkError> {
-        let full = self.best.clone();
+        let full = self.smallest.clone();
         let first = self.test_alone(&full).map_err(|stop| match stop {
             Stop::TestLimit => ShrinkError::NoBudget,
             Stop::Interrupted => ShrinkError::Interrupted,
@@ -126,6 +136,7 @@ impl<'s> Session<'s> {
             (_, ending) => {
                 let expected = self.settings.test.matchers.to_string();
                 return Err(ShrinkError::NotInteresting {
+                    subject: if self.is_bare() { "the shader" } else { "the full variant" },
                     command: command.to_string(),
                     expected,
                     ending,
@@ -136,24 +147,49 @@ impl<'s> Session<'s> {
         let baseline = Baseline { signature: signature.clone(), seconds: run.duration.as_secs_f64() };
         self.output.checkpoint.begin(inputs, test, baseline.clone())?;
         self.record(&full, &first, false)?;
+        self.output.remove(if self.is_bare() {
+            &[REDUCED_SHADER, REDUCED_BUNDLE]
+        } else {
+            &[MINIMAL_SHADER]
+        });
         Ok(baseline)
     }
 
-    /// Tests the result a second time, unless an earlier sitting has or no run is left.
+    /// Whether there is only a shader to reduce, and no sequence.
+    fn is_bare(&self) -> bool {
+        self.transformations.recorded == 0
+    }
+
+    /// Tests each result a second time, unless an earlier sitting has or no run is left.
     pub fn confirm(&mut self) -> Result<(), Stop> {
         self.enter("confirming");
-        let best = self.best.clone();
-        if self.output.checkpoint.get(best.digest(), true).is_none() {
-            self.save_if_changed()?;
-            match self.test_alone(&best) {
-                Err(Stop::TestLimit) => {}
-                second => self.record(&best, &second?, true)?,
+        let reduced = (!self.is_bare()).then(|| self.best.specimen.clone());
+        for result in reduced.into_iter().chain([self.smallest.clone()]) {
+            if self.output.checkpoint.get(result.digest(), true).is_none() {
+                self.save_if_changed()?;
+                match self.test_alone(&result) {
+                    Err(Stop::TestLimit) => {}
+                    second => self.record(&result, &second?, true)?,
+                }
             }
         }
         Ok(())
     }
 
-    fn test_alone(&mut self, candidate: &Candidate) -> Result<Assessment, Stop> {
+    fn improve(&mut self, specimen: &Specimen) {
+        self.smallest_size = specimen.module().instruction_count();
+        (self.smallest, self.unsaved.minimal) = (specimen.clone(), true);
+        if let Source::Variant(variant) = specimen.source() {
+            self.transformations.remaining = variant.steps().len();
+            self.instructions.reduced = self.smallest_size;
+            self.best = Candidate { variant: variant.clone(), specimen: specimen.clone() };
+            self.unsaved.reduced = true;
+        }
+        let tests = self.output.checkpoint.get(specimen.digest(), false).map_or(0, |entry| entry.runs);
+        self.history.push(Progress { tests, ..self.progress() });
+    }
+
+    fn test_alone(&mut self, candidate: &Specimen) -> Result<Assessment, Stop> {
         self.wind_down()?;
         loop {
             if let Some((_, assessment)) = self.next_verdict(&[candidate])? {
@@ -174,7 +210,7 @@ impl<'s> Session<'s> {
     }
 
     /// Waits for a test to end. `None` if it ended without a verdict.
-    fn next_verdict(&mut self, wanted: &[&Candidate]) -> Result<Option<(Candidate, Assessment)>, Stop> {
+    fn next_verdict(&mut self, wanted: &[&Specimen]) -> Result<Option<(Specimen, Assessment)>, Stop> {
         if self.interrupt.signal().is_some() {
             return Err(Stop::Interrupted);
         }
@@ -196,14 +232,13 @@ impl<'s> Session<'s> {
 
     fn record(
         &mut self,
-        candidate: &Candidate,
+        candidate: &Specimen,
         assessment: &Assessment,
         confirmation: bool,
     ) -> Result<(), ShrinkError> {
         let Assessment { verdict, signature, run } = assessment;
         if let (Verdict::OtherFailure, Some(signature)) = (verdict, signature)
-            && let Some(path) =
-                self.output.keep_other_bug(signature, || candidate.variant.to_recording().to_bundle())?
+            && let Some(path) = self.output.keep_other_bug(signature, candidate)?
         {
             self.observer.note(&format!("saved another failure as {}: {signature}", path.display()));
         }
@@ -223,112 +258,34 @@ impl<'s> Session<'s> {
     }
 
     fn progress(&self) -> Progress {
-        let (transformations, instructions) = (self.transformations.remaining, self.instructions.reduced);
+        let (transformations, instructions) = (self.transformations.remaining, self.smallest_size);
         Progress { phase: self.phase, transformations, instructions, tests: self.runs() }
-    }
-
-    /// Saving waits until a test is due, so that a resumed search, which passes through its earlier
-    /// results again, does not put them back on disk.
-    fn save_if_changed(&mut self) -> Result<(), ShrinkError> {
-        if self.is_saved { Ok(()) } else { self.save(Status::Running).map(drop) }
-    }
-
-    fn save(&mut self, status: Status) -> Result<Summary, ShrinkError> {
-        let summary = self.summary(status);
-        let json = serde_json::to_string_pretty(&summary).expect("a summary is plain data") + "\n";
-        let bundle = self.best.variant.to_recording().to_bundle();
-        let files =
-            [(SUMMARY, json.as_bytes()), (REDUCED_BUNDLE, &bundle), (REDUCED_SHADER, self.best.bytes())];
-        self.output.write(if self.is_saved { &files[..1] } else { &files })?;
-        self.is_saved = true;
-        Ok(summary)
-    }
-
-    fn summary(&self, status: Status) -> Summary {
-        let (checkpoint, test) = (&self.output.checkpoint, &self.settings.test);
-        let with_verdict = |verdict| checkpoint.entries().filter(move |entry| entry.verdict == verdict);
-        let others = with_verdict(Verdict::OtherFailure).filter_map(|entry| entry.signature.clone());
-        let others: BTreeSet<_> =
-            others.map(|signature| OtherBug { bundle: other_bug_file(&signature), signature }).collect();
-        Summary {
-            format_version: 1,
-            status,
-            original_is_interesting: self.transformations.remaining == 0,
-            confirmed: checkpoint
-                .get(self.best.digest(), true)
-                .map(|entry| entry.verdict == Verdict::Interesting),
-            test: test.command.to_string(),
-            signature: checkpoint.get(self.best.digest(), false).and_then(|entry| entry.signature.clone()),
-            validator: test.validator.as_ref().map(ToString::to_string),
-            transformations: self.transformations,
-            instructions: self.instructions,
-            tests: Tests {
-                runs: self.runs(),
-                timed_out: with_verdict(Verdict::TimedOut).count(),
-                invalid: with_verdict(Verdict::Invalid).count(),
-            },
-            seconds: self.started.elapsed().as_secs_f64(),
-            // Thousands of descriptions would slow every save.
-            remaining: if status == Status::Running { vec![] } else { Remaining::list(&self.best.variant) },
-            other_bugs: others.into_iter().collect(),
-        }
-    }
-
-    pub fn finish(mut self, status: Status) -> Result<Outcome, ShrinkError> {
-        self.wind_down()?;
-        let summary = self.save(status)?;
-        let failure =
-            self.output.checkpoint.get(self.best.digest(), false).and_then(|entry| entry.observed.clone());
-        Ok(Outcome {
-            summary,
-            failure,
-            neighbours: self.neighbours(status),
-            history: self.history,
-            reduced: self.best.variant,
-            output: self.output,
-        })
-    }
-
-    fn neighbours(&self, status: Status) -> Vec<Variant> {
-        let items = self.best.items();
-        // Only a finished search has tested them, and an unfinished one may have thousands.
-        let removable = if status == Status::Minimal { 0..items.len() } else { 0..0 };
-        let singles = removable.map(|at| self.best.keep(&[&items[..at], &items[at + 1..]].concat()));
-        let passes = |it: &Candidate| {
-            self.output.checkpoint.get(it.digest(), false).is_some_and(|it| it.verdict == Verdict::Boring)
-        };
-        singles.chain([self.best.keep(&[])]).filter(passes).map(|it| it.variant).collect()
     }
 }
 
-impl Oracle<Candidate> for Session<'_> {
+impl<C: AsRef<Specimen>> Oracle<C> for Session<'_> {
     type Stop = Stop;
 
     fn jobs(&self) -> usize {
         self.settings.jobs
     }
 
-    fn known(&self, candidate: &Candidate) -> Option<bool> {
-        self.output
-            .checkpoint
-            .get(candidate.digest(), false)
-            .map(|entry| entry.verdict == Verdict::Interesting)
+    fn known(&self, candidate: &C) -> Option<bool> {
+        let entry = self.output.checkpoint.get(candidate.as_ref().digest(), false);
+        entry.map(|entry| entry.verdict == Verdict::Interesting)
     }
 
-    fn work(&mut self, wanted: &[&Candidate]) -> Result<(), Stop> {
+    fn work(&mut self, wanted: &[&C]) -> Result<(), Stop> {
         self.save_if_changed()?;
-        if let Some((candidate, assessment)) = self.next_verdict(wanted)? {
+        let wanted: Vec<&Specimen> = wanted.iter().map(|candidate| candidate.as_ref()).collect();
+        if let Some((candidate, assessment)) = self.next_verdict(&wanted)? {
             self.record(&candidate, &assessment, false)?;
         }
         Ok(())
     }
 
-    fn accept(&mut self, candidate: &Candidate) {
-        self.transformations.remaining = candidate.variant.steps().len();
-        self.instructions.reduced = candidate.variant.module().instruction_count();
-        (self.best, self.is_saved) = (candidate.clone(), false);
-        let tests = self.output.checkpoint.get(candidate.digest(), false).map_or(0, |entry| entry.runs);
-        self.history.push(Progress { tests, ..self.progress() });
+    fn accept(&mut self, candidate: &C) {
+        self.improve(candidate.as_ref());
     }
 }
 

@@ -1,0 +1,64 @@
+//! Which cuts have failed, and when one deserves another try.
+
+use rustc_hash::FxHashMap;
+
+use crate::spirv::Id;
+
+/// Names a cut from one module to the next.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub pass: &'static str,
+    pub subject: Id,
+    pub detail: u64,
+}
+
+/// What a cut was tried in.
+#[derive(Clone, Copy)]
+pub struct Circumstances {
+    pub surroundings: u64,
+    /// The instructions within the reduction's scope.
+    pub size: usize,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Standing {
+    Untried,
+    /// It failed a test, but things have changed since.
+    WorthRetrying,
+    Failed,
+    /// It was invalid or gained nothing in this round.
+    Useless,
+}
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    round: usize,
+    failed: FxHashMap<Key, (usize, Circumstances)>,
+    useless: FxHashMap<Key, usize>,
+}
+
+impl Memory {
+    pub(super) fn begin_round(&mut self) {
+        self.round += 1;
+    }
+
+    pub(super) fn note_failure(&mut self, key: Key, circumstances: Circumstances) {
+        self.failed.insert(key, (self.round, circumstances));
+    }
+
+    /// Finding that out takes no test, so it holds only for the round.
+    pub(super) fn note_useless(&mut self, key: Key) {
+        self.useless.insert(key, self.round);
+    }
+
+    pub(super) fn standing(&self, key: &Key, now: Circumstances) -> Standing {
+        let has_changed =
+            |then: &Circumstances| then.surroundings != now.surroundings || 4 * now.size <= 3 * then.size;
+        match self.failed.get(key) {
+            _ if self.useless.get(key) == Some(&self.round) => Standing::Useless,
+            Some((round, then)) if *round < self.round && has_changed(then) => Standing::WorthRetrying,
+            Some(_) => Standing::Failed,
+            None => Standing::Untried,
+        }
+    }
+}
