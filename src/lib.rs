@@ -30,6 +30,9 @@ mod vulkan;
 
 #[doc(hidden)]
 pub mod cli;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 
 pub use recording::{InputError, Recording};
 

@@ -10,6 +10,8 @@ mod shader;
 use std::sync::Arc;
 
 pub use error::InputError;
+#[cfg(any(test, fuzzing))]
+pub use json::schema;
 pub use json::sequence_to_json;
 pub use locate::{Inputs, Opened};
 use prost::Message;

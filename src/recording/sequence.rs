@@ -26,6 +26,11 @@ impl Sequence {
         Ok(sequence)
     }
 
+    #[cfg(any(test, fuzzing))]
+    pub fn from_bytes(bytes: &[u8]) -> Option<Sequence> {
+        Sequence::parse(bytes).ok()
+    }
+
     pub(super) fn parse(bytes: &[u8]) -> Result<Sequence, Cause> {
         const EXPECTED: Content = Content::Sequence;
         let damaged =
