@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::BUNDLE_VERSION;
 use super::file::{Content, LARGEST_FILE};
+use super::sequence::MOST_STEPS;
 use crate::spirv::ModuleError;
 
 /// An input that cannot be used. Its message names the file, the cause and the remedy.
@@ -28,6 +29,8 @@ pub(super) enum Cause {
     Unreadable(#[from] io::Error),
     #[error("it is larger than the limit of {} MiB. Check that it is the right file", LARGEST_FILE >> 20)]
     TooLarge,
+    #[error("it holds more than the limit of {MOST_STEPS} transformations. Check that it is the right file")]
+    TooManySteps,
     #[error("it is empty, but should be a SPIR-V shader. Copy or compile it again")]
     EmptyShader,
     #[error("expected {expected}, but this is {found}. {}", found.advice())]

@@ -11,6 +11,9 @@ use super::{BUNDLE_VERSION, Step};
 use crate::proto;
 use crate::spirv::Module;
 
+/// Each takes far more memory than file space, so the limit on a file's size is not enough.
+pub const MOST_STEPS: usize = 1_000_000;
+
 /// The contents of a sequence file.
 pub struct Sequence {
     pub steps: Vec<Step>,
@@ -39,7 +42,11 @@ impl Sequence {
         if bytes.is_empty() {
             warnings.push("the file is empty, so it holds no transformations".into());
         } else if let Some(entries) = json_entries(bytes, EXPECTED, "transformation", "Transformation")? {
-            return Ok(Sequence { steps: decode_steps(entries, &mut warnings), bundled: None, warnings });
+            return Ok(Sequence {
+                steps: decode_steps(entries.into_iter(), &mut warnings)?,
+                bundled: None,
+                warnings,
+            });
         }
 
         let bundle = proto::Bundle::decode(bytes).map_err(|error| damaged(error.to_string()))?;
@@ -63,7 +70,7 @@ impl Sequence {
             );
         }
         let entries = bundle.transformation.into_iter().map(|encoded| Entry { encoded, unknown: vec![] });
-        let steps = decode_steps(entries, &mut warnings);
+        let steps = decode_steps(entries, &mut warnings)?;
         if steps.iter().any(|step| step.kind().is_none()) && Content::of(bytes) == Content::Facts {
             return Err(Cause::Swapped { expected: EXPECTED, found: Content::Facts });
         }
@@ -85,7 +92,13 @@ fn json_entries(
     entries.map_err(|detail| expected.mismatch(bytes, Cause::Json { expected, detail }))
 }
 
-fn decode_steps(entries: impl IntoIterator<Item = Entry>, warnings: &mut Vec<String>) -> Vec<Step> {
+fn decode_steps(
+    entries: impl ExactSizeIterator<Item = Entry>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Step>, Cause> {
+    if entries.len() > MOST_STEPS {
+        return Err(Cause::TooManySteps);
+    }
     let [mut unreadable, mut new_kinds, mut new_fields] = [vec![], vec![], vec![]];
     let decode = |(index, Entry { encoded, mut unknown }): (usize, Entry)| {
         let kind = match proto::Transformation::decode(&encoded[..]) {
@@ -106,7 +119,7 @@ fn decode_steps(entries: impl IntoIterator<Item = Entry>, warnings: &mut Vec<Str
         };
         Step::decoded(kind, encoded)
     };
-    let steps: Vec<Step> = entries.into_iter().enumerate().map(decode).collect();
+    let steps: Vec<Step> = entries.enumerate().map(decode).collect();
 
     const NEWER: &str = "It may come from a newer spirv-fuzz; upgrade spirv-shrink for an exact replay";
     const OLDER: &str = "The file is damaged, or comes from a spirv-fuzz before v2021.3; record it again";
@@ -122,7 +135,7 @@ fn decode_steps(entries: impl IntoIterator<Item = Entry>, warnings: &mut Vec<Str
             ));
         }
     }
-    steps
+    Ok(steps)
 }
 
 pub fn read_facts(path: &Path, warnings: &mut Vec<String>) -> Result<proto::FactSequence, InputError> {

@@ -6,15 +6,34 @@ use std::process::{Command, Stdio};
 
 use super::error::{Cause, InputError};
 use super::file::{self, Content};
-use crate::spirv::Module;
+use crate::spirv::{Capability, Module, ModuleError, Op, Section};
 
 pub fn read_shader(path: &Path) -> Result<Module, InputError> {
     file::load(path, |bytes| match Content::of(bytes) {
         _ if bytes.is_empty() => Err(Cause::EmptyShader),
-        Content::Shader => Ok(Module::from_bytes(bytes)?),
+        Content::Shader => Ok(whole_module(bytes)?),
         Content::Assembly => assemble(&file::as_text(bytes).unwrap_or_default()),
         found => Err(Cause::Swapped { expected: Content::Shader, found }),
     })
+}
+
+/// A file that is cut between two instructions outside any function still reads as a module.
+fn whole_module(bytes: &[u8]) -> Result<Module, ModuleError> {
+    let module = Module::from_bytes(bytes)?;
+    let lacks_function = module.instructions().any(|inst| match inst.op {
+        Op::EntryPoint => module.def(inst.id_at(1)).is_none(),
+        Op::FunctionCall => module.def(inst.id_at(0)).is_none(),
+        _ => false,
+    });
+    let is_library =
+        module.has_capability(Capability::Linkage) && !module.section(Section::MemoryModel).is_empty();
+    if lacks_function {
+        Err(ModuleError::Truncated("it names a function that is not there"))
+    } else if module.functions().next().is_none() && !is_library {
+        Err(ModuleError::Truncated("it ends before its first function"))
+    } else {
+        Ok(module)
+    }
 }
 
 /// Transformations name ids by number, and some depend on the version, so both must survive.
@@ -30,7 +49,7 @@ fn assemble(text: &str) -> Result<Module, Cause> {
     if !output.status.success() {
         return Err(Cause::Assembly(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
     }
-    Ok(Module::from_bytes(&output.stdout)?)
+    Ok(whole_module(&output.stdout)?)
 }
 
 /// A field of the header that disassemblers write: `; Version: 1.3`.

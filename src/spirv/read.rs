@@ -8,6 +8,8 @@ use super::grammar::{Signature, Slot};
 use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Operand, Section};
 
 const HEADER_WORDS: usize = 5;
+/// How deep types, and selections and loops, may nest. SPIR-V asks tools for 255 and for 1,023.
+const DEEPEST_NESTING: u16 = 4096;
 
 /// Why bytes are not a usable SPIR-V module.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +26,10 @@ pub enum ModuleError {
     Instruction { op: Op, word: usize, problem: &'static str },
     #[error("block {block} names {target}, which is not a block of its function")]
     Target { block: Id, target: Id },
+    #[error("{0} is nested deeper than the limit of {DEEPEST_NESTING} levels")]
+    Nesting(Id),
+    #[error("the type {0} is used before it is declared")]
+    EarlyUse(Id),
 }
 
 impl Module {
@@ -199,10 +205,43 @@ impl Reader {
                     return Err(ModuleError::Target { block: block.id(), target });
                 }
             }
+            limit_control_flow(function)?;
         }
+        limit_types(&self.module)?;
         self.module.last_lines = self.lines;
         Ok(self.module)
     }
+}
+
+fn limit_control_flow(function: &Function) -> Result<(), ModuleError> {
+    // Few functions have enough blocks to be worth the analysis.
+    if function.blocks.len() <= DEEPEST_NESTING.into() {
+        return Ok(());
+    }
+    let mut depths = IdTable::default();
+    function.blocks().try_for_each(|block| {
+        let depth = function.cfg().enclosing_header(block.id()).map_or(0, |header| depths.get(header) + 1);
+        set_depth(&mut depths, block.id(), depth)
+    })
+}
+
+/// Also rules out a type that contains itself, other than through a pointer.
+fn limit_types(module: &Module) -> Result<(), ModuleError> {
+    let is_nesting = |op: Op| op.is_type() && op != Op::TypePointer;
+    let mut depths = IdTable::default();
+    module.globals().iter().filter(|inst| is_nesting(inst.op)).try_for_each(|ty| {
+        let mut parts = ty.ids().filter(|&part| module.op(part).is_some_and(is_nesting));
+        let deepest = parts.try_fold(0, |deepest, part| match depths.get(part) {
+            0 => Err(ModuleError::EarlyUse(part)),
+            depth => Ok(depth.max(deepest)),
+        })?;
+        set_depth(&mut depths, ty.id, deepest + 1)
+    })
+}
+
+fn set_depth(depths: &mut IdTable<u16>, id: Id, depth: u16) -> Result<(), ModuleError> {
+    depths.set(id, depth);
+    if depth > DEEPEST_NESTING { Err(ModuleError::Nesting(id)) } else { Ok(()) }
 }
 
 impl Module {
@@ -230,3 +269,6 @@ fn section_of(op: Op) -> Option<Section> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests;
