@@ -17,7 +17,8 @@ pub fn damage_step(step: &Step, bound: u32, rng: &mut impl Rng) -> Step {
     for (_, kind) in message.fields_mut() {
         damage(kind, bound, rng);
     }
-    let damaged = proto::Transformation::decode(&message.encode_to_vec()[..]).expect("it has the same schema");
+    let damaged =
+        proto::Transformation::decode(&message.encode_to_vec()[..]).expect("it has the same schema");
     damaged.kind.map_or_else(|| step.clone(), Step::new)
 }
 

@@ -32,7 +32,10 @@ pub fn check_module(bytes: &[u8]) {
 pub fn check_bundle(bytes: &[u8]) {
     if let Some(recording) = read_bundle(bytes) {
         let variant = check_replay(&recording);
-        check_derive(&variant, &variant.placed().filter(|(position, _)| position % 3 != 1).collect::<Vec<_>>());
+        check_derive(
+            &variant,
+            &variant.placed().filter(|(position, _)| position % 3 != 1).collect::<Vec<_>>(),
+        );
     }
 }
 
@@ -80,9 +83,13 @@ pub(crate) fn check_replay(recording: &Recording) -> Variant {
 /// Starting from the snapshots of `variant` gives what a replay from scratch does.
 pub(crate) fn check_derive(variant: &Variant, sequence: &[Placed]) -> Variant {
     let derived = variant.derive(sequence);
-    let recording = variant.to_recording().with_steps(sequence.iter().map(|(_, step)| step.clone()).collect());
+    let recording =
+        variant.to_recording().with_steps(sequence.iter().map(|(_, step)| step.clone()).collect());
     let (fresh, _) = Variant::replay(&recording, recording.len());
-    assert!(fresh.positions().iter().map(|&at| &sequence[at].0).eq(derived.positions()), "other steps applied");
+    assert!(
+        fresh.positions().iter().map(|&at| &sequence[at].0).eq(derived.positions()),
+        "other steps applied"
+    );
     assert!(derived.module().to_words() == fresh.module().to_words(), "a snapshot changed the result");
     derived
 }

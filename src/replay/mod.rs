@@ -100,17 +100,7 @@ impl Variant {
 
     /// The module and the facts after the first `count` steps.
     pub fn context_after(&self, count: usize) -> Context {
-        if count >= self.steps().len() {
-            return self.0.end.clone();
-        }
-        let mut snapshots = self.0.snapshots.borrow_mut();
-        let (done, mut cx) = snapshots.nearest(count);
-        for kind in self.steps()[done..count].iter().filter_map(Step::kind) {
-            let outcome = kind.apply(&mut cx);
-            debug_assert!(outcome == Ok(None), "a step that applied applies again");
-        }
-        snapshots.insert(count, cx.clone());
-        cx
+        if count >= self.steps().len() { self.0.end.clone() } else { self.0.rebuild(count) }
     }
 
     pub fn module(&self) -> &Module {
@@ -137,9 +127,27 @@ impl Variant {
 }
 
 impl Replayed {
+    /// The state after `count` steps, from the nearest snapshot.
+    fn rebuild(&self, count: usize) -> Context {
+        let mut snapshots = self.snapshots.borrow_mut();
+        let (done, mut cx) = snapshots.nearest(count);
+        for kind in self.steps[done..count].iter().filter_map(Step::kind) {
+            let outcome = kind.apply(&mut cx);
+            debug_assert!(outcome == Ok(None), "a step that applied applies again");
+        }
+        snapshots.insert(count, cx.clone());
+        cx
+    }
+
     fn push(&mut self, position: usize, step: &Step) -> Result<(), Refusal> {
         let kind = step.kind().ok_or(Refusal::new("this release does not know its kind"))?;
+        let overflow = self.end.overflow;
         let completed = kind.apply(&mut self.end)?;
+        // Many kinds lengthen some phi, call or interface, and hardly ever too far.
+        if self.end.module.is_overlong() {
+            self.end = Context { overflow, ..self.rebuild(self.steps.len()) };
+            return Err(Refusal::new("it would make an instruction too long to encode"));
+        }
         self.steps.push(completed.map_or_else(|| step.clone(), Step::new));
         self.positions.push(position);
         Ok(())

@@ -15,6 +15,7 @@ use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Section, Site
 struct Registry<'m> {
     homes: &'m mut IdTable<Home>,
     bound: &'m mut u32,
+    is_overlong: &'m mut bool,
 }
 
 impl Registry<'_> {
@@ -28,6 +29,7 @@ impl Registry<'_> {
     fn put_body(&mut self, block: &Block, range: Range<usize>) {
         for (at, inst) in block.body.iter().enumerate().take(range.end).skip(range.start) {
             self.put(inst.id, Home::Body(block.id(), at as u32));
+            *self.is_overlong |= !inst.is_encodable();
         }
     }
 
@@ -54,12 +56,13 @@ const WHOLE: Range<usize> = 0..usize::MAX;
 
 impl Module {
     fn registry(&mut self) -> Registry<'_> {
-        Registry { homes: &mut self.homes, bound: &mut self.bound }
+        Registry { homes: &mut self.homes, bound: &mut self.bound, is_overlong: &mut self.is_overlong }
     }
 
     fn open_function(&mut self, id: Id) -> Option<(&mut Function, Registry<'_>)> {
         let at = self.function_position(id)?;
-        let registry = Registry { homes: &mut self.homes, bound: &mut self.bound };
+        let registry =
+            Registry { homes: &mut self.homes, bound: &mut self.bound, is_overlong: &mut self.is_overlong };
         Some((Rc::make_mut(&mut self.functions[at]), registry))
     }
 
@@ -259,6 +262,7 @@ impl Module {
         let instructions = Rc::clone(&self.sections[section as usize]);
         for (at, inst) in instructions.iter().enumerate().skip(from) {
             self.registry().put(inst.id, Home::Section(section, at as u32));
+            self.is_overlong |= !inst.is_encodable();
             if section == Section::Annotations {
                 for target in super::decorations::targets(inst) {
                     if self.first_annotation.get(target).is_none() {

@@ -42,6 +42,9 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// The most words that an instruction's first word can count.
+    pub const MAX_WORDS: usize = u16::MAX as usize;
+
     /// `%id = op %ty ids…`
     pub fn value(op: Op, ty: Id, id: Id, ids: impl IntoIterator<Item = Id>) -> Self {
         let operands = ids.into_iter().map(Operand::Id).collect();
@@ -84,6 +87,12 @@ impl Instruction {
 
     pub fn push_ids(&mut self, ids: impl IntoIterator<Item = Id>) {
         self.operands.extend(ids.into_iter().map(Operand::Id));
+    }
+
+    /// Whether it is short enough to be written.
+    pub fn is_encodable(&self) -> bool {
+        1 + usize::from(self.ty.is_some()) + usize::from(self.id.is_some()) + self.operands.len()
+            <= Self::MAX_WORDS
     }
 
     /// The operand at `index` as a number; zero if there is none.

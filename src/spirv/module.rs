@@ -64,6 +64,7 @@ pub struct Module {
     pub(super) homes: IdTable<Home>,
     /// For each id, the position of the first annotation that targets it.
     pub(super) first_annotation: IdTable<Option<u32>>,
+    pub(super) is_overlong: bool,
 }
 
 impl Module {
@@ -80,6 +81,11 @@ impl Module {
 
     pub fn bound(&self) -> u32 {
         self.bound
+    }
+
+    /// Whether an edit has made an instruction too long to be written. Such a module is of no use.
+    pub fn is_overlong(&self) -> bool {
+        self.is_overlong
     }
 
     pub fn section(&self, section: Section) -> &[Instruction] {

@@ -54,8 +54,7 @@ impl Context {
                         (Op::Constant, vec![0; 1 + usize::from(width > 32)])
                     }
                     _ => {
-                        // No instruction is long enough to list more parts than this.
-                        let count = module.part_count(ty).filter(|&count| count <= u16::MAX.into())?;
+                        let count = module.part_count(ty).filter(|&count| count as usize <= LONGEST_LIST)?;
                         let parts = (0..count).map(|index| {
                             let [relevant, other] = *found.get(&module.part_type(ty, index)?)?;
                             other.filter(|_| irrelevant).or(relevant).map(|id| id.0)

@@ -72,4 +72,8 @@ mod prelude {
         Block, Capability, Decoration, Function, Id, Instruction, Module, Op, Operand, Section, Site,
         StorageClass, Type,
     };
+
+    /// The most parts or indices that fit in any instruction beside its other operands. A kind
+    /// that only lengthens an instruction need not check: replay undoes a step that goes too far.
+    pub(super) const LONGEST_LIST: usize = Instruction::MAX_WORDS - 5;
 }

@@ -64,12 +64,10 @@ pub fn verify(module: &Module, inst: &Instruction, name: Id) -> Verdict {
         Some(Slot::Opcode) => is_open |= words.iter().any(|&op| Op(op) >= FIRST_EXTENSION),
         other => has_extra |= other.is_none(),
     });
-    let length =
-        1 + usize::from(signature.has_type) + usize::from(signature.has_result) + inst.operands.len();
     let fits = (signature.has_type, signature.has_result) == (inst.ty.is_some(), inst.id.is_some())
         && signature.is_satisfied()
         && (is_open || !has_extra)
-        && length <= u16::MAX.into();
+        && inst.is_encodable();
     ensure(fits, name, "has an instruction with too few or too many operands")?;
     ensure(is_enabled(module, inst.op), name, "needs a capability or a version that the module lacks")
 }

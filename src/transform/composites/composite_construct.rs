@@ -1,6 +1,5 @@
 //! Builds a composite from available values.
 
-use super::parts::LONGEST_LIST;
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationCompositeConstruct {

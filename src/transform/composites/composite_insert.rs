@@ -1,6 +1,6 @@
 //! Copies a composite with one part replaced.
 
-use super::parts::{LONGEST_LIST, part_at};
+use super::parts::part_at;
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationCompositeInsert {

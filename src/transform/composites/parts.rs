@@ -2,9 +2,6 @@
 
 use crate::transform::prelude::*;
 
-/// The most parts, components or indices that fit in an instruction beside its other operands.
-pub const LONGEST_LIST: usize = u16::MAX as usize - 5;
-
 /// The type of the part of `composite` that `path` leads to.
 pub fn part_at(cx: &Context, composite: &Instruction, path: &[u32]) -> Checked<Id> {
     require!(cx.ty(composite.ty)?.is_composite(), composite.id, "is not a composite");

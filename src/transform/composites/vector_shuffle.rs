@@ -1,6 +1,6 @@
 //! Builds a vector from the components of two others.
 
-use super::parts::{LONGEST_LIST, Vector, vector_type};
+use super::parts::{Vector, vector_type};
 use crate::transform::prelude::*;
 
 /// Selects no component, and leaves the lane undefined.

@@ -3,9 +3,6 @@
 use super::irrelevance::{declare, the_constant};
 use crate::transform::prelude::*;
 
-/// What fits in an instruction beside its opcode, type and result id.
-const MAX_CONSTITUENTS: u32 = u16::MAX as u32 - 3;
-
 impl Transform for proto::TransformationAddConstantComposite {
     type Plan = Instruction;
 
@@ -19,7 +16,7 @@ impl Transform for proto::TransformationAddConstantComposite {
         let count = module.part_count(ty).or_blame(ty, "is not a composite type of known size")?;
         require!(!module.is_interface_block(ty), ty, "is an interface block");
         require!(self.constituent_id.len() == count as usize, ty, "has a different number of parts");
-        require!(count <= MAX_CONSTITUENTS, ty, "has more parts than an instruction can list");
+        require!(count as usize <= LONGEST_LIST, ty, "has more parts than an instruction can list");
         for (index, part) in (0..).zip(ids(&self.constituent_id)) {
             let def = cx.def(part)?;
             require!(module.part_type(ty, index) == Some(def.ty), part, "has the wrong type for its place");

@@ -1,6 +1,6 @@
 //! Declares a function type.
 
-use super::parts::{MAX_PARTS, value_type};
+use super::parts::value_type;
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddTypeFunction {
@@ -14,7 +14,7 @@ impl Transform for proto::TransformationAddTypeFunction {
         let id = cx.fresh(self.fresh_id)?;
         let result = Id(self.return_type_id);
         require!(cx.ty(result)? != Type::Function, result, "cannot be returned");
-        require!(self.argument_type_id.len() < MAX_PARTS, "the function type has too many parameters");
+        require!(self.argument_type_id.len() <= LONGEST_LIST, "the function type has too many parameters");
         let mut types = vec![result];
         for &parameter in &self.argument_type_id {
             types.push(value_type(cx, parameter)?);

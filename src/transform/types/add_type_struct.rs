@@ -1,6 +1,6 @@
 //! Declares a struct type.
 
-use super::parts::{MAX_PARTS, part_type};
+use super::parts::part_type;
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddTypeStruct {
@@ -12,7 +12,7 @@ impl Transform for proto::TransformationAddTypeStruct {
 
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        require!(self.member_type_id.len() <= MAX_PARTS, "the struct has too many members");
+        require!(self.member_type_id.len() <= LONGEST_LIST, "the struct has too many members");
         for &member in &self.member_type_id {
             let member = part_type(cx, member)?;
             let is_built_in = cx.module.has_decoration(member, Decoration::BuiltIn);

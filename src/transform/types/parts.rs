@@ -2,9 +2,6 @@
 
 use crate::transform::prelude::*;
 
-/// The most operands that fit in an instruction beside its opcode and result id.
-pub const MAX_PARTS: usize = u16::MAX as usize - 2;
-
 /// A type that values can have.
 pub fn value_type(cx: &Context, id: u32) -> Checked<Id> {
     require!(!matches!(cx.ty(id)?, Type::Void | Type::Function), id, "is not a type of values");
