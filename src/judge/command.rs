@@ -35,17 +35,14 @@ impl CommandLine {
     pub fn parse(role: &'static str, text: &OsStr) -> Result<CommandLine, JudgeError> {
         let fail = |cause| JudgeError::CannotStart { role, command: text.display().to_string(), cause };
         if Path::new(text).is_file() {
-            return CommandLine::new(role, vec![text.to_owned()]);
+            // A script here called `test` must not lose to the system's, which accepts any file.
+            let is_shadowed = is_executable(text.as_ref()) && find_on_path(text.as_ref()).is_some();
+            let path = if is_shadowed { Path::new(".").join(text).into() } else { text.to_owned() };
+            return CommandLine::new(role, vec![path]);
         }
         let words = shlex::bytes::split(text.as_bytes()).ok_or_else(|| fail(StartFailure::Quoting))?;
-        let is_bare = |operator: &&str| {
-            let is_it = |word: &[u8]| word == operator.as_bytes();
-            words.iter().any(|word| is_it(word)) && text.as_bytes().split(u8::is_ascii_whitespace).any(is_it)
-        };
-        if let Some(operator) =
-            ["|", "||", "&&", ">", "<", "2>&1", ">/dev/null", "2>/dev/null"].into_iter().find(is_bare)
-        {
-            return Err(fail(StartFailure::ShellSyntax(operator)));
+        if let Some(syntax) = shell_syntax(text.as_bytes(), &words) {
+            return Err(fail(StartFailure::ShellSyntax(syntax.to_str_lossy().into())));
         }
         CommandLine::new(role, words.into_iter().map(OsString::from_vec).collect())
     }
@@ -117,13 +114,15 @@ impl CommandLine {
         command
     }
 
-    /// Covers the words, and the text of any script among them.
+    /// Covers the words, the text of any script among them, and the size of any other program, which
+    /// tells most rebuilds apart without reading hundreds of megabytes.
     pub fn fingerprint(&self) -> Digest {
         let mut bytes: Vec<u8> =
             self.words.iter().flat_map(|word| word.as_bytes().iter().chain(&[0])).copied().collect();
         for script in self.files().filter(|path| is_script(path)) {
             bytes.extend(fs::read(script).unwrap_or_default());
         }
+        bytes.extend(self.program.metadata().map_or(0, |it| it.len()).to_le_bytes());
         Digest::of(&bytes)
     }
 
@@ -154,6 +153,19 @@ impl fmt::Display for CommandLine {
     }
 }
 
+/// The first of `words` that stands unquoted in `text` and would mean something to a shell.
+fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
+    let is_syntax = |at: usize, word: &[u8]| {
+        let is_assignment =
+            at == 0 && word.split_once_str("=").is_some_and(|(name, _)| !name.contains(&b'/'));
+        let is_redirection = ["<", ">", "1>", "2>", "&>"].iter().any(|it| word.starts_with_str(it));
+        is_assignment || is_redirection || matches!(word, b"|" | b"|&" | b"||" | b"&&" | b"&" | b";")
+    };
+    let is_bare = |word: &[u8]| text.split(u8::is_ascii_whitespace).any(|it| it == word);
+    let mut words = words.iter().map(Vec::as_slice).enumerate();
+    words.find(|&(at, word)| is_syntax(at, word) && is_bare(word)).map(|(_, word)| word)
+}
+
 fn quoted(words: &[OsString]) -> String {
     let quote = |word: &OsString| match word.to_string_lossy() {
         text if [PLACEHOLDER, ORIGINAL, FACTS].contains(&&*text) => text.into_owned(),
@@ -170,14 +182,17 @@ fn is_executable(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
 }
 
+/// `None` also for a name with a folder in it, which is never looked for there.
 pub fn find_on_path(name: &Path) -> Option<PathBuf> {
+    if name.as_os_str().as_bytes().contains(&b'/') {
+        return None;
+    }
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| is_executable(path))
 }
 
 /// A bare name is looked for on PATH, and then in the current folder.
 fn resolve(name: &Path) -> Result<PathBuf, StartFailure> {
-    let on_path = if name.as_os_str().as_bytes().contains(&b'/') { None } else { find_on_path(name) };
-    let program = on_path.unwrap_or_else(|| name.to_owned());
+    let program = find_on_path(name).unwrap_or_else(|| name.to_owned());
     if program.is_dir() {
         Err(StartFailure::Folder(program))
     } else if !program.exists() {

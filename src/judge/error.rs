@@ -18,7 +18,7 @@ pub enum StartFailure {
     #[error("a quote is not closed. Close it, or escape it with a backslash")]
     Quoting,
     #[error("it uses `{0}`, but is not run by a shell. Put it in a script, or write: sh -c '… \"$1\" …' sh")]
-    ShellSyntax(&'static str),
+    ShellSyntax(String),
     #[error("{} was not found, as a file or on PATH. Check its spelling, or install it", .0.display())]
     NotFound(PathBuf),
     #[error("{} is a folder. Name the script in it", .0.display())]

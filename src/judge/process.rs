@@ -1,7 +1,7 @@
 //! One run of a program, in a process group that does not outlive it.
 
 use std::fmt;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -26,6 +26,14 @@ pub enum Ending {
     Exited(i32),
     Signalled(i32),
     TimedOut,
+}
+
+impl Ending {
+    /// A shutdown signals every process, and may reach the test just before us. That is no verdict.
+    fn is_from_outside(self) -> bool {
+        let is_it = |signal| self == Ending::Signalled(signal) || self == Ending::Exited(128 + signal);
+        [Signal::TERM, Signal::INT, Signal::HUP].map(Signal::as_raw).into_iter().any(is_it)
+    }
 }
 
 impl fmt::Display for Ending {
@@ -87,6 +95,9 @@ pub fn run(
     };
     let duration = started.elapsed();
     drop(group);
+    if ending.is_from_outside() && comes_true(stop, GRACE) {
+        return Ok(None);
+    }
     // Bounded, because a process that left the group could write for ever.
     while started.elapsed() < duration + 2 * GRACE && read_ready(&mut streams, Duration::ZERO)? {}
 
@@ -96,6 +107,14 @@ pub fn run(
     }
     output.extend(errors);
     Ok(Some(Run { ending, output, duration }))
+}
+
+fn comes_true(condition: &dyn Fn() -> bool, patience: Duration) -> bool {
+    let started = Instant::now();
+    while !condition() && started.elapsed() < patience {
+        std::thread::sleep(TICK);
+    }
+    condition()
 }
 
 fn ending_of(status: ExitStatus) -> Ending {
@@ -141,14 +160,29 @@ impl<'s> Group<'s> {
 impl Drop for Group<'_> {
     // Each call fails only if there is nothing left to end.
     fn drop(&mut self) {
-        let group = Pid::from_child(&self.leader);
+        let mut groups = vec![Pid::from_child(&self.leader)];
+        let send = |groups: &[Pid], signal| groups.iter().for_each(|&it| _ = kill_process_group(it, signal));
         if matches!(self.leader.try_wait(), Ok(None)) {
-            let _ = kill_process_group(group, Signal::TERM);
+            // A descendant may lead a group of its own, as `timeout` does.
+            add_descendants(groups[0], &mut groups);
+            send(&groups, Signal::TERM);
             let _ = self.leader.wait_timeout(GRACE);
         }
-        let _ = kill_process_group(group, Signal::KILL);
+        send(&groups, Signal::KILL);
         // A process stuck inside a driver cannot even be killed, and must not hold us up.
         let _ = self.leader.wait_timeout(GRACE);
         self.scratch.track_group(self.leader.id(), false);
+    }
+}
+
+/// Finds none on a system without Linux's `/proc`.
+fn add_descendants(parent: Pid, found: &mut Vec<Pid>) {
+    for thread in fs::read_dir(format!("/proc/{}/task", parent.as_raw_pid())).into_iter().flatten().flatten()
+    {
+        let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+        for child in children.split_whitespace().filter_map(|it| Pid::from_raw(it.parse().ok()?)) {
+            found.push(child);
+            add_descendants(child, found);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -16,10 +16,17 @@ use super::{JudgeError, Test};
 const FIXED_NAME: &str = "candidate.spv";
 
 /// Reads lines that list the live process groups. Its input ends when we do, however that happens.
+/// It then ends those groups and any that their descendants lead, and removes the files.
 const JANITOR: &str = r#"
+end() {
+    for child in $(command -p cat /proc/$1/task/*/children); do end "$child"; done
+    kill -s KILL -- "-$1"
+}
 while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done
-[ ! -d "$1" ] || command -p rm -rf -- "$1"
+for group in $groups; do end "$group"; done
+[ -d "$1" ] || exit
+for link in "$1"/run-*/elsewhere; do [ -h "$link" ] && command -p rm -f -- "$(command -p readlink "$link")"; done
+command -p rm -rf -- "$1"
 "#;
 
 /// The folder that holds all temporary files.
@@ -68,7 +75,12 @@ impl Scratch {
         let temp = folder.join("tmp");
         fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
         let (mut file, candidate) = match &test.candidate_prefix {
-            Some(prefix) => create_numbered(prefix, number).map_err(failed_at(prefix))?,
+            Some(prefix) => {
+                let (file, path) = create_numbered(prefix, number).map_err(failed_at(prefix))?;
+                // Only the janitor needs it.
+                let _ = symlink(&path, folder.join("elsewhere"));
+                (file, path)
+            }
             None => {
                 // The name alone is unique, for tests that copy the file to a device. Triage has several
                 // shrinks in one process.

@@ -18,8 +18,8 @@ pub struct Validator(CommandLine);
 impl Validator {
     /// The command that the user named, or else spirv-val if it is on PATH.
     pub fn find(named: Option<&OsStr>, flags: &[&str]) -> Result<Option<Validator>, JudgeError> {
-        let usual = || find_on_path(Path::new(USUAL)).map(|_| OsStr::new(USUAL));
-        let command = named.or_else(usual).map(|text| CommandLine::parse(ROLE, text)).transpose()?;
+        let usual = || find_on_path(Path::new(USUAL)).map(|_| CommandLine::new(ROLE, vec![USUAL.into()]));
+        let command = named.map(|text| CommandLine::parse(ROLE, text)).or_else(usual).transpose()?;
         Ok(command.map(|command| Validator(command.with_arguments(flags))))
     }
 
