@@ -1,7 +1,7 @@
 //! How well a recording fits its shader.
 
-use crate::recording::{Opened, Recording};
-use crate::spirv::{Id, Module};
+use crate::recording::{Opened, Recording, Step};
+use crate::spirv::Module;
 use crate::transform::Refusal;
 
 /// What a replay had to pass over. In a whole recording on its own shader, that is nothing.
@@ -15,14 +15,12 @@ pub struct Fit {
 
 impl Fit {
     pub(super) fn new(recording: &Recording, original: &Module, rejected_facts: Vec<usize>) -> Fit {
-        let newest = recording.steps.iter().filter_map(|step| step.id_bound().checked_sub(1));
-        let defined = newest.clone().filter(|&id| original.def(Id(id)).is_some());
-        Fit {
-            tried: 0,
-            skipped: vec![],
-            rejected_facts,
-            looks_like_variant: defined.count() * 2 > newest.count(),
-        }
+        // An original's id bound lies below the ids that are added, and a variant's among the last.
+        let bounds = recording.steps.iter().map(Step::id_bound).filter(|&bound| bound > 0);
+        let covered = bounds.clone().filter(|&bound| bound <= original.bound()).count();
+        let looks_like_variant =
+            covered * 2 > bounds.clone().count() && bounds.max() >= Some(original.bound());
+        Fit { tried: 0, skipped: vec![], rejected_facts, looks_like_variant }
     }
 
     pub(super) fn note(&mut self, position: usize, outcome: Result<(), Refusal>) {
@@ -47,7 +45,7 @@ impl Fit {
         let shader = opened.shader.display();
         let cause = if self.looks_like_variant {
             format!(
-                "{shader} already has the ids that they add, so it may be the variant; name the original with --shader"
+                "{shader} already has the ids that they add, so it may be the variant or another shader; name the original with --shader"
             )
         } else {
             let facts = if opened.facts.is_none() { ", that no --facts file is missing" } else { "" };
