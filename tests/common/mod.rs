@@ -2,6 +2,9 @@
 
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod bug;
+pub mod process;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -50,8 +53,31 @@ impl Sandbox {
 
     /// Writes an executable `sh` script.
     pub fn script(&self, name: impl AsRef<Path>, body: &str) {
-        self.write(&name, format!("#!/bin/sh\n{body}\n"));
+        self.executable(name, format!("#!/bin/sh\n{body}\n"));
+    }
+
+    /// Another process writes the file. If this one did, a child that some other thread was just
+    /// starting could hold it open, and running it would fail with "text file busy".
+    pub fn executable(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
+        let draft = name.as_ref().with_added_extension("draft");
+        self.write(&draft, contents);
+        finish(Command::new("cp").arg(self.path(&draft)).arg(self.path(&name)), 0);
+        fs::remove_file(self.path(draft)).unwrap();
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// The names in a folder, sorted.
+    pub fn list(&self, folder: impl AsRef<Path>) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|it| it.unwrap().file_name().to_string_lossy().into_owned()).collect();
+        names.sort();
+        names
+    }
+
+    /// The lines of a file that may not exist yet.
+    pub fn lines(&self, name: impl AsRef<Path>) -> Vec<String> {
+        fs::read_to_string(self.path(name)).unwrap_or_default().lines().map(String::from).collect()
     }
 
     /// The binary, to run here with `tmp` for its temporary files.
@@ -76,4 +102,12 @@ pub fn finish(command: &mut Command, status: i32) -> String {
     assert_eq!(output.status.code(), Some(status), "{text}");
     assert!(!text.contains("panicked at src"), "{text}");
     text
+}
+
+/// Asserts that `text` contains each of `parts`.
+#[track_caller]
+pub fn assert_says(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is missing from:\n{text}");
+    }
 }

@@ -162,7 +162,8 @@ fn refuses_a_broken_outline() {
         ("%bool = OpTypeBool", "OpReturn", "already defined"),
         ("OpReturn", "OpReturn", "outside any function"),
         ("%vec = OpTypeVector %bool", "OpReturn", "too few operands"),
-        ("%s = OpTypeStruct %s", "OpReturn", "%s is used before it is declared"),
+        // Fuzzing found this one: the synonyms of its parts never end.
+        ("%v = OpTypeVector %v 2", "OpReturn", "%v is used before it is declared"),
         ("%s = OpTypeStruct %t\n%t = OpTypeStruct %s", "OpReturn", "%t is used before it is declared"),
         ("", "OpNop", "no terminator"),
         ("", "OpReturn\nOpNop", "outside its blocks"),
