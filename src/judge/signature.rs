@@ -19,7 +19,7 @@ pub fn report_patterns() -> &'static [Regex] {
         [
             r"SUMMARY: \w+Sanitizer",
             r"(ERROR|WARNING): \w+Sanitizer|:\d+: runtime error: ",
-            r"panicked at .*(:\r?\n.*)?|(?m:^panic: )",
+            r"panicked at (.*:\r?\n.*)?|(?m:^panic: )",
             r"(?i)\bassert(ion)?\b.*\b(fail|failed|failure)\b|\bfailed assertion\b|\bassertion *error\b|\bcheck failed: ",
             r"terminate called .*(\n +what\(\).*)?|terminating (due to|with) uncaught",
             r"UNREACHABLE executed|LLVM ERROR: |the driver failed in vk",
