@@ -9,7 +9,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::module::Home;
-use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Section, Site, StorageClass};
+use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Operand, Section, Site, StorageClass};
 
 /// Records new definitions while another part of the module is borrowed.
 struct Registry<'m> {
@@ -140,14 +140,30 @@ impl Module {
         self.change_body(block, last..last + 1, |body| Some(std::mem::replace(body.last_mut()?, new)))?
     }
 
+    /// Gives an instruction another opcode and operands. Its result and its line stay.
+    pub fn recast(&mut self, site: Site, op: Op, ids: impl IntoIterator<Item = Id>) {
+        self.edit(site, |inst| {
+            inst.op = op;
+            inst.operands = ids.into_iter().map(Operand::Id).collect();
+        });
+    }
+
+    /// Changes each `OpPhi` of `block`, in order.
+    pub fn edit_phis(&mut self, block: Id, mut change: impl FnMut(&mut Instruction)) {
+        for index in 0..self.block(block).map_or(0, |block| block.phis().len()) {
+            self.edit(Site { block, index }, &mut change);
+        }
+    }
+
+    /// Turns the `OpBranch` at `branch` into a selection: `choice` is its condition and two targets.
+    pub fn open_selection(&mut self, branch: Site, merge: Id, choice: [Id; 3]) {
+        self.recast(branch, Op::BranchConditional, choice);
+        self.insert(branch, [Instruction::selection_merge(merge)]);
+    }
+
     /// Makes the `OpPhi`s of `block` take from `new` what they took from its predecessor `old`.
     pub fn redirect_phis(&mut self, block: Id, old: Id, new: Id) {
-        let count = self.block(block).map_or(0, |block| block.phis().len());
-        if count > 0 {
-            self.change_body(block, 0..0, |body| {
-                body[..count].iter_mut().for_each(|phi| phi.replace_uses(old, new));
-            });
-        }
+        self.edit_phis(block, |phi| phi.replace_uses(old, new));
     }
 
     /// Passes the id operands of a function's blocks through `rename`, which is told their place.

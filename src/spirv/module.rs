@@ -177,6 +177,12 @@ impl Module {
         calls.map(|(site, _)| site).collect()
     }
 
+    /// Whether a result in a block is used in its function, or has a name or a decoration.
+    pub fn is_mentioned(&self, result: Id) -> bool {
+        let code = self.function_of(result).into_iter().flat_map(Function::instructions);
+        self.is_decorated(result) || self.section(Section::Names).iter().chain(code).any(|it| it.uses(result))
+    }
+
     pub fn is_entry_point(&self, function: Id) -> bool {
         self.section(Section::EntryPoints).iter().any(|entry| entry.id_at(1) == function)
     }

@@ -2,29 +2,6 @@
 
 use crate::transform::prelude::*;
 
-impl Module {
-    /// Gives an instruction another opcode and operands. Its result and its line stay.
-    pub fn recast(&mut self, site: Site, op: Op, ids: impl IntoIterator<Item = Id>) {
-        self.edit(site, |inst| {
-            inst.op = op;
-            inst.operands = ids.into_iter().map(Operand::Id).collect();
-        });
-    }
-
-    /// Changes each `OpPhi` of `block`, in order.
-    pub fn edit_phis(&mut self, block: Id, mut change: impl FnMut(&mut Instruction)) {
-        for index in 0..self.block(block).map_or(0, |block| block.phis().len()) {
-            self.edit(Site { block, index }, &mut change);
-        }
-    }
-
-    /// Turns the `OpBranch` at `branch` into a selection: `choice` is its condition and two targets.
-    pub fn open_selection(&mut self, branch: Site, merge: Id, choice: [Id; 3]) {
-        self.recast(branch, Op::BranchConditional, choice);
-        self.insert(branch, [Instruction::selection_merge(merge)]);
-    }
-}
-
 impl Block {
     /// The target of the block's `OpBranch`.
     pub fn sole_successor(&self) -> Checked<Id> {

@@ -22,14 +22,6 @@ pub fn fresh_ids(guard: &Guard) -> [u32; 5] {
     ]
 }
 
-impl Module {
-    /// Whether a result in a block is used in its function, or has a name or a decoration.
-    pub fn is_mentioned(&self, result: Id) -> bool {
-        let code = self.function_of(result).into_iter().flat_map(Function::instructions);
-        self.is_decorated(result) || self.section(Section::Names).iter().chain(code).any(|it| it.uses(result))
-    }
-}
-
 /// Requires that an instruction can be alone in a block.
 pub fn check_guardable(module: &Module, inst: &Instruction) -> Checked<()> {
     let is_barrier = matches!(
