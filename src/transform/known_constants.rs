@@ -23,10 +23,6 @@ impl Context {
         }
     }
 
-    pub fn int32_constant(&self, signed: bool, value: u32) -> Option<Id> {
-        self.scalar_constant(self.module.find_type(Type::Int { width: 32, signed })?, &[value])
-    }
-
     pub fn composite_constant(&self, ty: Id, parts: impl IntoIterator<Item = Id>) -> Option<Id> {
         let words: Vec<u32> = parts.into_iter().map(|id| id.0).collect();
         self.constant_where(Op::ConstantComposite, ty, &words, false)
