@@ -171,7 +171,8 @@ fn assembly_goes_through_spirv_as_or_is_refused_with_that_advice() {
     let sandbox = Sandbox::new();
     let (variant, _) = sandbox.replay(&[SEQ]);
     rename(&sandbox, "original.spv", "assembled");
-    sandbox.write("original.spv", "; SPIR-V\r\n; Version: 1.3\r\nOpCapability Shader\r\n");
+    sandbox
+        .write("original.spv", "; SPIR-V\r; Version: 1.3\r\nOpCapability Shader\r\n%void = OpTypeVoid\r\n");
     let replay = |status| {
         finish(sandbox.command(&["replay", SEQ, "-o", "out.spv"]).env("PATH", sandbox.path("bin")), status)
     };
@@ -179,7 +180,7 @@ fn assembly_goes_through_spirv_as_or_is_refused_with_that_advice() {
     sandbox.script("bin/spirv-as", "echo 'error: 3: 1: no good' >&2; exit 1");
     assert_says(&replay(1), &["original.spv", "error: 3: 1: no good"]);
     sandbox.script("bin/spirv-as", "echo \"$@\" > arguments; command -p cat assembled");
-    replay(0);
+    assert_says(&replay(0), &["%void", "spirv-dis --raw-id"]);
     assert_says(&sandbox.text("arguments"), &["--preserve-numeric-ids", "--target-env spv1.3"]);
     assert!(sandbox.read("out.spv") == variant);
     sandbox.assert_nothing_left();
@@ -243,6 +244,8 @@ fn names_an_empty_truncated_or_swapped_file() {
         let arguments = if flag.is_empty() { &["faulty"][..] } else { &[SEQ, flag, "faulty"] };
         assert_says(&refusal(&sandbox, arguments), &["faulty: ", cause]);
     }
+    sandbox.write("faulty", r#"{"transformation": [{}, {"addTypeBoolean": {"freshId": "n/a"}}]}"#);
+    assert_says(&refusal(&sandbox, &["faulty"]), &["transformation 1, at addTypeBoolean.freshId"]);
     assert_says(&refusal(&sandbox, &["missing"]), &["missing: cannot read"]);
     assert_says(&refusal(&sandbox, &["tmp"]), &["tmp: cannot read"]);
 }

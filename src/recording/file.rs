@@ -32,7 +32,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Cause> {
 /// control characters, and old editors may have put a few bytes of another encoding in comments.
 pub fn as_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let is_binary = text.bytes().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    // A terminal's colours make text faulty, but not binary.
+    let is_binary =
+        text.bytes().any(|it| it.is_ascii_control() && !it.is_ascii_whitespace() && it != b'\x1b');
     (!is_binary && !text.trim_start().starts_with(char::REPLACEMENT_CHARACTER)).then_some(text)
 }
 

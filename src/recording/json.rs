@@ -38,8 +38,11 @@ pub fn read_list(text: &str, key: &str, message: &str) -> Result<Vec<Entry>, Str
     let entry = |(index, mut value): (usize, Value)| {
         let mut unknown = vec![];
         remove_unknown(&schema, &mut value, &mut unknown);
-        let message = DynamicMessage::deserialize(schema.clone(), value);
-        let encoded = message.map_err(|error| format!("{key} {index}: {error}"))?.encode_to_vec();
+        let mut track = serde_path_to_error::Track::new();
+        let fields = serde_path_to_error::Deserializer::new(value, &mut track);
+        let message = DynamicMessage::deserialize(schema.clone(), fields);
+        let encoded =
+            message.map_err(|error| format!("{key} {index}, at {}: {error}", track.path()))?.encode_to_vec();
         Ok(Entry { encoded, unknown })
     };
     list.into_iter().enumerate().map(entry).collect()

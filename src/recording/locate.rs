@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::error::{Cause, InputError};
-use super::{Recording, Sequence, read_facts, read_shader};
+use super::shader::read_original;
+use super::{Recording, Sequence, read_facts};
 use crate::proto::FactSequence;
 
 /// The files that the user named.
@@ -43,7 +44,7 @@ impl Inputs<'_> {
         let (bundled_module, bundled_facts) = bundled.unzip();
         let (module, shader) = match bundled_module {
             Some(module) if self.shader.is_none() => (module, self.sequence.to_owned()),
-            _ => self.find_shader().and_then(|path| Ok((read_shader(&path)?, path)))?,
+            _ => self.find_shader().and_then(|path| Ok((read_original(&path, &mut warnings)?, path)))?,
         };
         let beside = Some(shader.with_extension("facts")).filter(|path| path.exists());
         let (known, facts) = match (self.facts.map(Path::to_owned), bundled_facts, beside) {

@@ -9,12 +9,33 @@ use super::file::{self, Content};
 use crate::spirv::{Capability, Module, ModuleError, Op, Section};
 
 pub fn read_shader(path: &Path) -> Result<Module, InputError> {
+    read_original(path, &mut vec![])
+}
+
+/// As [`read_shader`], with a warning if the ids may not be those that a recording names.
+pub(super) fn read_original(path: &Path, warnings: &mut Vec<String>) -> Result<Module, InputError> {
     file::load(path, |bytes| match Content::of(bytes) {
         _ if bytes.is_empty() => Err(Cause::EmptyShader),
         Content::Shader => Ok(whole_module(bytes)?),
-        Content::Assembly => assemble(&file::as_text(bytes).unwrap_or_default()),
+        Content::Assembly => {
+            // To spirv-as, a comment ends only at a line feed.
+            let text = file::as_text(bytes).unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
+            warnings.extend(first_named_id(&text).map(|name| {
+                format!(
+                    "{}: ids such as {name} have names, so their numbers are lost, and a recording made on the \
+                     binary may not fit. Pass the binary, or the output of `spirv-dis --raw-id`",
+                    path.display()
+                )
+            }));
+            assemble(&text)
+        }
         found => Err(Cause::Swapped { expected: Content::Shader, found }),
     })
+}
+
+fn first_named_id(assembly: &str) -> Option<&str> {
+    let mut first_words = assembly.lines().filter_map(|line| line.split_whitespace().next());
+    first_words.find(|word| word.strip_prefix('%').is_some_and(|id| id.parse::<u32>().is_err()))
 }
 
 /// A file that is cut between two instructions outside any function still reads as a module.
