@@ -22,8 +22,8 @@ pub struct Console {
 
 impl Console {
     pub fn new() -> Console {
-        let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}")
-            .expect("the template is valid");
+        let style =
+            ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}").expect("the template is valid");
         Console {
             live: ProgressBar::new_spinner().with_style(style),
             started: Instant::now(),

@@ -96,6 +96,11 @@ fn manual() -> io::Result<Vec<u8>> {
     main.render_name_section(&mut page)?;
     main.render_synopsis_section(&mut page)?;
     main.render_description_section(&mut page)?;
+    let mut extra = vec![];
+    main.render_extra_section(&mut extra)?;
+    page.extend(
+        String::from_utf8_lossy(&extra).replace(".SH EXTRA", ".SH \"EXAMPLES AND EXIT STATUS\"").bytes(),
+    );
     main.render_options_section(&mut page)?;
     for subcommand in command.get_subcommands() {
         let (man, mut sections) = (clap_mangen::Man::new(subcommand.clone()), vec![]);
@@ -105,6 +110,5 @@ fn manual() -> io::Result<Vec<u8>> {
         let nested = String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ");
         write!(page, ".SH \"COMMAND: {}\"\n{nested}", subcommand.get_name())?;
     }
-    main.render_extra_section(&mut page)?;
     Ok(page)
 }
