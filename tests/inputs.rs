@@ -128,7 +128,8 @@ fn json_is_read_however_it_was_saved_and_whatever_it_is_called() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Form<'f> = &'f dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 6] = [
         &|text| text.into(),
         &|text| snake_case(text).into(),
         &|text| format!("\n\n{text}").into(),

@@ -11,7 +11,7 @@ use common::process::{Background, wait_until};
 use common::{SEQ, Sandbox, assert_says, finish};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
 /// Its test hangs from run `run` on, until a file `go` exists.
 fn hanging_from(run: usize) -> Sandbox {
@@ -64,18 +64,6 @@ fn a_descendant_in_a_group_of_its_own_ends_too() {
         sandbox.start_until_hung(&mut sandbox.shrink_command(&[])).stop(signal);
         sandbox.assert_nothing_left();
     }
-}
-
-#[test]
-fn a_shutdown_that_reaches_the_test_too_gives_no_verdict() {
-    let (expected, runs) = unbroken_result();
-    let sandbox = hanging_from(runs);
-    let running = sandbox.start_until_hung(&mut sandbox.shrink_command(&[]));
-    kill_process(Pid::from_raw(sandbox.lines("pids")[0].parse().unwrap()).unwrap(), Signal::TERM).unwrap();
-    assert_eq!(running.stop(Signal::TERM), Some(143));
-    sandbox.write("go", "");
-    sandbox.shrink(&["--resume"], 0);
-    assert!(sandbox.result() == expected && sandbox.summary()["confirmed"] == true);
 }
 
 #[test]

@@ -186,3 +186,30 @@ fn add_descendants(parent: Pid, found: &mut Vec<Pid>) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    /// Runs a script, and asks to stop just after its end was first noticed.
+    fn ending_before_a_stop(script: &str) -> Option<Ending> {
+        let scratch = Scratch::new(false).unwrap();
+        let pid_file = scratch.root().join("pid");
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("echo $$ > \"$0\"; {script}")]).arg(&pid_file);
+        let was_gone = Cell::new(false);
+        let pid = || Pid::from_raw(fs::read_to_string(&pid_file).ok()?.trim().parse().ok()?);
+        let stop =
+            || was_gone.replace(pid().is_some_and(|pid| rustix::process::test_kill_process(pid).is_err()));
+        run(command, None, &[], &scratch, &stop).unwrap().map(|run| run.ending)
+    }
+
+    #[test]
+    fn a_shutdown_that_reaches_the_test_first_gives_no_verdict() {
+        assert_eq!(ending_before_a_stop("kill -s TERM $$"), None);
+        assert_eq!(ending_before_a_stop("exit 143"), None);
+        assert_eq!(ending_before_a_stop("exit 1"), Some(Ending::Exited(1)));
+    }
+}
