@@ -11,6 +11,7 @@
 
 #[cfg(test)]
 pub mod assemble;
+mod assembly;
 mod availability;
 mod cfg;
 mod constants;
@@ -33,6 +34,7 @@ mod verify;
 mod write;
 
 pub use ::spirv::{Capability, Decoration, StorageClass};
+pub use assembly::Assembly;
 pub use cfg::Cfg;
 pub use function::{Block, Function};
 pub use id::{Id, IdTable};
