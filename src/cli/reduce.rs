@@ -9,6 +9,7 @@ use super::shrink::{RunArgs, caveats, check_deep, warn_of_doubts};
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
 use crate::recording::{Inputs, Sequence};
+use crate::report;
 use crate::shrink::{self, Deep, Interrupt, MINIMAL_SHADER, Observer, Summary};
 
 #[derive(Args)]
@@ -36,8 +37,10 @@ pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result
     let settings = args.run.settings(args.test.test(console)?, Some(deep));
     check_deep(&settings, console)?;
     catch_signals(interrupt);
-    let summary = shrink::reduce(&opened, &settings, interrupt, console)?.summary;
+    let outcome = shrink::reduce(&opened, &settings, interrupt, console)?;
     console.end_progress();
+    report::write(&outcome, &settings, interrupt, console);
+    let summary = outcome.summary;
 
     let Summary { instructions, tests, seconds, .. } = &summary;
     let mut lines = vec![format!(

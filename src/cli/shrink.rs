@@ -9,6 +9,7 @@ use super::console::{Console, count};
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
 use crate::judge::{ORIGINAL, Test};
+use crate::report;
 use crate::shrink::{
     self, Deep, EarlierResults, Interrupt, MINIMAL_SHADER, Observer, Settings, Status, Summary,
 };
@@ -81,8 +82,10 @@ pub fn run(args: ShrinkArgs, console: &Console, interrupt: &Interrupt) -> Result
     let settings = args.run.settings(args.test.test(console)?, deep);
     check_deep(&settings, console)?;
     catch_signals(interrupt);
-    let summary = shrink::shrink(&opened, &settings, interrupt, console)?.summary;
+    let outcome = shrink::shrink(&opened, &settings, interrupt, console)?;
     console.end_progress();
+    report::write(&outcome, &settings, interrupt, console);
+    let summary = outcome.summary;
     print(describe(&summary, &settings.output))?;
     warn_of_doubts(&summary, console);
     Ok(())

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint, value_parser};
 
 use super::console::{Console, count};
+use super::shrink::check_deep;
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
-use crate::shrink::{EarlierResults, Interrupt, Settings};
+use crate::shrink::{Deep, EarlierResults, Interrupt, Settings};
 use crate::triage::{self, INDEX_PAGE, Index, Shard, TriageError};
 
 #[derive(Args)]
@@ -24,6 +25,12 @@ pub struct TriageArgs {
     /// Do only the Ith of N shares of the cases, I from 1 to N. A last run without it merges them
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Go on to cut down each shader itself, into minimal.spv. For crashes and compile errors only
+    #[arg(long)]
+    deep: bool,
+    /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
+    #[arg(long, requires = "deep")]
+    keep_interface: bool,
     /// Stop each case after N runs of the test; a second run goes on from there
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     max_tests: Option<u64>,
@@ -45,8 +52,9 @@ pub fn run(args: TriageArgs, console: &Console, interrupt: &Interrupt) -> Result
         jobs: args.jobs.into(),
         max_tests: args.max_tests,
         confirm: !args.no_confirm,
-        deep: None,
+        deep: args.deep.then_some(Deep { keep_interface: args.keep_interface }),
     };
+    check_deep(&settings, console)?;
     catch_signals(interrupt);
     triage_folder(&args.folder, &settings, args.shard, console, interrupt)
 }

@@ -1,12 +1,10 @@
 //! Filling in templates, so that text from the user stays text.
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value};
-use serde::Serialize;
 
 /// Values are escaped if `name` ends in `.html`. Markdown takes them through `span` or `block`.
-pub fn render(name: &str, template: &str, data: &impl Serialize) -> String {
+pub fn render(name: &str, template: &str, data: impl Into<Value>) -> String {
     let syntax =
         SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
     let mut environment = Environment::new();
@@ -16,7 +14,7 @@ pub fn render(name: &str, template: &str, data: &impl Serialize) -> String {
     environment.add_filter("counted", counted);
     environment.add_filter("span", code_span);
     environment.add_filter("block", code_block);
-    let text = environment.render_named_str(name, template, Serde(data)).expect("the template fits its data");
+    let text = environment.render_named_str(name, template, data).expect("the template fits its data");
     // An escaped slash protects nothing, and hides paths from grep.
     printable(&if name.ends_with(".html") { text.replace("&#x2f;", "/") } else { text })
 }
@@ -64,13 +62,11 @@ fn printable(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
     fn markup_stays_text_in_html() {
-        let page = render("a.html", "<p title=\"{{ it }}\">", &json!({"it": "\"></p>&#x2f;"}));
+        let page = render("a.html", "<p title=\"{{ it }}\">", minijinja::context!(it => "\"></p>&#x2f;"));
         assert_eq!(page, "<p title=\"&quot;&gt;&lt;/p&gt;&amp;#x2f;\">");
     }
 

@@ -19,7 +19,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use checkpoint::Observed;
 pub use error::ShrinkError;
-pub use output::{MINIMAL_SHADER, OutputDir, discard, refuse_to_overwrite, slug, write_atomically};
+pub use output::{
+    MINIMAL_SHADER, OutputDir, REDUCED_SHADER, RESULTS, discard, refuse_to_overwrite, slug, write_atomically,
+};
 use session::{Session, Stop};
 pub use summary::{Status, Summary};
 

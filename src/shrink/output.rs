@@ -16,7 +16,7 @@ pub const MINIMAL_SHADER: &str = "minimal.spv";
 pub const SUMMARY: &str = "summary.json";
 const CHECKPOINT: &str = "checkpoint.jsonl";
 const OTHER_BUGS: &str = "other-bugs";
-const RESULTS: [&str; 4] = [REDUCED_SHADER, REDUCED_BUNDLE, MINIMAL_SHADER, SUMMARY];
+pub const RESULTS: [&str; 4] = [REDUCED_SHADER, REDUCED_BUNDLE, MINIMAL_SHADER, SUMMARY];
 /// What the report adds to them.
 pub const REPORT: [&str; 14] = [
     "report.md",

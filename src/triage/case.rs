@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::CASES;
 use crate::judge::{Digest, Ending, Test};
 use crate::recording::{InputError, Inputs, Opened};
-use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, ShrinkError, Status, Summary};
+use crate::report;
+use crate::shrink::{
+    self, Deep, EarlierResults, Interrupt, Observer, Settings, ShrinkError, Status, Summary,
+};
 
 const RECORD: &str = "case.json";
 
@@ -61,9 +64,15 @@ impl Case {
     }
 
     /// Whether another attempt would add nothing. A failure may have been mended since.
-    pub fn is_settled(&self, test: &Test) -> bool {
+    pub fn is_settled(&self, Settings { test, deep, .. }: &Settings) -> bool {
         self.record().is_some_and(|record| match record.fate {
-            Fate::Shrunk(summary) => summary.status == Status::Minimal,
+            Fate::Shrunk(summary) => {
+                let is_deep_enough =
+                    |deep: Deep| summary.minimal.is_some_and(|it| it.keeps_interface == deep.keep_interface);
+                summary.status == Status::Minimal
+                    && deep.is_none_or(is_deep_enough)
+                    && self.folder.join(report::PAGE).exists()
+            }
             Fate::NotInteresting { .. } => true,
             Fate::TimedOut { seconds } => seconds >= first_limit(test),
             Fate::Failed { .. } => false,
@@ -93,7 +102,10 @@ impl Case {
             ..settings.clone()
         };
         Some(match shrink::shrink(&opened, &settings, interrupt, observer) {
-            Ok(outcome) => Fate::Shrunk(Box::new(outcome.summary)),
+            Ok(outcome) => {
+                report::write(&outcome, &settings, interrupt, observer);
+                Fate::Shrunk(Box::new(outcome.summary))
+            }
             Err(ShrinkError::NotInteresting { ending: Ending::TimedOut, .. })
                 if !settings.test.matchers.hang =>
             {

@@ -22,6 +22,8 @@ pub struct Reproducer {
     pub name: String,
     /// Of its results, within the output directory.
     pub folder: String,
+    /// The smallest there that shows the bug.
+    pub shader: &'static str,
     pub instructions: usize,
     pub transformations: usize,
     pub recorded: usize,
@@ -76,6 +78,7 @@ mod tests {
         Reproducer {
             name: name.into(),
             folder: name.into(),
+            shader: "reduced.spv",
             instructions,
             transformations: kinds.split(' ').count(),
             recorded: 100,

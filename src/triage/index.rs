@@ -2,13 +2,16 @@
 
 use std::fs::File;
 
+use minijinja::value::Serde;
 use serde::Serialize;
 
 use super::CASES;
 use super::case::{Case, Fate};
 use super::group::{Group, Reproducer, group};
 use crate::report;
-use crate::shrink::{Settings, ShrinkError, Status, Summary, write_atomically};
+use crate::shrink::{
+    MINIMAL_SHADER, REDUCED_SHADER, Settings, ShrinkError, Status, Summary, write_atomically,
+};
 
 pub const INDEX_DATA: &str = "triage.json";
 pub const INDEX_PAGE: &str = "index.html";
@@ -51,7 +54,7 @@ impl Index {
         let _lock = File::open(settings.output.join(CASES)).inspect(|folder| drop(folder.lock()));
         let index = Index::gather(cases, settings);
         let json = serde_json::to_string_pretty(&index).expect("an index is plain data") + "\n";
-        let page = report::render(INDEX_PAGE, include_str!("index.html"), &index);
+        let page = report::render(INDEX_PAGE, include_str!("index.html"), Serde(&index));
         let files = [(INDEX_DATA, json.as_bytes()), (INDEX_PAGE, page.as_bytes())];
         write_atomically(&files.map(|(name, bytes)| (settings.output.join(name), bytes)))?;
         Ok(index)
@@ -96,7 +99,8 @@ fn reproducer(case: &Case, summary: &Summary) -> Reproducer {
     Reproducer {
         name: case.name.clone(),
         folder: case.place.clone(),
-        instructions: summary.instructions.reduced,
+        shader: if summary.minimal.is_some() { MINIMAL_SHADER } else { REDUCED_SHADER },
+        instructions: summary.minimal.map_or(summary.instructions.reduced, |it| it.instructions),
         transformations: summary.transformations.remaining,
         recorded: summary.transformations.recorded,
         status: summary.status,

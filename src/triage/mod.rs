@@ -56,7 +56,7 @@ pub fn triage(
         mine.iter().for_each(|case| case.forget());
     }
 
-    let left: Vec<&Case> = mine.iter().copied().filter(|case| !case.is_settled(&settings.test)).collect();
+    let left: Vec<&Case> = mine.iter().copied().filter(|case| !case.is_settled(&settings)).collect();
     let share = shard.map(|shard| format!(", {} in shard {shard}", mine.len())).unwrap_or_default();
     observer.note(&format!("{}: {} found{share}, {} to do", folder.display(), cases.len(), left.len()));
     workers::run(&left, &settings, interrupt, observer);
