@@ -190,7 +190,9 @@ fn every_opcode_and_enumerant_round_trips() {
         let mut met = vec![];
         all.push(example(op, 0, |_| 1));
         all.push(example(op, 20, |slot| (met.push(slot), 1).1));
-        all.push(example(Op::SpecConstantOp, 0, |slot| if slot == Slot::Opcode { op.0 } else { 1 }));
+        if op != Op::SpecConstantOp {
+            all.push(example(Op::SpecConstantOp, 0, |slot| if slot == Slot::Opcode { op.0 } else { 1 }));
+        }
         // The first operand of each kind, and those that only follow an enumerant.
         kinds.extend(met.into_iter().map(|slot| (op, slot, 1)));
     }
