@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, ValueHint, value_parser};
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::Failure;
 use super::vulkan::DriverArgs;
 use crate::judge::{CommandLine, JudgeError, Matchers, Test, Validator};
 use crate::shrink::Observer;
@@ -57,12 +58,27 @@ pub struct TestArgs {
 }
 
 impl TestArgs {
-    pub fn test(self, observer: &dyn Observer) -> Result<Test, JudgeError> {
+    pub fn test(self, observer: &dyn Observer) -> Result<Test, Failure> {
         let TestArgs { crash, grep, hang, any_failure, timeout, repeat, isolate, keep_temps, .. } = self;
         let matchers = Matchers { crash, grep, exit_code: self.exit_code.map(i32::from), hang, any_failure };
         let (command, matchers) = match self.vulkan {
-            Some(bug) => (bug.command()?.with_arguments(self.driver.words()), bug.matchers(matchers)),
-            None => (CommandLine::parse("test", &self.test.unwrap_or_default())?, matchers),
+            Some(Bug::Image) if crash || hang => {
+                return Err(Failure::Usage(
+                    "a crash or a hang is no wrong picture. To look for one, pass --vulkan crash".into(),
+                ));
+            }
+            Some(bug) => {
+                self.driver.probe()?;
+                (bug.command()?.with_arguments(self.driver.words()), bug.matchers(matchers))
+            }
+            None => match self.driver.words().first() {
+                Some(flag) => {
+                    return Err(Failure::Usage(format!(
+                        "{flag} goes with --vulkan. With --test, put it in the test's command"
+                    )));
+                }
+                None => (CommandLine::parse("test", &self.test.unwrap_or_default())?, matchers),
+            },
         };
         Ok(Test {
             command,

@@ -14,7 +14,8 @@ use crate::vulkan::{
     Tolerance, VulkanError,
 };
 
-const DEFAULT_SIZE: Size = Size { width: 64, height: 64 };
+/// What GraphicsFuzz's shaders are written for.
+const DEFAULT_SIZE: Size = Size { width: 256, height: 256 };
 const DEFAULT_TOLERANCE: f64 = 0.01;
 
 const AFTER_HELP: &str = "\
@@ -42,8 +43,8 @@ pub struct VulkanArgs {
     /// Save the other shader's picture
     #[arg(long, value_name = "OUT", requires = "compare")]
     other_png: Option<PathBuf>,
-    /// Print the devices and their numbers
-    #[arg(long, exclusive = true)]
+    /// Print the devices and their numbers. With --device, check that this one opens
+    #[arg(long, conflicts_with = "shader")]
     list_devices: bool,
     #[command(flatten)]
     driver: DriverArgs,
@@ -57,7 +58,7 @@ pub struct DriverArgs {
     /// The device's number, as `spirv-shrink vulkan --list-devices` shows it [default: 0]
     #[arg(long, value_name = "N")]
     device: Option<usize>,
-    /// The size of the picture, and of storage images [default: 64x64]
+    /// The size of the picture, and of storage images [default: 256x256]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     /// How many workgroups of a compute shader to run [default: 1x1x1]
@@ -87,6 +88,12 @@ impl DriverArgs {
             ("--outliers", self.outliers.map(|it| it.to_string())),
         ];
         flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    }
+
+    /// Requires that the device opens. Otherwise a search would just find nothing interesting.
+    pub fn probe(&self) -> Result<(), Failure> {
+        vulkan::probe(self.device.unwrap_or(0))
+            .map_err(|error| Failure::Command { error: error.into(), status: 1 })
     }
 
     fn setup(&self, facts: FactSequence) -> Setup {
@@ -128,7 +135,7 @@ impl From<VulkanError> for Failure {
 pub fn run(args: VulkanArgs, console: &Console, _: &Interrupt) -> Result<(), Failure> {
     let agrees = match &args.shader {
         Some(shader) => run_and_compare(shader, &args, console),
-        None => list_devices().map(|()| true),
+        None => list_devices(args.driver.device).map(|()| true),
     };
     match agrees {
         Ok(true) => Ok(()),
@@ -141,8 +148,10 @@ pub fn run(args: VulkanArgs, console: &Console, _: &Interrupt) -> Result<(), Fai
     }
 }
 
-fn list_devices() -> Result<(), Failure> {
-    print(Loader::open()?.listing()? + "\n")
+fn list_devices(chosen: Option<usize>) -> Result<(), Failure> {
+    let loader = Loader::open()?;
+    chosen.map(|number| loader.device(number)).transpose()?;
+    print(loader.listing()? + "\n")
 }
 
 /// Returns whether the results agree.

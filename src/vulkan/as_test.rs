@@ -1,10 +1,11 @@
 //! `spirv-shrink vulkan` as a shrink's test. It runs in a child process, which a driver may crash.
 
-use std::fs;
+use std::process::Command;
+use std::{env, fs};
 
 use regex::bytes::Regex;
 
-use crate::judge::{CommandLine, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Test};
+use crate::judge::{CommandLine, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Scratch, Test};
 use crate::recording::Recording;
 
 pub const SUBCOMMAND: &str = "vulkan";
@@ -45,6 +46,23 @@ impl Bug {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("--vulkan cannot open a device: {0}")]
+pub struct ProbeError(String);
+
+/// Opens a device in a child process.
+pub fn probe(device: usize) -> Result<(), ProbeError> {
+    let arguments = [SUBCOMMAND, "--list-devices", "--device", &device.to_string()];
+    let output = env::current_exe().and_then(|program| Command::new(program).args(arguments).output());
+    let output = output.map_err(|error| ProbeError(error.to_string()))?;
+    let message = String::from_utf8_lossy(&output.stderr);
+    match output.status.code() {
+        Some(0) => Ok(()),
+        Some(_) => Err(ProbeError(message.trim().trim_start_matches("error: ").to_owned())),
+        None => Err(ProbeError(format!("the driver crashed with no shader ({})\n{message}", output.status))),
+    }
+}
+
 /// What a report shows of a bug in a driver.
 pub struct Evidence {
     /// The device, and its driver's name and version.
@@ -64,7 +82,7 @@ impl Evidence {
         if !test.command.is_own(SUBCOMMAND) {
             return Ok(None);
         }
-        let scratch = crate::judge::Scratch::new(false)?;
+        let scratch = Scratch::new(false)?;
         let files = ["expected.png", "actual.png"].map(|name| scratch.root().join(name));
         let mut command = test.command.clone();
         if command.mentions(ORIGINAL) {

@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use ash::vk::{self, API_VERSION_1_1 as V1_1, API_VERSION_1_2 as V1_2, API_VERSION_1_3 as V1_3};
 
 use super::features::{Features, NEVER, version_text};
-use crate::spirv::{Capability, Decoration, Module, Op, Section, StorageClass};
+use crate::spirv::{Capability, Decoration, Instruction, Module, Op, Section, StorageClass};
 use crate::vulkan::error::Obstacle;
 use crate::vulkan::job::Job;
 
@@ -223,7 +223,7 @@ impl Features {
 
 /// Whether the shader writes to an image, or has a storage buffer with no mark of being read-only.
 fn may_store(module: &Module) -> bool {
-    let is_writable_buffer = |inst: &crate::spirv::Instruction| {
+    let is_writable_buffer = |inst: &Instruction| {
         let types = module.pointee(inst.ty).map(|ty| module.nested_types(ty)).unwrap_or_default();
         let has =
             |decoration| types.iter().chain([&inst.id]).any(|&id| module.has_decoration(id, decoration));

@@ -1,8 +1,8 @@
 //! Where the scalars of a uniform, storage or push-constant block lie, and what they hold.
 
 use super::made_up::{self, Seed};
-use super::{check_nesting, literal, member_literal, missing, variables};
-use crate::spirv::{Decoration, Id, Module, Op, StorageClass, Type};
+use super::{literal, member_literal, missing, variables};
+use crate::spirv::{Decoration, Id, IdTable, Module, Op, StorageClass, Type};
 use crate::vulkan::error::Obstacle;
 use crate::vulkan::number::Number;
 
@@ -12,7 +12,7 @@ const MOST_PARTS: usize = 16 << 20;
 
 /// The value of a 32-bit integer constant, with specialisation constants at their defaults.
 pub fn evaluate(module: &Module, wanted: Id) -> Result<u32, Obstacle> {
-    let mut known = crate::spirv::IdTable::<Option<u32>>::default();
+    let mut known = IdTable::<Option<u32>>::default();
     for inst in module.globals() {
         let operand = |at| known.get(inst.id_at(at));
         let value = match inst.op {
@@ -126,7 +126,6 @@ pub struct Filling {
 impl Contents {
     /// Gives a value to each scalar of the block `ty`.
     pub fn fill(&mut self, module: &Module, ty: Id, filling: Filling) -> Result<(), Obstacle> {
-        check_nesting(module, ty)?;
         let too_large = || Obstacle::Unsupported(format!("a buffer of over {} MiB", LARGEST_BLOCK >> 20));
         let (mut pending, mut parts) = (vec![Place { ty, ..Place::default() }], 0);
         while let Some(place) = pending.pop() {

@@ -47,13 +47,13 @@ pub fn feeder(fragment: &Module, inputs: &[Port]) -> Result<Module, Obstacle> {
     Ok(b.finish(ExecutionModel::Vertex))
 }
 
-/// A fragment shader that shows a vertex shader's `outputs`. Red, green and blue take turns to add up
-/// its scalars, and show the sine of the sum, which neither saturates nor jumps.
+/// A fragment shader that shows a vertex shader's `outputs`. Their weighted sum picks a hue, which
+/// neither saturates nor jumps.
 pub fn viewer(vertex: &Module, outputs: &[Port]) -> Result<Module, Obstacle> {
     /// Brings integers into a range where a float tells them apart, and depends on all their bits.
     const PRIME: u32 = 251;
     let mut b = Builder::new(vertex);
-    let (mut sums, mut turn) = ([b.float(0.0); 3], 0);
+    let mut sum = b.float(0.0);
     for port in outputs {
         let input = mirror(&mut b, port, StorageClass::Input)?;
         if port.slots.iter().any(|slot| slot.number.is_integer() || slot.number.bytes == 8) {
@@ -72,12 +72,12 @@ pub fn viewer(vertex: &Module, outputs: &[Port]) -> Result<Module, Obstacle> {
             // With equal weights, two outputs could change places unseen.
             let weight = 1.0 + 2.0 * Seed::default().at(slot.location).at(component).fraction();
             let weighted = b.affine(value, weight, 0.0);
-            sums[turn % 3] = b.compute(Op::FAdd, FLOAT, &[sums[turn % 3], weighted]);
-            turn += 1;
+            sum = b.compute(Op::FAdd, FLOAT, &[sum, weighted]);
         }
     }
-    let [red, green, blue] = sums.map(|sum| {
-        let sine = b.sine(sum);
+    let [red, green, blue] = [0.0, 1.0, 2.0].map(|third| {
+        let angle = b.affine(sum, 1.0, third * std::f64::consts::TAU / 3.0);
+        let sine = b.sine(angle);
         b.affine(sine, 0.5, 0.5)
     });
     let (vec4, opaque) = (b.vec4(), b.float(1.0));

@@ -1,7 +1,7 @@
 //! The inputs and outputs of a stage that have locations.
 
 use super::blocks::part_count;
-use super::{Variable, check_nesting, literal, member_literal, missing, variables};
+use super::{Variable, literal, member_literal, missing, variables};
 use crate::spirv::{Decoration, Id, Instruction, Module, StorageClass, Type};
 use crate::vulkan::error::Obstacle;
 use crate::vulkan::number::Number;
@@ -31,7 +31,6 @@ pub fn ports(module: &Module, entry: &Instruction, class: StorageClass) -> Resul
         |it: &Variable| [it.id, it.ty].iter().any(|&id| module.has_decoration(id, Decoration::BuiltIn));
     let listed = variables(module).filter(|it| it.class == class && entry.uses(it.id) && !is_built_in(it));
     let port = |variable: Variable| {
-        check_nesting(module, variable.ty)?;
         let location = literal(module, variable.id, Decoration::Location);
         let component = literal(module, variable.id, Decoration::Component).unwrap_or(0);
         let mut walk = Walk { module, variable: variable.id, location, path: vec![], slots: vec![] };

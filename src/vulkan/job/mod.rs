@@ -79,7 +79,7 @@ pub struct Job {
 }
 
 pub enum Work {
-    Draw(Draw),
+    Draw(Box<Draw>),
     Dispatch { groups: [u32; 3], group_size: [u32; 3] },
 }
 
@@ -149,11 +149,11 @@ impl Job {
         let (stage, work) = match ExecutionModel::from_u32(entry.word(0)) {
             Some(ExecutionModel::Fragment) => (
                 vk::ShaderStageFlags::FRAGMENT,
-                Work::Draw(Draw::fragment(&module, entry, setup.size, &mut memories)?),
+                Work::Draw(Draw::fragment(&module, entry, setup.size, &mut memories)?.into()),
             ),
             Some(ExecutionModel::Vertex) => (
                 vk::ShaderStageFlags::VERTEX,
-                Work::Draw(Draw::vertex(&module, entry, setup.size, &mut memories)?),
+                Work::Draw(Draw::vertex(&module, entry, setup.size, &mut memories)?.into()),
             ),
             Some(ExecutionModel::GLCompute) => {
                 let group_size = group_size(&module, entry.id_at(1))?;
@@ -244,25 +244,4 @@ fn member_literal(module: &Module, ty: Id, member: u32, decoration: Decoration) 
 
 fn missing(id: Id, decoration: Decoration) -> Obstacle {
     Obstacle::Malformed(format!("{id} has no {decoration:?} decoration"))
-}
-
-/// Requires that `ty` is declared from earlier types only, and not so deeply that walking it would
-/// overflow the stack.
-fn check_nesting(module: &Module, ty: Id) -> Result<(), Obstacle> {
-    const DEEPEST: u32 = 256;
-    let mut depths = crate::spirv::IdTable::<u32>::default();
-    for nested in module.nested_types(ty) {
-        let parts: Vec<Id> = match module.ty(nested) {
-            Some(crate::spirv::Type::Struct) => module.members(nested).collect(),
-            other => other.and_then(|it| it.element()).into_iter().collect(),
-        };
-        let deepest = parts.iter().map(|&part| depths.get(part)).max().unwrap_or(0);
-        if deepest >= DEEPEST || parts.iter().any(|&part| depths.get(part) == 0) {
-            return Err(Obstacle::Malformed(format!(
-                "the type {nested} contains itself or nests too deeply"
-            )));
-        }
-        depths.set(nested, deepest + 1);
-    }
-    Ok(())
 }
