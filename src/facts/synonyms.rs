@@ -28,8 +28,10 @@ impl Synonyms {
 
     /// `pending` is a stack.
     fn add_all(&mut self, module: &Module, mut pending: Vec<(Datum, Datum)>) {
-        for _ in 0..MOST_CONSEQUENCES {
-            let Some((first, second)) = pending.pop() else { return };
+        let mut spent = 0;
+        while let Some((first, second)) = pending.pop().filter(|_| spent < MOST_CONSEQUENCES) {
+            // A long path counts for more, as it takes more memory.
+            spent += 1 + first.path.len() / 8;
             let (a, b) = (self.classes.intern(&first), self.classes.intern(&second));
             self.classes.merge(a, b);
             let count = first.type_id(module).and_then(|ty| module.part_count(ty));

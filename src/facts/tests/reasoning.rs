@@ -260,3 +260,12 @@ fn the_closure_runs_again_only_after_a_new_synonym() {
     assert!(!known.equal("u", "v"));
     assert!(known.given([synonym("u.0", "f")]).closed(100).equal("u", "v"));
 }
+
+#[test]
+fn a_synonym_of_a_deeply_nested_type_takes_bounded_memory() {
+    let arrays = (1..300).map(|depth| format!("%t{depth} = OpTypeArray %t{} %uint_10\n", depth - 1));
+    let types = format!("%t0 = OpTypeArray %float %uint_10\n{}", arrays.collect::<String>());
+    let known = Known::about(&(types + "%a = OpUndef %t299\n%b = OpUndef %t299")).given([synonym("a", "b")]);
+    assert!(known.equal("a.0.0", "b.0.0"));
+    assert!(known.facts.named_data().map(|datum| datum.path.len()).sum::<usize>() < 2_000_000);
+}
