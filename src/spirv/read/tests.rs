@@ -139,7 +139,8 @@ fn a_string_without_its_end_stops_with_the_instruction() {
     let mut words = plain();
     let end = start_of(&words, Op::TypeVoid) - 1;
     words[end] = u32::from_le_bytes(*b"tain");
-    assert!(Module::from_words(&words).unwrap().to_string().contains("\"maintain\"\n"));
+    assert_eq!(Module::from_words(&words).unwrap().section(Section::EntryPoints)[0].string(2), "maintain");
+    assert_eq!(rewritten(&words), words);
 }
 
 #[test]
