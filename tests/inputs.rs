@@ -100,6 +100,7 @@ fn replay_never_overwrites_an_input() {
         assert_says(&sandbox.run(&["replay", SEQ, "-o", name], 1), &["is an input"]);
         assert_says(&refusal(&sandbox, &[SEQ, "--applied", name]), &["is an input"]);
     }
+    assert_says(&sandbox.run(&["replay", SEQ, "-o", "out", "--applied", "./out"], 2), &["the same file"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `spirv-shrink replay`
 
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 
 use clap::Args;
 
@@ -34,7 +34,7 @@ pub fn run(args: &ReplayArgs, console: &Console) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;
     console.introduce(&opened);
     refuse_to_overwrite(opened.paths(), [&args.output].into_iter().chain(&args.applied))?;
-    if args.applied.as_ref() == Some(&args.output) {
+    if args.applied.as_ref().is_some_and(|it| path::absolute(it).ok() == path::absolute(&args.output).ok()) {
         return Err(Failure::Usage("-o and --applied name the same file. Give each its own".into()));
     }
     let variant = replay(&opened, args.range, args.validation.validator(console)?.as_ref(), console)?;
