@@ -1,14 +1,81 @@
 //! `spirv-shrink hunt`
 
-use clap::Args;
+use std::path::PathBuf;
 
-use super::Failure;
-use super::console::Console;
-use crate::shrink::Interrupt;
+use clap::{Args, ValueHint, value_parser};
+
+use super::console::{Console, count};
+use super::record::{RecipeArgs, open};
+use super::test_args::TestArgs;
+use super::triage::triage_folder;
+use super::{Failure, catch_signals, print};
+use crate::record::{FOUND, Hunt};
+use crate::shrink::{EarlierResults, Interrupt, Observer, Settings, refuse_to_overwrite};
 
 #[derive(Args)]
-pub struct HuntArgs {}
+pub struct HuntArgs {
+    /// The shaders to transform. The facts of each are read from its path with the extension .facts
+    #[arg(value_name = "SHADER.spv", required = true)]
+    shaders: Vec<PathBuf>,
+    /// Where to put the results. A second run does only what is left
+    #[arg(short, long, value_name = "OUT", default_value = "hunted", value_hint = ValueHint::DirPath)]
+    output: PathBuf,
+    /// How many variants to test. The shaders take the seeds in turn
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
+    seeds: u64,
+    /// The seed to start from
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    first_seed: u64,
+    /// Run up to N tests at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
+    jobs: u16,
+    /// Stop each shrink after N runs of the test; a second run goes on from there
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_tests: Option<u64>,
+    /// Replace an earlier hunt in OUT
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    recipe: RecipeArgs,
+    #[command(flatten)]
+    test: TestArgs,
+}
 
-pub fn run(_: HuntArgs, _: &Console, _: &Interrupt) -> Result<(), Failure> {
-    Err(Failure::Usage("UNWRITTEN".into()))
+pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+    let shaders: Vec<_> =
+        args.shaders.iter().map(|path| open(path, None, console)).collect::<Result<_, _>>()?;
+    let (donors, passes) = (args.recipe.donors(&shaders)?, args.recipe.passes());
+    refuse_to_overwrite(shaders.iter().flat_map(|shader| shader.paths()), [&args.output])?;
+    let settings = Settings {
+        test: args.test.test(console)?,
+        output: args.output,
+        earlier_results: if args.force { EarlierResults::Replace } else { EarlierResults::Resume },
+        jobs: args.jobs.into(),
+        max_tests: args.max_tests,
+        confirm: true,
+        deep: None,
+    };
+    let hunt = Hunt {
+        shaders: &shaders,
+        seeds: args.first_seed..args.first_seed.saturating_add(args.seeds),
+        count: args.recipe.count as usize,
+        donors: &donors,
+        passes: passes.as_deref(),
+    };
+
+    catch_signals(interrupt);
+    let tally = hunt.run(&settings, interrupt, console);
+    let tally = tally.map_err(|error| Failure::Command { error: error.into(), status: 1 })?;
+    print(format!("Tested {}: {} interesting.\n", count(tally.tested, "variant"), tally.interesting))?;
+    if tally.timed_out > 0 {
+        let variants = count(tally.timed_out, "variant");
+        console.warn(&format!("{variants} timed out. Raise --timeout, or pass --hang if a hang is the bug"));
+    }
+    if interrupt.signal().is_some() {
+        print("Interrupted. The same command goes on from here.\n")
+    } else if tally.interesting == 0 {
+        print("To look further, run it again with more --seeds.\n")
+    } else {
+        triage_folder(&settings.output.join(FOUND), &settings, None, console, interrupt)
+    }
 }

@@ -56,13 +56,20 @@ impl Recorder<'_> {
         self.ty(Type::Array { element, length })
     }
 
-    /// The first struct of these members, as transformations find it, provided that it is plain.
+    /// A plain struct. An interface block may have the same members.
     pub fn struct_type(&mut self, members: &[Id]) -> Option<Id> {
-        let member_type_id = numbers(members.iter().copied());
-        let found = self.module().find_struct(members);
+        let (module, member_type_id) = (self.module(), numbers(members.iter().copied()));
+        let structs = module.globals().iter().filter(|inst| inst.op == Op::TypeStruct);
+        let alike = structs.filter(|inst| inst.ids().eq(members.iter().copied()));
+        let found = alike.map(|inst| inst.id).find(|&ty| is_plain(module, ty));
         let ty = found
             .or_else(|| self.define(|fresh_id| TransformationAddTypeStruct { fresh_id, member_type_id }))?;
         is_plain(self.module(), ty).then_some(ty)
+    }
+
+    /// For a transformation that takes the first struct of these members, whatever its decorations.
+    pub fn first_struct_type(&mut self, members: &[Id]) -> Option<Id> {
+        self.struct_type(members).filter(|&ty| self.module().find_struct(members) == Some(ty))
     }
 
     pub fn signature(&mut self, result_and_parameters: &[Id]) -> Option<Id> {

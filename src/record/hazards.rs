@@ -91,8 +91,11 @@ pub fn may_vary(module: &Module, used: Use) -> bool {
     let takes_any = matches!(user.op, Op::Store | Op::FunctionCall | Op::ReturnValue | Op::BranchConditional)
         || user.op.is_pure()
         || is_glsl_operation(module, user);
+    // spirv-fuzz takes an index that it made dynamic for a literal, and would never rename another id there.
+    let is_lane = matches!(user.op, Op::VectorExtractDynamic | Op::VectorInsertDynamic)
+        && used.operand + 1 == user.operands.len();
     match module.op(used.id) {
-        Some(op) if op.is_constant() => takes_any,
+        Some(op) if op.is_constant() => takes_any && !is_lane,
         _ => {
             user.op != Op::ExtInst || takes_any && module.type_of(used.id).is_some_and(|ty| !ty.is_pointer())
         }

@@ -11,6 +11,8 @@ use crate::transform::{Context, OverflowPool};
 
 /// Spelling out a product of two 4 x 4 matrices takes 312.
 const MOST_IDS_IN_A_LIST: u32 = 320;
+/// SPIR-V's universal limit.
+const MOST_PARAMETERS: usize = 255;
 
 pub struct Recorder<'a> {
     /// The shader after `steps`.
@@ -70,6 +72,7 @@ impl<'a> Recorder<'a> {
         let is_unchanged =
             |new: &Function| self.module().function(new.id()).is_some_and(|old| std::ptr::eq(old, new));
         for function in next.module.functions().filter(|function| !is_unchanged(function)) {
+            only_if(function.params.len() <= MOST_PARAMETERS)?;
             next.module.verify_function(function.id()).ok()?;
         }
         self.next_id.set(next.overflow.draw());

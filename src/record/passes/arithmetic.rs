@@ -42,7 +42,7 @@ fn replace_add_sub_mul_with_carrying_extended(r: &mut Recorder) -> Option<()> {
     let (_, inst) = r.instruction_of(&[Op::IAdd, Op::ISub, Op::IMul])?;
     // Drivers need not have the double-width forms of other sizes.
     only_if(r.module().lanes(inst.ty)?.0.width() == Some(32))?;
-    r.struct_type(&[inst.ty; 2])?;
+    r.first_struct_type(&[inst.ty; 2])?;
     r.propose(TransformationReplaceAddSubMulWithCarryingExtended {
         struct_fresh_id: r.fresh(),
         result_id: inst.id.0,

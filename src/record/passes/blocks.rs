@@ -86,7 +86,7 @@ fn permute_phi_operands(r: &mut Recorder) -> Option<()> {
 fn replace_branch_from_dead_block_with_exit(r: &mut Recorder) -> Option<()> {
     let site =
         r.block(|block| r.cx.facts.is_dead(block.id()) && block.terminator().op == Op::Branch)?.ending();
-    let result = r.module().function_of(site.block)?.def.ty;
+    let (result, successor) = (r.module().function_of(site.block)?.def.ty, r.module()[site].id_at(0));
     let (op, value) = match r.dice.pick([Op::Return, Op::Return, Op::Kill, Op::Unreachable])? {
         Op::Return if r.module().ty(result)? != Type::Void => (Op::ReturnValue, r.filler(site, result)?),
         op => (op, Id::NONE),
@@ -95,7 +95,9 @@ fn replace_branch_from_dead_block_with_exit(r: &mut Recorder) -> Option<()> {
         block_id: site.block.0,
         opcode: op.0,
         return_value_id: value.0,
-    })
+    })?;
+    // Its other predecessor may be a back edge, and validators disagree about unreachable loops.
+    only_if(r.module().is_reachable(successor))
 }
 
 fn split_block(r: &mut Recorder) -> Option<()> {

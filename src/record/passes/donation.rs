@@ -142,10 +142,17 @@ impl Donation<'_, '_> {
             op if op.is_terminator() => Some(Instruction::effect(Op::Unreachable, [])),
             _ => is_portable(self.donor, inst).then(|| inst.clone()),
         };
-        kept.and_then(|inst| self.copy(&inst)).or_else(|| {
-            let ty = self.import(inst.ty)?;
-            Some(Instruction::value(Op::CopyObject, ty, self.import(inst.id)?, [self.r.zero(ty)?]))
-        })
+        let translated = kept.and_then(|inst| self.copy(&inst)).or_else(|| self.zero_in_place_of(inst));
+        if translated.is_none() {
+            // What uses the result has to give way in turn.
+            self.imported.insert(inst.id, None);
+        }
+        translated
+    }
+
+    fn zero_in_place_of(&mut self, inst: &Instruction) -> Option<Instruction> {
+        let ty = self.import(inst.ty)?;
+        Some(Instruction::value(Op::CopyObject, ty, self.import(inst.id)?, [self.r.zero(ty)?]))
     }
 
     fn copy(&mut self, inst: &Instruction) -> Option<Instruction> {

@@ -58,7 +58,7 @@ fn replace_parameter_with_global(r: &mut Recorder) -> Option<()> {
 fn replace_params_with_struct(r: &mut Recorder) -> Option<()> {
     let (function, mut packed) = plain_parameters(r)?;
     packed.truncate(r.dice.between(1, 4) as usize);
-    r.struct_type(&packed.iter().map(|param| param.ty).collect::<Vec<_>>())?;
+    r.first_struct_type(&packed.iter().map(|param| param.ty).collect::<Vec<_>>())?;
     let calls = r.module().calls_of(function).into_iter().map(|call| r.module()[call].id);
     r.propose(TransformationReplaceParamsWithStruct {
         parameter_id: numbers(packed.iter().map(|param| param.id)),
