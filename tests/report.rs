@@ -26,7 +26,13 @@ fn tells_the_failure_the_steps_and_the_difference() {
     let (text, page) = (sandbox.text("shrunk/report.md"), sandbox.text("shrunk/report.html"));
     assert_says(
         &text,
-        &["# `fatal: too long`", "./test.sh", "exit status 7", "**not validated**", "--- neighbour.spvasm"],
+        &[
+            "# `fatal: too long`",
+            "./test.sh reduced.spv",
+            "exit status 7",
+            "**not validated**",
+            "--- neighbour.spvasm",
+        ],
     );
     let summary = sandbox.json("shrunk/summary.json");
     for step in summary["remaining"].as_array().unwrap() {
@@ -153,4 +159,19 @@ fn a_real_bug_gets_versions_and_assembly_that_assembles() {
         const HEADER: usize = 20;
         assert_eq!(fs::read(sandbox.path("out.spv")).unwrap()[HEADER..], sandbox.read(binary)[HEADER..]);
     }
+}
+
+#[test]
+#[ignore = "needs Debian 12's lavapipe and ../shared"]
+fn a_wrong_picture_is_shown_with_the_driver() {
+    let sequence =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/bugs/lavapipe-image-3/variant.transformations");
+    let sandbox = Sandbox::new();
+    sandbox.run(&[sequence, "--vulkan", "image", "--timeout", "300"], 0);
+    assert_says(&sandbox.text("shrunk/report.md"), &["- Driver: `llvmpipe", "pixels differ, by up to"]);
+    assert_eq!(sandbox.text("shrunk/report.html").matches("src=\"data:image/png;base64,").count(), 3);
+    assert_ne!(sandbox.read("shrunk/expected.png"), sandbox.read("shrunk/actual.png"));
+    let repro = || Command::new(sandbox.path("shrunk/repro.sh"));
+    finish(&mut repro(), 1);
+    finish(repro().arg(sandbox.path("shrunk/neighbour.spv")), 0);
 }

@@ -9,6 +9,7 @@ use super::diff::{Diff, SideBySide};
 use super::listing::Listing;
 use super::pictures::Pictures;
 use super::plot::Plot;
+use super::repro;
 use super::scripts::Script;
 use super::tools::{self, Tool};
 use crate::judge::Test;
@@ -19,6 +20,7 @@ pub struct Contents<'c> {
     pub summary: &'c Summary,
     /// The file that shows the bug best.
     pub shader: &'static str,
+    pub command: String,
     pub spirv_version: String,
     /// What an interesting run does.
     pub expected: String,
@@ -79,6 +81,7 @@ impl<'c> Contents<'c> {
         Contents {
             summary,
             shader,
+            command: repro::in_short(&test.command, shader),
             spirv_version: format!("{major}.{minor}"),
             expected: test.matchers.to_string(),
             repeat: test.repeat,

@@ -7,6 +7,7 @@ use crate::shrink::Progress;
 /// Of the area within the axes.
 const WIDTH: f64 = 440.0;
 const HEIGHT: f64 = 150.0;
+const LABEL_HEIGHT: f64 = 16.0;
 
 #[derive(Serialize)]
 pub struct Plot {
@@ -47,8 +48,10 @@ impl Plot {
         let rounds = powers().flat_map(|power| [1, 2, 5].map(|digit| digit * power as u64));
         let stride = rounds.into_iter().find(|stride| runs / stride <= 8)?;
         let x_ticks = (0..=runs / stride).map(|count| (count * stride, x(count * stride))).collect();
-        let marks = [0].into_iter().chain(powers().flat_map(|power| [power, 3 * power]));
-        let y_ticks = marks.filter(|it| (floor..=ceiling).contains(it)).map(|it| (it, y(it))).collect();
+        let marks = [0].into_iter().chain(powers().flat_map(|power| [power, 2 * power, 5 * power]));
+        let mut y_ticks: Vec<_> =
+            marks.filter(|it| (floor..=ceiling).contains(it)).map(|it| (it, y(it))).collect();
+        y_ticks.dedup_by(|upper, lower| lower.1 - upper.1 < LABEL_HEIGHT);
         Some(Plot { title, first, last, path, x_ticks, y_ticks })
     }
 }

@@ -8,7 +8,7 @@ use bstr::{ByteSlice, ByteVec};
 
 use super::File;
 use super::scripts::{Script, is_installed};
-use crate::judge::{FACTS, ORIGINAL, PLACEHOLDER, Test};
+use crate::judge::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, Test};
 use crate::recording::Recording;
 
 const ORIGINAL_FILE: &str = "repro-original.spv";
@@ -31,6 +31,13 @@ pub fn files(test: &Test, scripts: &[Script], recording: &Recording, shader: &st
     files.push(File::new(ORIGINAL_FILE, recording.original()));
     files.extend(test.command.mentions(FACTS).then(|| File::new(FACTS_FILE, recording.facts_file())));
     files
+}
+
+/// The command for a reader, with the report's files in place of the placeholders.
+pub fn in_short(command: &CommandLine, shader: &str) -> String {
+    let command = command.about(ORIGINAL_FILE.as_ref(), FACTS_FILE.as_ref());
+    let last = (!command.mentions(PLACEHOLDER)).then_some(shader);
+    command.with_arguments(last).to_string().replace(PLACEHOLDER, shader)
 }
 
 fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
