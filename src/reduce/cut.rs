@@ -37,6 +37,16 @@ impl Cut {
         Cut { rank, ..self }
     }
 
+    /// The same cut, but `ids` stay even if it leaves them unused.
+    pub fn sparing(self, ids: Vec<Id>) -> Cut {
+        let Cut { subject, detail, rank, affects, make } = self;
+        let make = Box::new(move |draft: &mut Draft| {
+            draft.spared.extend(&ids);
+            make(draft);
+        });
+        Cut { subject, detail, rank, affects, make }
+    }
+
     pub fn affecting(mut self, ids: impl IntoIterator<Item = Id>) -> Cut {
         self.affects.extend(ids);
         self

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::Scope;
 use super::liveness::{Liveness, is_remark};
 use super::prelude::*;
+use crate::spirv::Capability;
 
 /// Holds the place of a removed instruction until all cuts are made, so that sites stay put.
 const TOMBSTONE: Op = Op(u32::MAX);
@@ -134,7 +135,8 @@ impl<'s> Draft<'s> {
         let found =
             self.module.globals().iter().find(|inst| inst.ty == ty && will_do(inst.op)).map(|inst| inst.id);
         found.or_else(|| {
-            let id = self.survey.scope.is_module().then(|| self.fresh_id())?;
+            let can_declare = self.survey.scope.is_module() && !is_storage_only(&self.module, ty);
+            let id = can_declare.then(|| self.fresh_id())?;
             self.module.add_global(Instruction::value(op, ty, id, []));
             Some(id)
         })
@@ -185,6 +187,16 @@ impl<'s> Draft<'s> {
         }
         Some(id)
     }
+}
+
+/// Without the capability for its arithmetic, a narrow number can be neither constant nor undefined.
+pub fn is_storage_only(module: &Module, ty: Id) -> bool {
+    module.nested_types(ty).into_iter().any(|part| match module.ty(part) {
+        Some(Type::Int { width: 8, .. }) => !module.has_capability(Capability::Int8),
+        Some(Type::Int { width: 16, .. }) => !module.has_capability(Capability::Int16),
+        Some(Type::Float { width: 16 }) => !module.has_capability(Capability::Float16),
+        _ => false,
+    })
 }
 
 fn retain_in_blocks(module: &mut Module, scope: Scope, keep: impl Fn(&Instruction) -> bool) {

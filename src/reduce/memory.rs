@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::attempt::Size;
 use crate::spirv::Id;
 
 /// Names a cut from one module to the next.
@@ -16,8 +17,7 @@ pub struct Key {
 #[derive(Clone, Copy)]
 pub struct Circumstances {
     pub surroundings: u64,
-    /// The instructions within the reduction's scope.
-    pub size: usize,
+    pub size: Size,
 }
 
 #[derive(PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub enum Standing {
 #[derive(Clone, Default)]
 pub struct Memory {
     round: usize,
+    /// Whether any change at all is reason for another try.
+    pub(super) is_thorough: bool,
     failed: FxHashMap<Key, (usize, Circumstances)>,
     useless: FxHashMap<Key, usize>,
 }
@@ -52,8 +54,11 @@ impl Memory {
     }
 
     pub(super) fn standing(&self, key: &Key, now: Circumstances) -> Standing {
-        let has_changed =
-            |then: &Circumstances| then.surroundings != now.surroundings || 4 * now.size <= 3 * then.size;
+        let has_changed = |then: &Circumstances| {
+            then.surroundings != now.surroundings
+                || 4 * now.size.instructions <= 3 * then.size.instructions
+                || self.is_thorough && then.size != now.size
+        };
         match self.failed.get(key) {
             _ if self.useless.get(key) == Some(&self.round) => Standing::Useless,
             Some((round, then)) if *round < self.round && has_changed(then) => Standing::WorthRetrying,

@@ -2,7 +2,8 @@
 //!
 //! The stages of passes run in rounds until one changes nothing. Within a stage, each cut has a risk
 //! that the bug needs what it removes. A test takes the safest cuts, as many as leave about even
-//! odds. If it fails, that group is bisected down to one cut, which is remembered.
+//! odds. If it fails, that group is bisected down to one cut, which is remembered. It is tried
+//! again only once the code near it has changed, or at the very end if anything has.
 
 use std::rc::Rc;
 
@@ -72,8 +73,7 @@ impl<C: Clone + 'static> Reduction<C> {
         let cuts = stage.iter().flat_map(|pass| (pass.cuts)(survey).into_iter().map(move |cut| (pass, cut)));
         let offer = |(pass, cut): (&'static Pass, Cut)| {
             let key = Key { pass: pass.name, subject: cut.subject, detail: cut.detail };
-            let circumstances =
-                Circumstances { surroundings: survey.surroundings(cut.subject), size: size.instructions };
+            let circumstances = Circumstances { surroundings: survey.surroundings(cut.subject), size };
             let standing = self.memory.standing(&key, circumstances);
             Offer { pass, cut, key, circumstances, standing, risk: 0.0 }
         };
@@ -124,8 +124,8 @@ impl<C: Clone + 'static> Reduction<C> {
             .into_iter()
             .partition(|it| it.standing == Standing::Failed);
         open.retain(|offer| offer.standing != Standing::Useless);
-        let vital: Vec<Id> =
-            failed.iter().filter(|it| it.pass.failure_is_inherited).map(|it| it.cut.subject).collect();
+        let is_inherited = |offer: &&Offer| offer.pass.failure_is_inherited && !self.memory.is_thorough;
+        let vital: Vec<Id> = failed.iter().filter(is_inherited).map(|offer| offer.cut.subject).collect();
         let is_promising = |group: &[&Offer]| attempts.is_promising(&cuts_of(group), &vital);
         self.assess(&mut open, failed.len());
         while !open.is_empty() {
@@ -152,6 +152,17 @@ impl<C: Clone + 'static> Reduction<C> {
             return Some(Question { candidate, odds, if_interesting, otherwise });
         }
         None
+    }
+
+    /// Starts another round if one could gain anything. Bodies get no thorough rounds, since every
+    /// shrink pays for theirs.
+    fn end_round(&mut self) {
+        let memory = Rc::make_mut(&mut self.memory);
+        let has_gained = std::mem::take(&mut self.round_has_gained);
+        if has_gained || self.task.scope.is_module() && !std::mem::replace(&mut memory.is_thorough, true) {
+            memory.begin_round();
+            self.stage = 0;
+        }
     }
 
     fn ask_to_compact(self) -> Option<Question<Self>> {
@@ -181,9 +192,8 @@ impl<C: Clone + 'static> Search for Reduction<C> {
                 return Some(question);
             }
             (state.stage, state.suspects) = (state.stage + 1, Rc::default());
-            if state.stage == stages.len() && std::mem::take(&mut state.round_has_gained) {
-                Rc::make_mut(&mut state.memory).begin_round();
-                state.stage = 0;
+            if state.stage == stages.len() {
+                state.end_round();
             }
         }
         (state.stage == stages.len()).then(|| state.ask_to_compact())?

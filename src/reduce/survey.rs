@@ -75,6 +75,18 @@ impl<'m> Survey<'m> {
         self.users.get(&id).map_or(&[], Vec::as_slice)
     }
 
+    /// The functions and computed values that only `inst` uses.
+    pub fn dependants(&self, inst: &Instruction) -> Vec<Id> {
+        let module = self.module;
+        let is_code = |&id: &Id| {
+            module.function(id).is_some() || module.site(id).is_some() && module.op(id) != Some(Op::Variable)
+        };
+        inst.ids()
+            .filter(is_code)
+            .filter(|&id| self.users(id).iter().all(|user| std::ptr::eq(*user, inst)))
+            .collect()
+    }
+
     /// Changes when the sorts of instruction directly around `id` do.
     pub fn surroundings(&self, id: Id) -> u64 {
         let def = self.module.block(id).map(Block::terminator).or(self.module.def(id));

@@ -78,3 +78,85 @@ fn with_body(
     let derived = variant.derive(&sequence);
     (derived.steps().len() == sequence.len()).then(|| Candidate::new(derived))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proto::{self, FactSequence};
+    use crate::recording::Recording;
+    use crate::transform::testing::{Case, at, id, named};
+
+    const DONOR: &str = "
+          %signature = OpTypeFunction %int %int
+          %precious = OpVariable %Private_int Private
+          %entry = OpLabel
+          OpReturn
+          %f = OpFunction %int None %signature
+          %n = OpFunctionParameter %int
+          %start = OpLabel
+          %sum = OpIAdd %int %n %int_1
+          %small = OpSLessThan %bool %sum %int_1
+          OpSelectionMerge %end None
+          OpBranchConditional %small %then %end
+          %then = OpLabel
+          %product = OpIMul %int %sum %sum
+          %quotient = OpSDiv %int %product %int_77
+          OpBranch %end
+          %end = OpLabel
+          %result = OpPhi %int %sum %start %quotient %then
+          OpReturnValue %result
+          OpFunctionEnd
+    ";
+
+    /// Declares a constant, adds a function that uses it, and then takes the `later` steps.
+    fn recording(is_livesafe: bool, later: Vec<Step>) -> Recording {
+        let donor = Case::new(DONOR).before.module;
+        let original = donor.rewrite(|inst| ![named("f"), named("int_77")].contains(&inst.id));
+        let constant = proto::TransformationAddConstantScalar {
+            fresh_id: id("int_77"),
+            type_id: id("int"),
+            word: vec![77],
+            is_irrelevant: false,
+        };
+        let instruction = donor.function(named("f")).unwrap().to_messages();
+        let donation = TransformationAddFunction { instruction, is_livesafe, ..Default::default() };
+        let steps = [Step::new(constant), Step::new(donation)].into_iter().chain(later).collect();
+        Recording::new(&original, FactSequence::default(), steps)
+    }
+
+    fn shrink(recording: &Recording, needed: &[Op]) -> (usize, Vec<Op>) {
+        let code = |bytes: &[u8]| -> Vec<Op> {
+            let module = Module::from_bytes(bytes).unwrap();
+            module
+                .function(named("f"))
+                .into_iter()
+                .flat_map(Function::sites)
+                .map(|(_, inst)| inst.op)
+                .collect()
+        };
+        let shrunk = recording.shrink(|bytes| needed.iter().all(|op| code(bytes).contains(op))).unwrap();
+        (shrunk.len(), code(&shrunk.replay()))
+    }
+
+    #[test]
+    fn a_smaller_body_frees_the_steps_that_enabled_it() {
+        for is_livesafe in [false, true] {
+            assert_eq!(
+                shrink(&recording(is_livesafe, vec![]), &[Op::IMul]),
+                (1, vec![Op::IMul, Op::ReturnValue])
+            );
+        }
+    }
+
+    #[test]
+    fn what_a_later_step_needs_stays() {
+        let negation = proto::TransformationEquationInstruction {
+            fresh_id: id("negated"),
+            opcode: Op::SNegate.0,
+            in_operand_id: vec![id("sum")],
+            instruction_to_insert_before: at("sum", Op::SLessThan),
+        };
+        let shrunk = shrink(&recording(true, vec![Step::new(negation)]), &[Op::SNegate]);
+        assert_eq!(shrunk, (2, vec![Op::IAdd, Op::SNegate, Op::SLessThan, Op::ReturnValue]));
+    }
+}

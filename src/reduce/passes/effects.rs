@@ -16,15 +16,12 @@ pub fn others(survey: &Survey) -> Vec<Cut> {
 
 /// Removes an instruction but not what it uses, for a bug that needs some code merely to be there.
 pub fn last_users(survey: &Survey) -> Vec<Cut> {
-    let module = survey.module;
-    let is_code = |&id: &Id| {
-        module.function(id).is_some() || module.site(id).is_some() && module.op(id) != Some(Op::Variable)
-    };
-    let dependants = |inst: &Instruction| -> Vec<Id> {
-        inst.ids().filter(is_code).filter(|&id| survey.users(id).len() == 1).collect()
-    };
-    let is_last = |inst: &Instruction| has_effect(module, inst) || survey.unused.contains(&inst.id);
-    removals(survey, |inst| is_last(inst) && !dependants(inst).is_empty(), dependants)
+    let is_last = |inst: &Instruction| has_effect(survey.module, inst) || survey.unused.contains(&inst.id);
+    removals(
+        survey,
+        |inst| is_last(inst) && !survey.dependants(inst).is_empty(),
+        |inst| survey.dependants(inst),
+    )
 }
 
 fn removals(
@@ -38,7 +35,7 @@ fn removals(
         // An instruction that we cannot decode may define an id.
         let code = block.sites().take(block.ending().index).filter(|(_, inst)| inst.op.known().is_some());
         for (site, inst) in code.filter(|(_, inst)| is_wanted(inst)) {
-            let (id, ty, spared) = (inst.id, inst.ty, spared(inst));
+            let (id, ty) = (inst.id, inst.ty);
             let is_used = !survey.users(id).is_empty();
             let remove = move |draft: &mut Draft| {
                 if is_used {
@@ -47,7 +44,6 @@ fn removals(
                     let Some(value) = is_plain.then(|| draft.stand_in(ty, site)).flatten() else { return };
                     draft.replace(id, value);
                 }
-                draft.spared.extend(&spared);
                 draft.remove(site);
             };
             // One without a result is known by what it acts on, and how many like it come first.
@@ -55,7 +51,12 @@ fn removals(
             let earlier =
                 twins.entry((subject, inst.op, &inst.operands)).and_modify(|it| *it += 1).or_default();
             let detail = (!id.is_some()).then_some((inst.op, &inst.operands, *earlier));
-            cuts.push(Cut::new(subject, remove).detail(detail).affecting(inst.ids().chain([site.block])));
+            cuts.push(
+                Cut::new(subject, remove)
+                    .sparing(spared(inst))
+                    .detail(detail)
+                    .affecting(inst.ids().chain([site.block])),
+            );
         }
     }
     cuts

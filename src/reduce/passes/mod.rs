@@ -8,6 +8,7 @@ mod compact;
 mod constructs;
 mod debug;
 mod decorations;
+mod detach;
 mod effects;
 mod entry_points;
 mod features;
@@ -16,6 +17,8 @@ mod inline;
 mod loops;
 mod members;
 mod parameters;
+mod storage;
+mod types;
 mod unused;
 mod values;
 
@@ -55,6 +58,8 @@ pub const BODIES: Pass = pass("bodies", bodies::empty, 0.5);
 pub const CALLS: Pass = pass("calls", effects::calls, 0.4);
 pub const STORES: Pass = pass("stores", effects::others, 0.4);
 pub const LAST_USERS: Pass = pass("last users", effects::last_users, 0.5);
+pub const LONE_CONDITIONS: Pass = pass("branches but not conditions", detach::conditions, 0.5);
+pub const LONE_OPERANDS: Pass = pass("values but not operands", detach::operands, 0.5);
 pub const CONSTRUCTS: Pass = pass("constructs to blocks", constructs::collapse, 0.5);
 pub const SELECTIONS: Pass = pass("selections", constructs::drop_selection_merges, 0.3);
 pub const BRANCHES: Pass = pass("branches", branches::take_one_arm, 0.5);
@@ -73,6 +78,8 @@ pub const PARAMETERS: Pass = pass("parameters", parameters::drop_one, 0.3);
 pub const RESULTS: Pass = pass("results", parameters::drop_result, 0.4);
 pub const MEMBERS: Pass = pass("struct members", members::drop_unused, 0.1);
 pub const ARRAYS: Pass = pass("arrays", arrays::shorten, 0.2);
+pub const STORAGE: Pass = pass("interface to private", storage::make_private, 0.4);
+pub const TYPES: Pass = pass("simpler types", types::simplify, 0.3);
 
 /// Large cuts come first. The passes of one stage share tests, so none of them may move an
 /// instruction that another knows by its site.
@@ -94,11 +101,15 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[PARAMETERS, RESULTS],
             &[PROMOTION],
             &[LAST_USERS],
+            &[LONE_CONDITIONS],
+            &[LONE_OPERANDS],
             &[OPERANDS],
             &[CONSTANTS],
             &[DOMINATORS],
             &[DETOURS],
+            &[STORAGE],
             &[MEMBERS, ARRAYS],
+            &[TYPES],
             &[HINTS, FEATURES],
         ],
         Scope::Body { .. } => &[
@@ -111,6 +122,8 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[CONSTANTS],
             &[UNDEFS],
             &[LAST_USERS],
+            &[LONE_CONDITIONS],
+            &[LONE_OPERANDS],
             &[OPERANDS],
             &[DOMINATORS],
             &[MERGES],

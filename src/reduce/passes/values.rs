@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::reduce::draft::is_storage_only;
 use crate::reduce::liveness::has_effect;
 use crate::reduce::prelude::*;
 
@@ -37,7 +38,7 @@ fn constants<'m>(survey: &Survey<'m>) -> impl Iterator<Item = &'m Instruction> {
 }
 
 fn is_plain(module: &Module, value: &Instruction) -> bool {
-    module.ty(value.ty).is_some_and(|ty| !ty.is_pointer())
+    module.ty(value.ty).is_some_and(|ty| !ty.is_pointer()) && !is_storage_only(module, value.ty)
 }
 
 pub fn to_undef(survey: &Survey) -> Vec<Cut> {
