@@ -21,7 +21,7 @@ pub fn compact_ids(module: &Module) -> Option<Module> {
     Some(module.rewrite(|inst| {
         (inst.id, inst.ty) = (renumber(inst.id), renumber(inst.ty));
         inst.map_ids(renumber);
-        inst.lines.iter_mut().flat_map(|lines| Rc::make_mut(lines)).for_each(|line| line.map_ids(renumber));
+        inst.lines.iter_mut().flat_map(Rc::make_mut).for_each(|line| line.map_ids(renumber));
         true
     }))
 }

@@ -114,9 +114,9 @@ fn substitute(draft: &mut Draft, old: Id, new: Id) {
 pub fn merge_twins(draft: &mut Draft, replacements: impl IntoIterator<Item = (Id, Id)>) {
     let mut replaced: FxHashMap<Id, Id> = replacements.into_iter().collect();
     let rename = |inst: &mut Instruction, replaced: &FxHashMap<Id, Id>| {
-        let rename = |id| replaced.get(&id).copied().unwrap_or(id);
-        inst.ty = rename(inst.ty);
-        inst.map_ids(rename);
+        let survivor = |id| replaced.get(&id).copied().unwrap_or(id);
+        inst.ty = survivor(inst.ty);
+        inst.map_ids(survivor);
     };
     let mut firsts = FxHashMap::default();
     for mut inst in draft.module.globals().iter().cloned() {

@@ -1,3 +1,4 @@
+mod flow;
 mod passes;
 mod search;
 mod validity;
