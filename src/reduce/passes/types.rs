@@ -113,11 +113,6 @@ fn substitute(draft: &mut Draft, old: Id, new: Id) {
 /// demands of most types. Structs may differ by name alone, so they stay apart.
 pub fn merge_twins(draft: &mut Draft, replacements: impl IntoIterator<Item = (Id, Id)>) {
     let mut replaced: FxHashMap<Id, Id> = replacements.into_iter().collect();
-    let rename = |inst: &mut Instruction, replaced: &FxHashMap<Id, Id>| {
-        let survivor = |id| replaced.get(&id).copied().unwrap_or(id);
-        inst.ty = survivor(inst.ty);
-        inst.map_ids(survivor);
-    };
     let mut firsts = FxHashMap::default();
     for mut inst in draft.module.globals().iter().cloned() {
         let is_plain = inst.op.is_type() && inst.op != Op::TypeStruct
@@ -134,4 +129,10 @@ pub fn merge_twins(draft: &mut Draft, replacements: impl IntoIterator<Item = (Id
         rename(inst, &replaced);
         !is_replaced
     });
+}
+
+fn rename(inst: &mut Instruction, replaced: &FxHashMap<Id, Id>) {
+    let survivor = |id| replaced.get(&id).copied().unwrap_or(id);
+    inst.ty = survivor(inst.ty);
+    inst.map_ids(survivor);
 }
