@@ -132,7 +132,6 @@ pub fn merge_twins(draft: &mut Draft, replacements: impl IntoIterator<Item = (Id
 }
 
 fn rename(inst: &mut Instruction, replaced: &FxHashMap<Id, Id>) {
-    let survivor = |id| replaced.get(&id).copied().unwrap_or(id);
-    inst.ty = survivor(inst.ty);
-    inst.map_ids(survivor);
+    inst.ty = replaced.get(&inst.ty).copied().unwrap_or(inst.ty);
+    inst.map_ids(|id| replaced.get(&id).copied().unwrap_or(id));
 }
