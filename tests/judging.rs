@@ -225,3 +225,24 @@ fn a_result_that_fails_its_confirmation_is_called_flaky() {
     assert_eq!(sandbox.summary()["confirmed"], false);
     sandbox.assert_whole_result();
 }
+
+#[test]
+fn a_script_that_its_interpreter_cannot_run_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("windows", "true\r\n");
+    for (test, cause) in
+        [("sh absent", "absent was not found"), ("sh windows", "CRLF"), ("cat {}|true", "not run by a shell")]
+    {
+        assert_says(&sandbox.run(&[SEQ, "--test", test], 1), &[cause]);
+    }
+}
+
+#[test]
+fn the_wanted_line_is_found_after_many_others() {
+    let noise = "n=0; while [ $((n += 1)) -lt 150 ]; do echo error: noise $n; done";
+    let sandbox = Sandbox::with_test(&format!(
+        "[ $run = 1 ] || {{ {noise}; }}\nif {BUG}; then echo error: the bug; fi"
+    ));
+    sandbox.shrink(&["--grep", "error:"], 0);
+    assert!(sandbox.result() == unbroken_result().0);
+}

@@ -209,3 +209,41 @@ fn results_are_replaced_only_when_asked_and_only_by_results() {
     sandbox.shrink(&["--force"], 0);
     assert!(sandbox.result() != result && sandbox.text("shrunk/notes.txt") == "mine");
 }
+
+#[test]
+fn retrying_a_timeout_does_not_put_a_worse_result_on_disk() {
+    let sandbox = Sandbox::with_test(&format!("[ ! -e broken ] || exit 127\n[ $run != 2 ] || hang\n{BUG}"));
+    sandbox.shrink(&["--timeout", "3"], 0);
+    let finished = sandbox.result();
+    sandbox.write("broken", "");
+    sandbox.shrink(&["--resume", "--timeout", "300"], 1);
+    assert!(sandbox.result() == finished && sandbox.path("shrunk/report.md").exists());
+}
+
+#[test]
+fn a_test_that_breaks_later_stops_the_shrink_with_no_false_verdict() {
+    let sandbox = Sandbox::with_test(&format!("[ $run != 6 ] || exec no-such-tool\n{BUG}"));
+    assert_says(&sandbox.shrink(&[], 1), &["cannot start the test", "no-such-tool"]);
+    sandbox.shrink(&["--resume"], 0);
+    assert!(sandbox.result() == unbroken_result().0);
+}
+
+#[test]
+fn a_validator_that_is_killed_gives_no_verdict() {
+    let sandbox = Sandbox::with_test(BUG);
+    sandbox.script("validate.sh", r#"echo >> checks; [ $(wc -l < checks) != 4 ] || kill -s KILL $$"#);
+    assert_says(&sandbox.shrink(&["--validator", "./validate.sh"], 1), &["gave no verdict", "SIGKILL"]);
+    sandbox.shrink(&["--validator", "./validate.sh", "--resume"], 0);
+    assert!(sandbox.result() == unbroken_result().0);
+}
+
+#[test]
+fn a_deep_result_resumes_only_with_the_same_flags() {
+    let sandbox = Sandbox::with_test(BUG);
+    sandbox.shrink(&["--deep", "--max-tests", "3"], 0);
+    assert_says(&sandbox.shrink(&["--resume"], 1), &["made with --deep"]);
+    assert_says(
+        &sandbox.shrink(&["--resume", "--deep", "--keep-interface"], 1),
+        &["without --keep-interface"],
+    );
+}

@@ -134,7 +134,7 @@ fn any_test_can_ask_for_the_original_and_the_facts() {
         )
     };
     shrink(SEQ, &["--max-tests", "2"]);
-    assert!(shrink(SEQ, &["--resume"]).contains("resuming after 2 test runs"));
+    assert!(shrink(SEQ, &["--resume"]).contains("resuming after test run 2"));
 
     fs::remove_file(sandbox.path("seen.spv")).unwrap();
     shrink("shrunk/reduced.pb", &["-o", "again"]);

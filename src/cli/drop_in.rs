@@ -43,6 +43,9 @@ pub struct DropInArgs {
     /// Stop after N runs of the test beyond the first [default: no limit]
     #[arg(long, value_name = "N")]
     shrinker_step_limit: Option<u32>,
+    /// End a run of the test after this long [default: ten times the first run, plus 2 s]
+    #[arg(long, value_name = "SECS", value_parser = super::test_args::seconds)]
+    timeout: Option<std::time::Duration>,
     /// Write candidates to PREFIX0001.spv and so on
     #[arg(long, value_name = "PREFIX", default_value = "temp_")]
     shrinker_temp_file_prefix: OsString,
@@ -149,7 +152,7 @@ fn run_shrink(
         command,
         matchers: Matchers::default(),
         repeat: 1,
-        timeout: None,
+        timeout: args.timeout,
         first_timeout: None,
         isolate: false,
         keep_temps: false,

@@ -112,11 +112,12 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     }
     if let Some(minimal) = summary.minimal {
         let path = folder.join(MINIMAL_SHADER);
-        lines.push(format!(
-            "Cut the shader itself down to {} instructions, in {}.",
-            minimal.instructions,
-            path.display()
-        ));
+        lines.push(match minimal.instructions {
+            size if size < instructions.reduced => {
+                format!("Cut the shader itself down to {size} instructions, in {}.", path.display())
+            }
+            _ => format!("{} is no smaller than the reduced variant.", path.display()),
+        });
     }
     lines.extend(caveats(summary).map(String::from));
     lines.push(format!(
@@ -168,8 +169,14 @@ pub fn warn_of_doubts(summary: &Summary, console: &Console) {
              reliable nor minimal. Shrink again with --repeat 3 or more, and --force",
         );
     }
+    if summary.tests.invalid > 0 {
+        let candidates = count(summary.tests.invalid, "interesting candidate");
+        console.note(&format!(
+            "the validator rejected {candidates}; with --no-validate the result may be smaller"
+        ));
+    }
     if summary.tests.timed_out > 0 {
         let runs = count(summary.tests.timed_out, "candidate");
-        console.warn(&format!("{runs} timed out, which counts as not interesting. If the test was only slow, pass a longer --timeout with --resume"));
+        console.warn(&format!("{runs} timed out, which counts as not interesting. If the test was only slow, go on with a longer --timeout"));
     }
 }

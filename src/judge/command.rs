@@ -49,7 +49,7 @@ impl CommandLine {
 
     pub fn new(role: &'static str, words: Vec<OsString>) -> Result<CommandLine, JudgeError> {
         let program = words.first().ok_or(StartFailure::Empty).and_then(|name| resolve(Path::new(name)));
-        match program {
+        match program.and_then(|program| check_script(&words).map(|()| program)) {
             Ok(program) => Ok(CommandLine { words, program }),
             Err(cause) => Err(JudgeError::CannotStart { role, command: quoted(&words), cause }),
         }
@@ -119,7 +119,7 @@ impl CommandLine {
     pub fn fingerprint(&self) -> Digest {
         let mut bytes: Vec<u8> =
             self.words.iter().flat_map(|word| word.as_bytes().iter().chain(&[0])).copied().collect();
-        for script in self.files().filter(|path| is_script(path)) {
+        for script in self.files().filter(|&path| is_script(path) || interpreted(&self.words) == Some(path)) {
             bytes.extend(fs::read(script).unwrap_or_default());
         }
         bytes.extend(self.program.metadata().map_or(0, |it| it.len()).to_le_bytes());
@@ -159,8 +159,12 @@ fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
         let is_assignment =
             at == 0 && word.split_once_str("=").is_some_and(|(name, _)| !name.contains(&b'/'));
         let is_redirection = ["<", ">", "1>", "2>", "&>"].iter().any(|it| word.starts_with_str(it));
-        is_assignment || is_redirection || matches!(word, b"|" | b"|&" | b"||" | b"&&" | b"&" | b";")
+        is_assignment
+            || is_redirection
+            || word == b"&"
+            || ["|", ";", "&&"].iter().any(|it| word.contains_str(it))
     };
+    // A quoted word is not written in the text as it reads.
     let is_bare = |word: &[u8]| text.split(u8::is_ascii_whitespace).any(|it| it == word);
     let mut words = words.iter().map(Vec::as_slice).enumerate();
     words.find(|&(at, word)| is_syntax(at, word) && is_bare(word)).map(|(_, word)| word)
@@ -206,14 +210,46 @@ fn resolve(name: &Path) -> Result<PathBuf, StartFailure> {
     }
 }
 
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "ksh", "zsh"];
+
+fn program_name(words: &[OsString]) -> Option<&str> {
+    Path::new(words.first()?).file_name()?.to_str()
+}
+
+/// The script in a command such as `sh SCRIPT`.
+fn interpreted(words: &[OsString]) -> Option<&Path> {
+    let name = program_name(words)?;
+    let is_interpreter =
+        SHELLS.contains(&name) || ["python", "python3", "perl", "ruby", "node"].contains(&name);
+    let script =
+        words.get(1).filter(|word| !word.as_bytes().starts_with(b"-") && !word.as_bytes().contains(&b'{'));
+    script.filter(|_| is_interpreter).map(Path::new)
+}
+
+/// An interpreter that cannot run its script would look like a test that says no.
+fn check_script(words: &[OsString]) -> Result<(), StartFailure> {
+    let Some(script) = interpreted(words) else { return Ok(()) };
+    let is_shell = program_name(words).is_some_and(|name| SHELLS.contains(&name));
+    if !script.exists() && find_on_path(script).is_none() {
+        Err(StartFailure::NotFound(script.to_owned()))
+    } else if is_shell && first_line(script).is_some_and(|line| line.ends_with('\r')) {
+        Err(StartFailure::CarriageReturn)
+    } else {
+        Ok(())
+    }
+}
+
 pub fn is_script(path: &Path) -> bool {
     shebang(path).is_some() || path.extension().is_some_and(|it| it == "sh" || it == "py")
 }
 
 /// What follows `#!` on a script's first line.
 fn shebang(path: &Path) -> Option<String> {
+    first_line(path)?.strip_prefix("#!").map(String::from)
+}
+
+fn first_line(path: &Path) -> Option<String> {
     let mut start = vec![];
     File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
-    let line = start.strip_prefix(b"#!")?.split(|&byte| byte == b'\n').next()?;
-    Some(String::from_utf8_lossy(line).into_owned())
+    Some(start.split(|&byte| byte == b'\n').next()?.to_str_lossy().into_owned())
 }

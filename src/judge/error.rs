@@ -3,11 +3,17 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::Ending;
+
 #[derive(Debug, thiserror::Error)]
 pub enum JudgeError {
     #[error("cannot start the {role} `{command}`: {cause}")]
     CannotStart { role: &'static str, command: String, cause: StartFailure },
-    #[error("cannot write the temporary file {}: {error}. Free some space, or point TMPDIR at a writable folder", path.display())]
+    #[error(
+        "the validator `{command}` gave no verdict ({ending}). Mend it and add --resume, or pass --no-validate. Its output:\n{output}"
+    )]
+    NoValidation { command: String, ending: Ending, output: String },
+    #[error("cannot write the temporary file {}: {error}. Check that its folder exists and has space; TMPDIR chooses the usual one", path.display())]
     Scratch { path: PathBuf, error: io::Error },
 }
 
@@ -26,7 +32,7 @@ pub enum StartFailure {
     #[error("{0} is not executable. Run: chmod +x {0}")]
     NotExecutable(String),
     #[error(
-        "its #! line ends in a carriage return (CRLF line endings). Convert the script, for example with dos2unix"
+        "its first line ends in a carriage return (CRLF line endings). Convert the script, for example with dos2unix"
     )]
     CarriageReturn,
     #[error("the interpreter in its #! line, {0}, was not found. Install it, or correct the line")]

@@ -113,6 +113,8 @@ pub struct Baseline {
 pub struct Judge {
     pub test: Test,
     pub baseline: OnceLock<Baseline>,
+    /// How many tests may run at once. They can wait for each other, as for one device.
+    pub jobs: usize,
     scratch: Scratch,
     shared: Option<Shared>,
     runs: AtomicU64,
@@ -127,6 +129,7 @@ impl Judge {
             shared: Shared::if_needed(&test.command, recording, &scratch)?,
             test,
             baseline: OnceLock::new(),
+            jobs: 1,
             scratch,
             runs: AtomicU64::new(0),
             most_runs: most_runs.unwrap_or(u64::MAX),
@@ -147,7 +150,8 @@ impl Judge {
     }
 
     pub fn time_limit(&self) -> Option<Duration> {
-        let adapted = || Duration::try_from_secs_f64(self.baseline.get()?.seconds * 10.0 + 2.0).ok();
+        let slowdown = (2 * self.jobs).max(10) as f64;
+        let adapted = || Duration::try_from_secs_f64(self.baseline.get()?.seconds * slowdown + 2.0).ok();
         let fixed = self.test.timeout.or(self.test.matchers.hang.then_some(HANG_LIMIT));
         fixed.or_else(adapted).or(self.test.first_timeout)
     }
@@ -159,6 +163,11 @@ impl Judge {
             let Some(run) = self.run(shader, stop)? else { return Ok(None) };
             let wanted = self.baseline.get().and_then(|baseline| baseline.signature.as_deref());
             let (verdict, signature) = self.test.matchers.verdict(&run, wanted);
+            if let (Verdict::Boring, Ending::Exited(status @ (126 | 127))) = (verdict, run.ending)
+                && self.test.matchers.exit_code != Some(status)
+            {
+                return Err(self.test.command.failed_inside(status, run.excerpt()));
+            }
             if verdict == Verdict::Interesting
                 || decisive.as_ref().is_none_or(|it| it.verdict != Verdict::OtherFailure)
             {

@@ -62,6 +62,16 @@ impl Run {
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.output).trim_end().to_owned()
     }
+
+    /// The end of the output, indented to follow a label.
+    pub fn excerpt(&self) -> String {
+        const LINES: usize = 40;
+        let lines: Vec<String> = self.text().lines().map(|line| line.chars().take(400).collect()).collect();
+        match lines.len() {
+            0 => "(none)".into(),
+            count => lines[count.saturating_sub(LINES)..].join("\n            "),
+        }
+    }
 }
 
 /// `None` if `stop` came true first. Matches of `watched` are kept however long the output is.

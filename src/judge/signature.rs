@@ -1,5 +1,6 @@
 //! Telling one failure from another.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
@@ -10,8 +11,10 @@ use super::process::signal_name;
 use super::{Ending, Run};
 
 const LONGEST: usize = 500;
-/// How many matching lines of one run are compared.
-const MOST_LINES: usize = 100;
+/// How many different matching lines of one run are compared.
+pub const MOST_LINES: usize = 100;
+/// The signals that a program brings on itself.
+pub const FAULTS: [i32; 7] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS];
 
 /// Lines that report a crash, the most telling first.
 pub fn report_patterns() -> &'static [Regex] {
@@ -32,20 +35,22 @@ pub fn report_patterns() -> &'static [Regex] {
 /// `None` unless the run died of a signal or reported a crash.
 pub fn of_crash(run: &Run) -> Option<String> {
     // A shell reports the death of its child as 128 plus the signal.
-    const FAULTS: [i32; 7] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS];
     let signal = match run.ending {
         Ending::Signalled(signal) => Some(signal),
         Ending::Exited(status) => Some(status - 128).filter(|signal| FAULTS.contains(signal)),
         Ending::TimedOut => None,
     };
-    let report = report_patterns().iter().find_map(|pattern| matching_lines(pattern, &run.output).next());
+    let is_no_tally = |line: &String| !line.contains("N passed");
+    let report =
+        report_patterns().iter().find_map(|pattern| matching_lines(pattern, &run.output).find(is_no_tally));
     let parts: Vec<String> = signal.map(signal_name).into_iter().chain(report).collect();
     (!parts.is_empty()).then(|| parts.join(": "))
 }
 
-/// The signature of each line that matches.
+/// The different signatures of the lines that match.
 pub fn of_matches(pattern: &Regex, output: &[u8]) -> Vec<String> {
-    matching_lines(pattern, output).take(MOST_LINES).collect()
+    let mut seen = HashSet::new();
+    matching_lines(pattern, output).filter(|line| seen.insert(line.clone())).take(MOST_LINES).collect()
 }
 
 fn matching_lines(pattern: &Regex, output: &[u8]) -> impl Iterator<Item = String> {
@@ -120,5 +125,6 @@ mod tests {
             "SUMMARY: AddressSanitizer: SEGV a.c:4 in f"
         );
         assert_eq!(crash(failed, "error: unsupported capability"), None);
+        assert_eq!(crash(Ending::Exited(0), "Assertion checks: 12 passed, 0 failed"), None);
     }
 }

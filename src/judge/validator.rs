@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::command::find_on_path;
-use super::{CommandLine, Ending, JudgeError, Scratch, process};
+use super::{CommandLine, Ending, JudgeError, Scratch, process, signature};
 
 const ROLE: &str = "validator";
 const USUAL: &str = "spirv-val";
@@ -36,7 +36,21 @@ impl Validator {
     ) -> Result<Option<Result<(), String>>, JudgeError> {
         let file = scratch.shader_file(shader)?;
         let run = process::run(self.0.build(file.path(), false), Some(TIME_LIMIT), &[], scratch, stop);
-        Ok(run.map_err(|error| self.0.explain(ROLE, error))?.map(|run| match run.ending {
+        let Some(run) = run.map_err(|error| self.0.explain(ROLE, error))? else { return Ok(None) };
+        // A crash can be the shader's doing, and then counts against it. These cannot be.
+        let has_no_verdict = match run.ending {
+            Ending::Signalled(signal) => !signature::FAULTS.contains(&signal),
+            Ending::Exited(status) => matches!(status, 126 | 127 | 137 | 143),
+            Ending::TimedOut => true,
+        };
+        if has_no_verdict {
+            return Err(JudgeError::NoValidation {
+                command: self.to_string(),
+                ending: run.ending,
+                output: run.excerpt(),
+            });
+        }
+        Ok(Some(match run.ending {
             Ending::Exited(0) => Ok(()),
             Ending::Exited(_) if !run.output.is_empty() => Err(run.text()),
             ending => Err(format!("{ending}\n{}", run.text()).trim_end().to_owned()),

@@ -33,6 +33,10 @@ pub(super) enum Cause {
     TooManySteps,
     #[error("it is empty, but should be a SPIR-V shader. Copy or compile it again")]
     EmptyShader,
+    #[error(
+        "it is empty: it holds no transformations and no shader. Copy it again, or name the shader with --shader"
+    )]
+    Nothing,
     #[error("expected {expected}, but this is {found}. {}", found.advice())]
     Swapped { expected: Content, found: Content },
     #[error("this is not a usable SPIR-V shader: {0}. Copy or compile it again; spirv-val may say more")]

@@ -44,6 +44,9 @@ impl Inputs<'_> {
         let (bundled_module, bundled_facts) = bundled.unzip();
         let (module, shader) = match bundled_module {
             Some(module) if self.shader.is_none() => (module, self.sequence.to_owned()),
+            None if steps.is_empty() && self.find_shader().is_err() => {
+                return Err(Cause::Nothing.in_file(self.sequence));
+            }
             _ => self.find_shader().and_then(|path| Ok((read_original(&path, &mut warnings)?, path)))?,
         };
         let beside = Some(shader.with_extension("facts")).filter(|path| path.exists());
@@ -70,7 +73,11 @@ impl Opened {
         let facts =
             self.facts.as_ref().map_or("no facts".into(), |path| format!("facts from {}", name(path)));
         let (count, shader) = (self.recording.len(), name(&self.shader));
-        format!("{}: {count} transformations, original from {shader}, {facts}", self.sequence.display())
+        let plural = if count == 1 { "" } else { "s" };
+        format!(
+            "{}: {count} transformation{plural}, original from {shader}, {facts}",
+            self.sequence.display()
+        )
     }
 }
 

@@ -117,7 +117,7 @@ impl Checkpoint {
             return Err(refuse("it belongs to other inputs: the sequence, the shader or the facts differ"));
         } else if header.test != *test {
             return Err(refuse(
-                "it belongs to another test: the command, its script, the matchers or the validator differ",
+                "it belongs to another test: the command, its script, the matchers, the limit of --hang, --repeat, --isolate or the validator differ",
             ));
         }
         // Each verdict stands alone, so a damaged line costs only its own test.

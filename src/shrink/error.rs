@@ -37,8 +37,10 @@ pub enum ShrinkError {
     },
     #[error("interrupted before the first test had finished")]
     Interrupted,
-    #[error("--max-tests ran out before the first verdict. Allow at least as many runs as --repeat")]
+    #[error("--max-tests is too small for one verdict. Allow at least as many runs as --repeat")]
     NoBudget,
+    #[error("stopped before improving on the results in {}, which stay as they were. Add --resume to go on", .0.display())]
+    Behind(PathBuf),
     #[error(transparent)]
     Judge(#[from] JudgeError),
     #[error("cannot write {}: {error}. {}", path.display(), write_advice(error))]
@@ -67,7 +69,7 @@ fn advice(ending: Ending) -> &'static str {
         Ending::TimedOut => "Raise --timeout, or pass --hang if the hang is the bug",
         Ending::Signalled(_) => "Pass --crash if the crash is the bug",
         Ending::Exited(_) => {
-            "Try the test by hand; `spirv-shrink replay` writes a recording's variant. To look for a failure, pass --crash, --grep or \
+            "Try the test by hand; `spirv-shrink replay` writes a recording's variant. To look for a failure, `spirv-shrink SEQ` takes --crash, --grep or \
              --exit-code; if it fails only sometimes, --repeat"
         }
     }

@@ -87,7 +87,7 @@ pub struct Outcome {
     pub reduced: Variant,
     /// The end of the test's run on `reduced`.
     pub failure: Option<Observed>,
-    /// Only for a deep shrink.
+    /// Only once a deep shrink has gone beyond the variant.
     pub minimal: Option<Minimal>,
     /// The variants that passed the test, of the original and those with one transformation fewer.
     pub neighbours: Vec<Variant>,
@@ -141,7 +141,11 @@ fn run(
     interrupt: &Interrupt,
     observer: &dyn Observer,
 ) -> Result<Outcome, ShrinkError> {
-    let judge = Judge::new(settings.test.clone(), &opened.recording, settings.max_tests)?;
+    if settings.max_tests.is_some_and(|runs| runs < settings.test.repeat.into()) {
+        return Err(ShrinkError::NoBudget);
+    }
+    let mut judge = Judge::new(settings.test.clone(), &opened.recording, settings.max_tests)?;
+    judge.jobs = settings.jobs;
     if settings.test.keep_temps {
         observer.note(&format!("keeping temporary files in {}", judge.scratch().root().display()));
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkpoint::Checkpoint;
 use super::specimen::{Source, Specimen};
-use super::{EarlierResults, ShrinkError};
+use super::{EarlierResults, ShrinkError, Summary};
 use crate::judge::Digest;
 
 pub const REDUCED_SHADER: &str = "reduced.spv";
@@ -74,9 +74,12 @@ impl OutputDir {
         }
     }
 
-    /// Removes what a killed run was writing, and the report on an earlier result.
+    pub fn summary(&self) -> Option<Summary> {
+        serde_json::from_slice(&fs::read(self.path.join(SUMMARY)).ok()?).ok()
+    }
+
+    /// Removes what a killed run was writing.
     pub fn sweep(&self) {
-        REPORT.iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
         for entry in
             [self.path.clone(), self.path.join(OTHER_BUGS)].iter().flat_map(fs::read_dir).flatten().flatten()
         {
@@ -105,15 +108,9 @@ impl OutputDir {
             .find(|name| self.path.join(name).exists())
     }
 
-    /// Saves the first shader that fails with `signature`, and returns its path if this was the first.
-    pub fn keep_other_bug(
-        &self,
-        signature: &str,
-        specimen: &Specimen,
-    ) -> Result<Option<PathBuf>, ShrinkError> {
-        if self.other_bug(signature).is_some() {
-            return Ok(None);
-        }
+    /// Saves a shader that fails with `signature`, in place of one from an earlier shrink.
+    pub fn keep_other_bug(&self, signature: &str, specimen: &Specimen) -> Result<PathBuf, ShrinkError> {
+        self.other_bug(signature).inspect(|earlier| self.remove(&[earlier]));
         let (extension, contents) = match specimen.source() {
             Source::Variant(variant) => ("pb", variant.to_recording().to_bundle()),
             Source::Bare(_) => ("spv", specimen.bytes().to_vec()),
@@ -122,7 +119,7 @@ impl OutputDir {
         let folder = self.path.join(OTHER_BUGS);
         fs::create_dir_all(&folder).map_err(ShrinkError::writing(&folder))?;
         write_atomically(&[(&path, &contents)])?;
-        Ok(Some(path))
+        Ok(path)
     }
 }
 

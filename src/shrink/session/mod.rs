@@ -8,13 +8,13 @@ use results::Unsaved;
 
 use super::candidate::Candidate;
 use super::checkpoint::{Entry, Observed};
-use super::output::{MINIMAL_SHADER, OutputDir, REDUCED_BUNDLE, REDUCED_SHADER};
+use super::output::{MINIMAL_SHADER, OutputDir, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY};
 use super::phases::Tester;
 use super::specimen::{Source, Specimen};
-use super::summary::{Instructions, Transformations};
+use super::summary::{Instructions, Summary, Transformations};
 use super::trials::Trials;
 use super::{EarlierResults, Interrupt, Observer, Progress, Settings, ShrinkError};
-use crate::judge::{Assessment, Baseline, Digest, Ending, Judge, Verdict};
+use crate::judge::{Assessment, Baseline, Digest, Judge, Verdict};
 use crate::recording::Opened;
 use crate::replay::Variant;
 use crate::search::Oracle;
@@ -53,6 +53,8 @@ pub struct Session<'s> {
     smallest: Specimen,
     smallest_size: usize,
     unsaved: Unsaved,
+    /// After a resume, the summary of the results on disk, until they are replaced.
+    held: Option<Summary>,
     history: Vec<Progress>,
 }
 
@@ -92,6 +94,7 @@ impl<'s> Session<'s> {
             smallest_size: size,
             best,
             unsaved: Unsaved::default(),
+            held: None,
             history: vec![],
         };
         let (inputs, test) = (Digest::of(&opened.recording.to_bundle()), settings.test.fingerprint());
@@ -100,7 +103,7 @@ impl<'s> Session<'s> {
             _ => None,
         };
         let baseline = match resumed {
-            Some(baseline) => session.resume(baseline),
+            Some(baseline) => session.resume(baseline)?,
             None => session.establish(inputs, test)?,
         };
         baseline.signature.as_ref().inspect(|signature| observer.note(&format!("signature: {signature}")));
@@ -110,12 +113,23 @@ impl<'s> Session<'s> {
         Ok(session)
     }
 
-    fn resume(&mut self, baseline: Baseline) -> Baseline {
+    fn resume(&mut self, baseline: Baseline) -> Result<Baseline, ShrinkError> {
+        self.held = self.output.summary();
+        if let Some(minimal) = self.held.as_ref().and_then(|held| held.minimal)
+            && self.settings.deep.is_none_or(|deep| deep.keep_interface != minimal.keeps_interface)
+        {
+            let reason = if minimal.keeps_interface {
+                "it was made with --deep --keep-interface"
+            } else {
+                "it was made with --deep, and without --keep-interface"
+            };
+            return Err(ShrinkError::CannotResume { path: self.settings.output.clone(), reason });
+        }
         let checkpoint = &mut self.output.checkpoint;
         self.earlier_runs = checkpoint.entries().map(|entry| entry.runs).max().unwrap_or(0);
         self.settings.test.timeout.inspect(|&limit| checkpoint.forget_timeouts_below(limit));
-        self.observer.note(&format!("resuming after {} test runs", self.earlier_runs));
-        baseline
+        self.observer.note(&format!("resuming after test run {}", self.earlier_runs));
+        Ok(baseline)
     }
 
     /// Tests the full variant, and begins the checkpoint.
@@ -127,24 +141,17 @@ impl<'s> Session<'s> {
             Stop::Failed(error) => error,
         })?;
         let Assessment { verdict, signature, run } = &first;
-        let command = &self.settings.test.command;
-        match (verdict, run.ending) {
-            (Verdict::Interesting, _) => {}
-            (_, Ending::Exited(status @ (126 | 127))) => {
-                return Err(command.failed_inside(status, excerpt(&run.text())).into());
-            }
-            (_, ending) => {
-                let expected = self.settings.test.matchers.to_string();
-                return Err(ShrinkError::NotInteresting {
-                    subject: if self.is_bare() { "the shader" } else { "the full variant" },
-                    command: command.to_string(),
-                    expected,
-                    ending,
-                    output: excerpt(&run.text()),
-                });
-            }
+        if *verdict != Verdict::Interesting {
+            return Err(ShrinkError::NotInteresting {
+                subject: if self.is_bare() { "the shader" } else { "the full variant" },
+                command: self.settings.test.command.to_string(),
+                expected: self.settings.test.matchers.to_string(),
+                ending: run.ending,
+                output: run.excerpt(),
+            });
         }
         let baseline = Baseline { signature: signature.clone(), seconds: run.duration.as_secs_f64() };
+        self.output.remove(&[SUMMARY]);
         self.output.checkpoint.begin(inputs, test, baseline.clone())?;
         self.record(&full, &first, false)?;
         self.output.remove(if self.is_bare() {
@@ -238,8 +245,13 @@ impl<'s> Session<'s> {
     ) -> Result<(), ShrinkError> {
         let Assessment { verdict, signature, run } = assessment;
         if let (Verdict::OtherFailure, Some(signature)) = (verdict, signature)
-            && let Some(path) = self.output.keep_other_bug(signature, candidate)?
+            && !self
+                .output
+                .checkpoint
+                .entries()
+                .any(|it| it.verdict == *verdict && it.signature.as_ref() == Some(signature))
         {
+            let path = self.output.keep_other_bug(signature, candidate)?;
             self.observer.note(&format!("saved another failure as {}: {signature}", path.display()));
         }
         self.output.checkpoint.record(Entry {
@@ -292,15 +304,5 @@ impl<C: AsRef<Specimen>> Oracle<C> for Session<'_> {
 impl Tester for Session<'_> {
     fn enter(&mut self, phase: &'static str) {
         self.phase = phase;
-    }
-}
-
-/// The end of a test's output, indented to follow a label.
-fn excerpt(output: &str) -> String {
-    const LINES: usize = 40;
-    let lines: Vec<String> = output.lines().map(|line| line.chars().take(400).collect()).collect();
-    match lines.len() {
-        0 => "(none)".into(),
-        count => lines[count.saturating_sub(LINES)..].join("\n            "),
     }
 }

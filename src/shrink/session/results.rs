@@ -7,7 +7,7 @@ use crate::judge::Verdict;
 use crate::replay::Variant;
 use crate::search::List;
 use crate::shrink::candidate::Candidate;
-use crate::shrink::output::{MINIMAL_SHADER, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY};
+use crate::shrink::output::{MINIMAL_SHADER, REDUCED_BUNDLE, REDUCED_SHADER, REPORT, SUMMARY};
 use crate::shrink::specimen::{Source, Specimen};
 use crate::shrink::summary::{MinimalSummary, OtherBug, Remaining, Status, Summary, Tests};
 use crate::shrink::{Minimal, Outcome, ShrinkError};
@@ -20,10 +20,23 @@ pub struct Unsaved {
 }
 
 impl Session<'_> {
+    /// Whether the results on disk are smaller. A resumed search can fall behind them, by retrying a
+    /// test that had timed out.
+    fn is_behind(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| {
+            let minimal = held
+                .minimal
+                .filter(|_| self.settings.deep.is_some())
+                .map_or(usize::MAX, |it| it.instructions);
+            (self.transformations.remaining, self.instructions.reduced, self.smallest_size)
+                > (held.transformations.remaining, held.instructions.reduced, minimal)
+        })
+    }
+
     /// Saving waits until a test is due, so that a resumed search, which passes through its earlier
     /// results again, does not put them back on disk.
     pub(super) fn save_if_changed(&mut self) -> Result<(), ShrinkError> {
-        if self.unsaved.minimal { self.save(Status::Running).map(drop) } else { Ok(()) }
+        if self.unsaved.minimal && !self.is_behind() { self.save(Status::Running).map(drop) } else { Ok(()) }
     }
 
     fn save(&mut self, status: Status) -> Result<Summary, ShrinkError> {
@@ -39,6 +52,9 @@ impl Session<'_> {
             files.push((MINIMAL_SHADER, self.smallest.bytes()));
         }
         self.output.write(&files)?;
+        // Any report is on an earlier result.
+        self.output.remove(&REPORT);
+        self.held = None;
         self.unsaved = Unsaved::default();
         Ok(summary)
     }
@@ -87,6 +103,9 @@ impl Session<'_> {
 
     pub fn finish(mut self, status: Status) -> Result<Outcome, ShrinkError> {
         self.wind_down()?;
+        if status != Status::Minimal && self.is_behind() {
+            return Err(ShrinkError::Behind(self.settings.output.clone()));
+        }
         let summary = self.save(status)?;
         let failure = |it: &Specimen| self.output.checkpoint.get(it.digest(), false)?.observed.clone();
         let minimal =
@@ -94,7 +113,11 @@ impl Session<'_> {
         Ok(Outcome {
             summary,
             failure: failure(&self.best.specimen),
-            minimal: self.settings.deep.map(minimal),
+            minimal: self
+                .settings
+                .deep
+                .filter(|_| self.is_bare() || matches!(self.smallest.source(), Source::Bare(_)))
+                .map(minimal),
             neighbours: self.neighbours(status),
             history: self.history,
             reduced: self.best.variant,
