@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 
-use common::{Sandbox, finish};
+use common::{Sandbox, assert_says, finish};
 use sha2::{Digest, Sha256};
 
 /// Records `original.spv` into `seq.pb` and `variant.spv`.
@@ -102,6 +102,29 @@ fn only_the_named_passes_run() {
 }
 
 #[test]
+fn warns_of_a_recording_that_only_prepares() {
+    let sandbox = Sandbox::new();
+    for (count, only_prepares) in [(1, true), (60, false)] {
+        let said = record(&sandbox, &format!("--seed 1 --count {count} --passes add_function"), 0);
+        assert_eq!(said.contains("only prepares"), only_prepares, "{said}");
+    }
+}
+
+#[test]
+fn named_ids_are_no_trouble_without_a_recording() {
+    let sandbox = Sandbox::new();
+    sandbox.write("named.spvasm", "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%void = OpTypeVoid\n");
+    sandbox.script("bin/spirv-as", "command -p cat original.spv");
+    sandbox.script("test", "exit 0");
+    for line in ["record named.spvasm -o seq.pb --count 5", "reduce named.spvasm --test ./test --max-tests 1"]
+    {
+        let mut command = sandbox.command(&Vec::from_iter(line.split(' ').chain(["--no-validate"])));
+        let said = finish(command.env("PATH", sandbox.path("bin")), 0);
+        assert!(!said.contains("have names"), "{said}");
+    }
+}
+
+#[test]
 fn donated_functions_are_dead_or_livesafe() {
     let sandbox = Sandbox::new();
     record(&sandbox, "--seed 1 --count 60 --passes add_function --donor original.spv", 0);
@@ -121,7 +144,14 @@ fn bad_input_is_named_and_no_input_is_overwritten() {
     for output in ["original.spv", "original.facts", "donor.spv"] {
         run(&sandbox, &format!("record original.spv --donor donor.spv -o {output}"), 1);
     }
-    run(&sandbox, "record original.spv -o both --variant both", 2);
+    std::os::unix::fs::symlink(".", sandbox.path("here")).unwrap();
+    for twin in ["both", "./both", "tmp/../both", "here/both"] {
+        for command in
+            ["record original.spv -o both --variant", "replay variant.transformations -o both --applied"]
+        {
+            assert_says(&run(&sandbox, &format!("{command} {twin}"), 2), &["name the same file"]);
+        }
+    }
     assert!(sandbox.read("original.spv") == original && sandbox.read("donor.spv") == original);
 
     sandbox.script("strict", "cmp -s \"$1\" original.spv || { echo too new; exit 1; }");
@@ -189,6 +219,36 @@ fn a_hunt_refuses_a_test_that_accepts_the_original_and_a_folder_in_use() {
             .contains("not from a hunt")
     );
     assert!(sandbox.path("out/found/mine.pb").exists());
+}
+
+#[test]
+fn a_hunt_refuses_a_foreign_index_before_it_tests_anything() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/index.html", "mine");
+    let said = run(&sandbox, &format!("{} --seeds 6", hunt_for_growth(&sandbox, 200)), 1);
+    assert!(said.contains("is not from a triage") && !sandbox.path("runs").exists(), "{said}");
+}
+
+#[test]
+fn a_hunt_fails_when_its_test_stops_running() {
+    let sandbox = Sandbox::new();
+    sandbox.script("test", "cmp -s \"$1\" original.spv || no-such-tool");
+    let said = run(&sandbox, "hunt original.spv --test ./test --crash --count 10 --no-validate -o out", 1);
+    assert!(said.contains("status 127") && sandbox.lines("out/hunt.jsonl").len() == 1, "{said}");
+}
+
+#[test]
+fn a_hunt_keeps_a_bundle_of_a_crash_that_it_was_not_looking_for() {
+    let sandbox = Sandbox::new();
+    sandbox.script("test", "cmp -s \"$1\" original.spv || echo 'Assertion x failed'");
+    let hunt = "hunt original.spv --test ./test --grep wrong --count 10 --no-validate -o out --seeds 3";
+    assert_says(&run(&sandbox, hunt, 0), &["0 interesting", "3 variants crashed instead", "out/other-bugs"]);
+    let [bundle] = &sandbox.list("out/other-bugs")[..] else { panic!("one signature gives one bundle") };
+    assert_eq!(steps(&sandbox, &format!("out/other-bugs/{bundle}")).len(), 10);
+
+    sandbox.script("test", "true");
+    run(&sandbox, &format!("{hunt} --force"), 0);
+    assert!(sandbox.list("out/other-bugs").is_empty());
 }
 
 /// The shaders of the conformance suite that have a source there.

@@ -120,6 +120,15 @@ fn a_deep_shrink_and_a_reduction_report_the_minimal_shader() {
 }
 
 #[test]
+fn the_archive_holds_nothing_of_an_earlier_run() {
+    let sandbox = shrunk(BUG, &["--max-tests", "1"]);
+    sandbox.write("shrunk/minimal.spv", "orphaned");
+    sandbox.shrink(&["--resume"], 0);
+    unzip(&sandbox, "shrunk/report.zip", "unpacked");
+    assert!(sandbox.path("unpacked/reduced.spv").exists() && !sandbox.path("unpacked/minimal.spv").exists());
+}
+
+#[test]
 fn the_result_outlives_a_report_that_cannot_be_written() {
     let sandbox = Sandbox::with_test("mkdir -p shrunk/report.html");
     let output = sandbox.shrink(&[], 0);

@@ -121,6 +121,7 @@ fn replaces_nothing_unasked() {
         sandbox.run(&[&["triage", ".", "--no-validate", "--test", test], flags].concat(), status)
     };
     sandbox.write("site/index.html", "mine");
+    sandbox.write("site/cases/first.html", "mine too");
     assert!(triage("true", &["-o", "site"], 1).contains("is not from a triage"));
     assert_eq!(sandbox.text("site/index.html"), "mine");
 
@@ -129,6 +130,53 @@ fn replaces_nothing_unasked() {
     assert_eq!(sandbox.json("triaged/triage.json")["groups"].as_array().unwrap().len(), 1);
     triage("false", &["--force"], 0);
     assert_eq!(names(&sandbox.json("triaged/triage.json")["not_interesting"]), [SEQ]);
+}
+
+/// Triages with `./test.sh`.
+#[track_caller]
+fn plain(sandbox: &Sandbox, arguments: &[&str], status: i32) -> String {
+    sandbox.run(
+        &[&["triage", "--test", "./test.sh", "--no-validate", "--timeout=300"], arguments].concat(),
+        status,
+    )
+}
+
+#[test]
+fn a_deep_result_outlasts_a_run_with_other_flags() {
+    let sandbox = Sandbox::with_test("true");
+    let output = plain(&sandbox, &[".", "--deep", "--keep-interface", "--max-tests=3"], 0);
+    assert_says(&output, &["Run the same command again to do so"]);
+    let case = format!("triaged/cases/{}", sandbox.list("triaged/cases")[0]);
+    let result = || ["minimal.spv", "case.json"].map(|name| sandbox.read(format!("{case}/{name}")));
+    let stopped = result();
+    for arguments in [&["."][..], &[".", "--deep"]] {
+        assert_says(&plain(&sandbox, arguments, 1), &["made with --deep --keep-interface"]);
+    }
+    assert!(result() == stopped);
+
+    plain(&sandbox, &[".", "--deep", "--keep-interface"], 0);
+    let finished = result();
+    assert_says(&plain(&sandbox, &["."], 0), &["0 to do"]);
+    plain(&sandbox, &[".", "--deep"], 1);
+    assert!(result() == finished);
+}
+
+#[test]
+fn warns_of_shrunk_cases_that_the_index_leaves_out() {
+    let sandbox = Sandbox::with_test("true");
+    assert!(!plain(&sandbox, &["."], 0).contains("leave out"));
+    for name in [SEQ, "original.spv", "original.facts"] {
+        sandbox.write(format!("other/deeper/{name}"), sandbox.read(name));
+    }
+    assert_says(&plain(&sandbox, &["other"], 0), &["leave out 1 of the shrunk cases"]);
+}
+
+#[test]
+fn a_mended_test_takes_up_the_cases_that_failed() {
+    let sandbox = Sandbox::with_test("no-such-tool");
+    assert_says(&plain(&sandbox, &["."], 1), &["every case failed"]);
+    sandbox.test_script("true");
+    assert_says(&plain(&sandbox, &["."], 0), &["1 interesting"]);
 }
 
 #[test]

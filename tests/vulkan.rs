@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::{SEQ, Sandbox, finish};
+use common::{SEQ, Sandbox, assert_says, finish};
 use serde_json::json;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/vulkan");
@@ -17,7 +17,7 @@ fn on_lavapipe(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     let lavapipe = manifests.flatten().find(|it| it.file_name().to_string_lossy().starts_with("lvp_icd"));
     let mut command = sandbox.command(arguments);
     command.env("VK_ICD_FILENAMES", lavapipe.expect("lavapipe is installed").path());
-    command.env("MESA_SHADER_CACHE_DISABLE", "true");
+    command.env_remove("MESA_SHADER_CACHE_DISABLE");
     command
 }
 
@@ -63,11 +63,16 @@ impl FaultyDriver {
         FaultyDriver { sandbox, real_loader }
     }
 
-    #[track_caller]
-    fn run(&self, fault: &str, arguments: &[&str], status: i32) -> String {
+    fn command(&self, fault: &str, arguments: &[&str]) -> Command {
         let mut command = on_lavapipe(&self.sandbox, arguments);
         command.env("LD_LIBRARY_PATH", self.sandbox.path("")).env("REAL_LOADER", &self.real_loader);
-        finish(command.env("FAULT", fault).env("LARGEST_GOOD", self.original_size().to_string()), status)
+        command.env("FAULT", fault).env("LARGEST_GOOD", self.original_size().to_string());
+        command
+    }
+
+    #[track_caller]
+    fn run(&self, fault: &str, arguments: &[&str], status: i32) -> String {
+        finish(&mut self.command(fault, arguments), status)
     }
 
     fn original_size(&self) -> usize {
@@ -106,6 +111,8 @@ fn bad_input_is_never_taken_for_a_difference() {
         (&["original.spv", "--compare", "original.facts"], "original.facts"),
         (&["original.spv", "--facts", "original.spv"], "original.spv"),
         (&["original.spv", "--png", "original.facts"], "would be overwritten"),
+        (&["original.spv", "--compare", "original.spv", "--png", "p", "--other-png", "./p"], "same file"),
+        (&["original.spv", "--png", "p", "--buffers", "tmp/../p"], "same file"),
         (&["original.spv", "--entry", "other"], "one of: main"),
         (&["original.spv", "--size", "0x4"], "such as 256x256"),
         (&["original.spv", "--tolerance", "NaN"], "such as 0.02"),
@@ -113,6 +120,14 @@ fn bad_input_is_never_taken_for_a_difference() {
         let output = sandbox.run(&[&["vulkan"], arguments].concat(), 2);
         assert!(output.contains(message), "{output}");
     }
+}
+
+#[test]
+fn shaders_without_results_do_not_agree() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["reduce", "original.spv", "--test", "true", "--no-validate", "-o", "empty"], 0);
+    let output = sandbox.run(&["vulkan", "empty/minimal.spv", "--compare", "empty/minimal.spv"], 3);
+    assert_says(&output, &["nothing to compare"]);
 }
 
 #[test]
@@ -211,16 +226,7 @@ fn names_what_the_device_lacks() {
     let output = validated(&sandbox, &["vertex.spv", "--device", "9"], 3);
     assert!(output.contains("no device 9") && output.contains("0: llvmpipe"), "{output}");
 
-    sandbox.write(
-        "far.comp",
-        "#version 450\nlayout(set = 40, binding = 0) buffer B { int x; };\nvoid main() { x = 1; }",
-    );
-    finish(
-        Command::new("glslangValidator")
-            .args(["-V", "far.comp", "-o", "far.spv"])
-            .current_dir(sandbox.path("")),
-        0,
-    );
+    compile(&sandbox, "far.comp", 0, "far.spv");
     assert!(validated(&sandbox, &["far.spv"], 3).contains("maxBoundDescriptorSets of 41"));
 }
 
@@ -258,6 +264,50 @@ fn shrinks_a_wrong_picture_and_draws_the_original_once() {
     // For the shrink, as a candidate itself, and for the report.
     let draws = driver.sandbox.text("shaders.log").lines().filter(|line| *line == size).count();
     assert!(draws <= 3 && summary["tests"]["runs"].as_u64().unwrap() > 3, "{draws} draws: {summary}");
+}
+
+#[test]
+#[ignore = "needs lavapipe, the validation layer and glslang"]
+fn saves_the_picture_that_differs() {
+    let sandbox = Sandbox::new();
+    compile(&sandbox, "second.frag", 0, "black.spv");
+    compile(&sandbox, "second.frag", 1, "red.spv");
+    let (black, red, blue) = ([0, 0, 0, 255], [255, 0, 0, 255], [0, 0, 255, 255]);
+    for (other, status, colours) in [("black.spv", 1, [red, black]), ("red.spv", 0, [blue, blue])] {
+        validated(
+            &sandbox,
+            &["red.spv", "--compare", other, "--size=2x2", "--png=a", "--other-png=b"],
+            status,
+        );
+        assert_eq!(["a", "b"].map(|name| pixels(sandbox.read(name))[0]), colours);
+    }
+}
+
+#[test]
+#[ignore = "needs lavapipe and cc"]
+fn the_shader_cache_is_off_unless_the_user_says_otherwise() {
+    let driver = FaultyDriver::new().with_bundle();
+    let arguments = ["alone/bug.pb", "--vulkan", "crash", "--size=8x8", "--no-validate"];
+    assert_says(&driver.run("tell", &arguments, 3), &["cache disabled: true"]);
+    let output = finish(driver.command("tell", &arguments).env("MESA_SHADER_CACHE_DISABLE", "false"), 3);
+    assert_says(&output, &["cache disabled: false"]);
+}
+
+#[test]
+#[ignore = "needs lavapipe, glslang and cc"]
+fn a_hunt_skips_shaders_that_do_not_run_and_keeps_crashes() {
+    let driver = FaultyDriver::new();
+    let hunt = |line: &str, status| {
+        let usual = ["hunt", "--no-validate", "--size=8x8", "--seeds=2", "--count=10"];
+        driver.run("abort", &Vec::from_iter(usual.into_iter().chain(line.split(' '))), status)
+    };
+    compile(&driver.sandbox, "far.comp", 0, "far.spv");
+    assert_says(&hunt("far.spv --vulkan crash", 1), &["maxBoundDescriptorSets", "no shader is left"]);
+    assert_says(&hunt("original.spv --vulkan image --entry nope", 1), &["one of: main", "no shader is left"]);
+
+    let output = hunt("far.spv original.spv --vulkan image", 0);
+    assert_says(&output, &["far.spv does not run", "Tested 1 variant: 0 interesting", "SIGABRT"]);
+    assert_eq!(driver.sandbox.list("hunted/other-bugs").len(), 1);
 }
 
 #[test]

@@ -7,10 +7,11 @@ use clap::{Args, ValueHint, value_parser};
 use super::console::{Console, count};
 use super::record::{RecipeArgs, open};
 use super::test_args::TestArgs;
-use super::triage::triage_folder;
+use super::triage::{BatchArgs, triage_folder};
 use super::{Failure, catch_signals, print};
 use crate::record::{FOUND, Hunt};
-use crate::shrink::{EarlierResults, Interrupt, Observer, Settings, refuse_to_overwrite};
+use crate::shrink::{Interrupt, OTHER_BUGS, Observer, refuse_to_overwrite};
+use crate::triage::refuse_foreign_index;
 
 #[derive(Args)]
 pub struct HuntArgs {
@@ -26,15 +27,8 @@ pub struct HuntArgs {
     /// The seed to start from
     #[arg(long, value_name = "N", default_value_t = 0)]
     first_seed: u64,
-    /// Run up to N tests at once
-    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
-    jobs: u16,
-    /// Stop each shrink after N runs of the test; a second run goes on from there
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
-    max_tests: Option<u64>,
-    /// Replace an earlier hunt in OUT
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    batch: BatchArgs,
     #[command(flatten)]
     recipe: RecipeArgs,
     #[command(flatten)]
@@ -46,15 +40,8 @@ pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(
         args.shaders.iter().map(|path| open(path, None, console)).collect::<Result<_, _>>()?;
     let (donors, passes) = (args.recipe.donors(&shaders)?, args.recipe.passes());
     refuse_to_overwrite(shaders.iter().flat_map(|shader| shader.paths()), [&args.output])?;
-    let settings = Settings {
-        test: args.test.test(console)?,
-        output: args.output,
-        earlier_results: if args.force { EarlierResults::Replace } else { EarlierResults::Resume },
-        jobs: args.jobs.into(),
-        max_tests: args.max_tests,
-        confirm: true,
-        deep: None,
-    };
+    let settings = args.batch.settings(args.test.test(console)?, args.output);
+    refuse_foreign_index(&settings)?;
     let hunt = Hunt {
         shaders: &shaders,
         seeds: args.first_seed..args.first_seed.saturating_add(args.seeds),
@@ -67,6 +54,13 @@ pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(
     let tally = hunt.run(&settings, interrupt, console);
     let tally = tally.map_err(|error| Failure::Command { error: error.into(), status: 1 })?;
     print(format!("Tested {}: {} interesting.\n", count(tally.tested, "variant"), tally.interesting))?;
+    if tally.other_failures > 0 {
+        let (variants, folder) = (count(tally.other_failures, "variant"), settings.output.join(OTHER_BUGS));
+        print(format!(
+            "{variants} crashed instead. {} has a bundle for each signature.\n",
+            folder.display()
+        ))?;
+    }
     if tally.timed_out > 0 {
         let variants = count(tally.timed_out, "variant");
         console.warn(&format!("{variants} timed out. Raise --timeout, or pass --hang if a hang is the bug"));

@@ -5,6 +5,7 @@ mod console;
 mod drop_in;
 mod failure;
 mod hunt;
+mod outputs;
 mod record;
 mod reduce;
 mod replay;

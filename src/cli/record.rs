@@ -8,10 +8,11 @@ use clap::{Args, value_parser};
 
 use super::Failure;
 use super::console::{Console, count};
+use super::outputs::refuse_shared_file;
 use super::test_args::ValidationArgs;
 use crate::judge::{Scratch, Validator};
 use crate::record::{self, Pass, Recipe};
-use crate::recording::{InputError, Inputs, Opened, Recording, Sequence, read_shader};
+use crate::recording::{InputError, Opened, Recording, read_shader};
 use crate::replay::Variant;
 use crate::shrink::{Interrupt, Observer, refuse_to_overwrite, validate_original, write_atomically};
 use crate::spirv::Module;
@@ -99,9 +100,7 @@ pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result
     let donors = args.recipe.donors(std::slice::from_ref(&start))?;
     let inputs = start.paths().chain(args.recipe.donors.iter().map(PathBuf::as_path));
     refuse_to_overwrite(inputs, [&args.output].into_iter().chain(&args.variant))?;
-    if args.variant.as_ref() == Some(&args.output) {
-        return Err(Failure::Usage("-o and --variant name the same file. Give each its own".into()));
-    }
+    refuse_shared_file(&[("-o", Some(&args.output)), ("--variant", args.variant.as_ref())])?;
 
     let (seed, passes) = (args.seed.unwrap_or_else(any_seed), args.recipe.passes());
     let recipe =
@@ -118,8 +117,7 @@ pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result
 
 /// A shader with its facts, as a recording of no transformations.
 pub fn open(shader: &Path, facts: Option<&Path>, console: &Console) -> Result<Opened, InputError> {
-    let nothing = Sequence { steps: vec![], bundled: None, warnings: vec![] };
-    let opened = Inputs { sequence: shader, shader: Some(shader), facts }.complete(nothing)?;
+    let opened = Opened::shader_alone(shader, facts)?;
     let (_, fit) = Variant::replay(&opened.recording, 0);
     opened.warnings.iter().chain(&fit.facts_warning(&opened)).for_each(|warning| console.warn(warning));
     Ok(opened)
@@ -151,6 +149,12 @@ pub fn record(
             "the passes found nothing more to do after {}",
             count(recording.len(), "transformation")
         ));
+    }
+    let has_kind_of = |pass: &&Pass| recording.steps.iter().any(|step| step.name() == pass.name);
+    if recipe.passes.is_some_and(|passes| !passes.iter().any(has_kind_of)) {
+        console.warn(
+            "the recording only prepares for the passes named, and has none of their kinds. Raise --count",
+        );
     }
     if let Some(validator) = validator
         && let Some(Err(complaint)) = validator.check(&recording.replay(), &scratch, &|| false)?

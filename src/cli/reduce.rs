@@ -8,7 +8,7 @@ use super::console::{Console, count};
 use super::shrink::{RunArgs, caveats, check_deep, warn_of_doubts};
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
-use crate::recording::{Inputs, Sequence};
+use crate::recording::Opened;
 use crate::report;
 use crate::shrink::{self, Deep, Interrupt, MINIMAL_SHADER, Observer, Summary};
 
@@ -30,8 +30,7 @@ pub struct ReduceArgs {
 }
 
 pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
-    let inputs = Inputs { sequence: &args.shader, shader: Some(&args.shader), facts: args.facts.as_deref() };
-    let opened = inputs.complete(Sequence { steps: vec![], bundled: None, warnings: vec![] })?;
+    let opened = Opened::shader_alone(&args.shader, args.facts.as_deref())?;
     opened.warnings.iter().for_each(|warning| console.warn(warning));
     let deep = Deep { keep_interface: args.keep_interface };
     let settings = args.run.settings(args.test.test(console)?, Some(deep));

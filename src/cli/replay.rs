@@ -1,12 +1,13 @@
 //! `spirv-shrink replay`
 
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::Failure;
 use super::args::RecordingArgs;
 use super::console::{Console, count};
+use super::outputs::refuse_shared_file;
 use super::test_args::ValidationArgs;
 use crate::judge::{Scratch, Validator};
 use crate::recording::Opened;
@@ -34,9 +35,7 @@ pub fn run(args: &ReplayArgs, console: &Console) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;
     console.introduce(&opened);
     refuse_to_overwrite(opened.paths(), [&args.output].into_iter().chain(&args.applied))?;
-    if args.applied.as_ref().is_some_and(|it| path::absolute(it).ok() == path::absolute(&args.output).ok()) {
-        return Err(Failure::Usage("-o and --applied name the same file. Give each its own".into()));
-    }
+    refuse_shared_file(&[("-o", Some(&args.output)), ("--applied", args.applied.as_ref())])?;
     let variant = replay(&opened, args.range, args.validation.validator(console)?.as_ref(), console)?;
 
     let (shader, bundle) = (variant.module().to_bytes(), variant.to_recording().to_bundle());

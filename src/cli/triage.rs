@@ -8,6 +8,7 @@ use super::console::{Console, count};
 use super::shrink::check_deep;
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
+use crate::judge::Test;
 use crate::shrink::{Deep, EarlierResults, Interrupt, Settings};
 use crate::triage::{self, INDEX_PAGE, Index, Shard, TriageError};
 
@@ -19,9 +20,6 @@ pub struct TriageArgs {
     /// Where to put the results. A second run does only what is left
     #[arg(short, long, value_name = "OUT", default_value = "triaged", value_hint = ValueHint::DirPath)]
     output: PathBuf,
-    /// Run up to N tests at once
-    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
-    jobs: u16,
     /// Do only the Ith of N shares of the cases, I from 1 to N. A last run without it merges them
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -31,28 +29,54 @@ pub struct TriageArgs {
     /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
     #[arg(long, requires = "deep")]
     keep_interface: bool,
-    /// Stop each case after N runs of the test; a second run goes on from there
+    /// Do not test each result a second time
+    #[arg(long)]
+    no_confirm: bool,
+    #[command(flatten)]
+    batch: BatchArgs,
+    #[command(flatten)]
+    test: TestArgs,
+}
+
+/// The flags of the commands that shrink many recordings.
+#[derive(Args)]
+pub struct BatchArgs {
+    /// Run up to N tests at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
+    jobs: u16,
+    /// Stop each shrink after N runs of the test; a second run goes on from there
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     max_tests: Option<u64>,
     /// Replace earlier results in OUT
     #[arg(long)]
     force: bool,
-    /// Do not test each result a second time
-    #[arg(long)]
-    no_confirm: bool,
-    #[command(flatten)]
-    test: TestArgs,
+}
+
+impl BatchArgs {
+    pub fn settings(&self, test: Test, output: PathBuf) -> Settings {
+        Settings {
+            test,
+            output,
+            earlier_results: if self.force { EarlierResults::Replace } else { EarlierResults::Resume },
+            jobs: self.jobs.into(),
+            max_tests: self.max_tests,
+            confirm: true,
+            deep: None,
+        }
+    }
+}
+
+impl From<TriageError> for Failure {
+    fn from(error: TriageError) -> Failure {
+        Failure::Command { error: error.into(), status: 1 }
+    }
 }
 
 pub fn run(args: TriageArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let settings = Settings {
-        test: args.test.test(console)?,
-        output: args.output,
-        earlier_results: if args.force { EarlierResults::Replace } else { EarlierResults::Resume },
-        jobs: args.jobs.into(),
-        max_tests: args.max_tests,
         confirm: !args.no_confirm,
         deep: args.deep.then_some(Deep { keep_interface: args.keep_interface }),
+        ..args.batch.settings(args.test.test(console)?, args.output)
     };
     check_deep(&settings, console)?;
     catch_signals(interrupt);
@@ -67,13 +91,12 @@ pub fn triage_folder(
     console: &Console,
     interrupt: &Interrupt,
 ) -> Result<(), Failure> {
-    let failure = |error: TriageError| Failure::Command { error: error.into(), status: 1 };
-    let index = triage::triage(folder, settings, shard, interrupt, console).map_err(failure)?;
-    print(describe(&index, &settings.output))?;
-    if index.failed.len() == index.found { Err(failure(TriageError::AllFailed)) } else { Ok(()) }
+    let index = triage::triage(folder, settings, shard, interrupt, console)?;
+    print(describe(&index, &settings.output, shard))?;
+    if index.failed.len() == index.found { Err(TriageError::AllFailed.into()) } else { Ok(()) }
 }
 
-fn describe(index: &Index, output: &Path) -> String {
+fn describe(index: &Index, output: &Path, shard: Option<Shard>) -> String {
     let mut lines = vec![];
     for alike in index.groups.chunk_by(|a, b| a.signature == b.signature) {
         lines.push(alike[0].signature.clone().unwrap_or("No signature".into()));
@@ -96,7 +119,8 @@ fn describe(index: &Index, output: &Path) -> String {
     ));
     if !index.unfinished.is_empty() {
         let left = count(index.unfinished.len(), "case");
-        lines.push(format!("{left} left to finish. Run the same command again, without --shard, to do so."));
+        let change = if shard.is_some() { ", without --shard," } else { "" };
+        lines.push(format!("{left} left to finish. Run the same command again{change} to do so."));
     }
     lines.push(format!("Wrote {}, with triage.json beside it.\n", output.join(INDEX_PAGE).display()));
     lines.join("\n")

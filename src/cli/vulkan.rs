@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 
 use super::console::{Console, count};
+use super::outputs::refuse_shared_file;
 use super::{Failure, print};
 use crate::proto::FactSequence;
 use crate::recording::{read_facts, read_shader};
@@ -19,8 +20,8 @@ const DEFAULT_SIZE: Size = Size { width: 256, height: 256 };
 const DEFAULT_TOLERANCE: f64 = 0.01;
 
 const AFTER_HELP: &str = "\
-Exit status: 0 it ran, and the results agree; 1 the results differ; 2 usage or bad input; 3 no driver, or a \
-feature is missing; 4 the driver reported a failure. A driver that crashes takes the process with it.";
+Exit status: 0 it ran, and the results agree; 1 the results differ; 2 usage or bad input; 3 no driver, a \
+feature is missing, or there is nothing to compare; 4 the driver reported a failure. A driver that crashes takes the process with it.";
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
@@ -31,7 +32,7 @@ pub struct VulkanArgs {
     /// The values of uniforms [default: SHADER.facts, else OTHER.facts, if there is one]
     #[arg(long, value_name = "FILE")]
     facts: Option<PathBuf>,
-    /// Save the picture
+    /// Save the first picture, or with --compare the first that differs
     #[arg(long, value_name = "OUT")]
     png: Option<PathBuf>,
     /// Save the values in the buffers, as JSON
@@ -159,8 +160,10 @@ fn run_and_compare(path: &Path, args: &VulkanArgs, console: &Console) -> Result<
     let shaders = || [path].into_iter().chain(args.compare.as_deref());
     let facts =
         args.facts.clone().or_else(|| shaders().map(|it| it.with_extension("facts")).find(|it| it.exists()));
-    let outputs = [&args.png, &args.other_png, &args.buffers];
-    refuse_to_overwrite(shaders().chain(facts.as_deref()), outputs.into_iter().flatten())?;
+    let outputs = [("--png", &args.png), ("--other-png", &args.other_png), ("--buffers", &args.buffers)]
+        .map(|(flag, file)| (flag, file.as_ref()));
+    refuse_to_overwrite(shaders().chain(facts.as_deref()), outputs.iter().filter_map(|(_, file)| *file))?;
+    refuse_shared_file(&outputs)?;
     let mut warnings = vec![];
     let setup = args
         .driver
@@ -177,6 +180,9 @@ fn run_and_compare(path: &Path, args: &VulkanArgs, console: &Console) -> Result<
         ));
     }
     if job.memories.results().next().is_none() {
+        if other_job.as_ref().is_some_and(|other| other.memories.results().next().is_none()) {
+            return Err(VulkanError::NothingToCompare(path.to_owned()).into());
+        }
         warnings
             .push(format!("{}: it has no output and no storage, so it leaves no results", path.display()));
     }
@@ -189,21 +195,31 @@ fn run_and_compare(path: &Path, args: &VulkanArgs, console: &Console) -> Result<
     let mut expected = None;
     if let Some((other_path, other_job)) = args.compare.as_deref().zip(other_job.as_ref()) {
         let results = vulkan::run_once(&device, other_job, &setup).map_err(|it| it.in_file(other_path))?;
-        save_picture(&results, other_path, args.other_png.as_deref())?;
-        expected = Some(results);
+        expected = Some((other_path, results));
     }
     let results = device.run(&job).map_err(|it| it.in_file(path))?;
     print_lines(results.summary())?;
     if let Some(file) = &args.buffers {
         write_atomically(&[(file, results.buffers_json().as_bytes())])?;
     }
-    save_picture(&results, path, args.png.as_deref())?;
-    expected.map_or(Ok(true), |expected| compare(&results, &expected, args.driver.tolerance()))
+    let Some((other_path, expected)) = expected else {
+        return save_picture(&results, None, path, args.png.as_deref()).map(|()| true);
+    };
+    let tolerance = args.driver.tolerance();
+    let differing = results.differing_picture(&expected, tolerance);
+    save_picture(&expected, differing, other_path, args.other_png.as_deref())?;
+    save_picture(&results, differing, path, args.png.as_deref())?;
+    compare(&results, &expected, tolerance)
 }
 
-fn save_picture(results: &Results, shader: &Path, file: Option<&Path>) -> Result<(), Failure> {
+fn save_picture(
+    results: &Results,
+    name: Option<&str>,
+    shader: &Path,
+    file: Option<&Path>,
+) -> Result<(), Failure> {
     let Some(file) = file else { return Ok(()) };
-    let png = results.png().ok_or_else(|| VulkanError::NoPicture(shader.to_owned()))?;
+    let png = results.png(name).ok_or_else(|| VulkanError::NoPicture(shader.to_owned()))?;
     Ok(write_atomically(&[(file, &png)])?)
 }
 

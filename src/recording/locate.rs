@@ -61,6 +61,15 @@ impl Inputs<'_> {
 }
 
 impl Opened {
+    /// A shader with its facts, as a recording of no transformations. Its ids need fit nothing.
+    pub fn shader_alone(path: &Path, facts: Option<&Path>) -> Result<Opened, InputError> {
+        let (module, mut warnings) = (super::read_shader(path)?, vec![]);
+        let facts = facts.map(Path::to_owned).or(Some(path.with_extension("facts")).filter(|it| it.exists()));
+        let known = facts.as_ref().map(|it| read_facts(it, &mut warnings)).transpose()?;
+        let recording = Recording::new(&module, known.unwrap_or_default(), vec![]);
+        Ok(Opened { recording, sequence: path.to_owned(), shader: path.to_owned(), facts, warnings })
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         [&self.sequence, &self.shader].into_iter().chain(&self.facts).map(PathBuf::as_path)
     }

@@ -28,7 +28,8 @@ pub use render::render;
 
 use crate::judge::Test;
 use crate::shrink::{
-    Interrupt, MINIMAL_SHADER, Observer, Outcome, REDUCED_SHADER, RESULTS, Settings, ShrinkError,
+    Interrupt, MINIMAL_SHADER, Observer, Outcome, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY, Settings,
+    ShrinkError,
 };
 use crate::vulkan::Evidence;
 
@@ -116,8 +117,14 @@ fn write_files(
     );
     let files: Vec<&File> = files.iter().chain(pictures.iter().flat_map(|it| &it.files)).collect();
 
+    // The directory may hold others, from an earlier run.
+    let mut produced = vec![SUMMARY];
+    if outcome.summary.transformations.recorded > 0 {
+        produced.extend([REDUCED_SHADER, REDUCED_BUNDLE]);
+    }
+    produced.extend(settings.deep.map(|_| MINIMAL_SHADER));
     let saved = |name: &&str| Some(File::new(name, fs::read(settings.output.join(name)).ok()?));
-    let results: Vec<File> = RESULTS.iter().filter_map(saved).collect();
+    let results: Vec<File> = produced.iter().filter_map(saved).collect();
     let archive =
         archive::zip(files.iter().copied().chain(&results).chain(scripts.iter().map(|it| &it.copy)))?;
     let named = files.iter().map(|file| (&*file.name, &*file.bytes));

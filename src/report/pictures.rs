@@ -25,7 +25,7 @@ pub struct Pictures {
 }
 
 impl Pictures {
-    /// `None` unless both are PNG files of one size in 8-bit RGBA.
+    /// `None` unless both are PNG files of one size in 8-bit RGBA, and they differ.
     pub fn compare([expected, actual]: [Vec<u8>; 2]) -> Option<Pictures> {
         let ((size, old), (new_size, new)) = (decode(&expected)?, decode(&actual)?);
         let ((width, height), mut marked) = (Some(size).filter(|&size| size == new_size)?, vec![]);
@@ -42,7 +42,7 @@ impl Pictures {
             [("expected.png", expected), ("actual.png", actual), ("difference.png", encode(size, &marked)?)];
         let encoded = files.iter().map(|(_, png)| STANDARD.encode(png)).collect();
         let files = files.map(|(name, png)| File::new(name, png));
-        Some(Pictures { width, height, differing, largest_difference, encoded, files })
+        (differing > 0).then_some(Pictures { width, height, differing, largest_difference, encoded, files })
     }
 }
 
@@ -74,6 +74,7 @@ mod tests {
         let pictures = Pictures::compare([expected.clone(), actual]).unwrap();
         assert_eq!((pictures.differing, pictures.largest_difference), (1, 200));
         assert_eq!(decode(&pictures.files[2].bytes).unwrap().1, [[192, 192, 192, 255], MARK].concat());
+        assert!(Pictures::compare([expected.clone(), expected.clone()]).is_none());
         assert!(Pictures::compare([expected, encode((1, 1), &MARK).unwrap()]).is_none());
     }
 }

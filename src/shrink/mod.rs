@@ -20,7 +20,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub use checkpoint::Observed;
 pub use error::ShrinkError;
 pub use output::{
-    MINIMAL_SHADER, OutputDir, REDUCED_SHADER, RESULTS, discard, refuse_to_overwrite, slug, write_atomically,
+    MINIMAL_SHADER, OTHER_BUGS, OutputDir, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY, discard, other_bug_file,
+    refuse_to_overwrite, slug, write_atomically,
 };
 use session::{Session, Stop};
 pub use summary::{Status, Summary};

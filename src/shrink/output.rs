@@ -15,7 +15,7 @@ pub const REDUCED_BUNDLE: &str = "reduced.pb";
 pub const MINIMAL_SHADER: &str = "minimal.spv";
 pub const SUMMARY: &str = "summary.json";
 const CHECKPOINT: &str = "checkpoint.jsonl";
-const OTHER_BUGS: &str = "other-bugs";
+pub const OTHER_BUGS: &str = "other-bugs";
 pub const RESULTS: [&str; 4] = [REDUCED_SHADER, REDUCED_BUNDLE, MINIMAL_SHADER, SUMMARY];
 /// What the report adds to them.
 pub const REPORT: [&str; 14] = [
@@ -140,7 +140,7 @@ pub fn discard(folder: &Path) {
     let _ = fs::remove_dir(folder);
 }
 
-fn other_bug_file(signature: &str, extension: &str) -> String {
+pub fn other_bug_file(signature: &str, extension: &str) -> String {
     format!("{OTHER_BUGS}/{}.{extension}", slug(signature, &Digest::of(signature.as_bytes())))
 }
 

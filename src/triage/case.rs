@@ -1,16 +1,18 @@
 //! One recording's part in a triage, and the record of what came of it.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::CASES;
+use super::{CASES, TriageError};
 use crate::judge::{Digest, Ending, Test};
 use crate::recording::{InputError, Inputs, Opened};
 use crate::report;
 use crate::shrink::{
-    self, Deep, EarlierResults, Interrupt, Observer, Settings, ShrinkError, Status, Summary,
+    self, Deep, EarlierResults, Interrupt, Observer, SUMMARY, Settings, ShrinkError, Status, Summary,
 };
 
 const RECORD: &str = "case.json";
@@ -60,7 +62,19 @@ impl Case {
 
     /// `None` if it is missing or damaged, and the case still to do.
     pub fn record(&self) -> Option<Record> {
-        serde_json::from_slice(&fs::read(self.folder.join(RECORD)).ok()?).ok()
+        read_json(&self.folder.join(RECORD))
+    }
+
+    /// Requires that going on would not replace a deep result with one of another sort.
+    pub fn check_depth(&self, deep: Option<Deep>) -> Result<(), TriageError> {
+        // Not from the record, which a killed run has not written.
+        match read_json::<Summary>(&self.folder.join(SUMMARY)).and_then(|summary| summary.minimal) {
+            Some(made) if deep.is_none_or(|deep| deep.keep_interface != made.keeps_interface) => {
+                let flags = if made.keeps_interface { "--deep --keep-interface" } else { "--deep" };
+                Err(TriageError::OtherDepth { path: self.folder.clone(), flags })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether another attempt would add nothing. A failure may have been mended since.
@@ -115,6 +129,10 @@ impl Case {
                 Fate::NotInteresting { ending: ending.to_string() }
             }
             Err(ShrinkError::Interrupted) => return None,
+            Err(ShrinkError::Behind(_)) => {
+                observer.warn("stopped before improving on its earlier result, which stays");
+                return None;
+            }
             Err(ShrinkError::InUse(_)) => {
                 observer.warn("another run is at work on it");
                 return None;
@@ -142,6 +160,19 @@ impl Fate {
             Fate::Failed { error } => Some(error.clone()),
         }
     }
+}
+
+/// How many shrunk cases in the output directory are not among `cases`.
+pub fn count_strays(cases: &[Case], output: &Path) -> usize {
+    let known: HashSet<&PathBuf> = cases.iter().map(|case| &case.folder).collect();
+    let folders = fs::read_dir(output.join(CASES)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let records =
+        folders.filter(|it| !known.contains(it)).filter_map(|it| read_json::<Record>(&it.join(RECORD)));
+    records.filter(|record| matches!(record.fate, Fate::Shrunk(_))).count()
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 fn open(sequence: &Path) -> Result<Opened, InputError> {

@@ -23,7 +23,13 @@ pub enum TriageError {
         .0.display()
     )]
     OtherTest(PathBuf),
-    #[error("{} is not from a triage. Pass --force to replace it, or choose another directory with -o", .0.display())]
+    #[error(
+        "{} holds a result made with {flags}. Pass just that to go on from it, or --force to start over, or choose \
+         another directory with -o",
+        path.display()
+    )]
+    OtherDepth { path: PathBuf, flags: &'static str },
+    #[error("{} is not from a triage. Move it away, or choose another directory with -o", .0.display())]
     ForeignIndex(PathBuf),
     #[error("every case failed. The messages above say why")]
     AllFailed,

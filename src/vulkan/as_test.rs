@@ -5,7 +5,8 @@ use std::{env, fs};
 
 use regex::bytes::Regex;
 
-use crate::judge::{CommandLine, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Scratch, Test};
+use super::error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS};
+use crate::judge::{CommandLine, Ending, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Run, Scratch, Test};
 use crate::recording::Recording;
 
 pub const SUBCOMMAND: &str = "vulkan";
@@ -44,6 +45,19 @@ impl Bug {
             },
         }
     }
+}
+
+/// Why a test of `--vulkan` can say nothing of an original's variants, given its `run` on that original.
+pub fn obstacle(command: &CommandLine, run: &Run) -> Option<String> {
+    let is_refused =
+        [BAD_INPUT_STATUS, CANNOT_RUN_STATUS].map(|it| Ending::Exited(it.into())).contains(&run.ending);
+    // Every comparison starts by running the original.
+    let spoils_comparisons = command.mentions(ORIGINAL) && run.ending != Ending::Exited(0);
+    (command.is_own(SUBCOMMAND) && (is_refused || spoils_comparisons)).then(|| {
+        let output = run.text();
+        let message = output.lines().rev().find_map(|line| line.strip_prefix("error: "));
+        message.map_or_else(|| run.ending.to_string(), str::to_owned)
+    })
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ash::vk;
 
 pub const BAD_INPUT_STATUS: u8 = 2;
-const CANNOT_RUN_STATUS: u8 = 3;
+pub(super) const CANNOT_RUN_STATUS: u8 = 3;
 const DRIVER_FAILED_STATUS: u8 = 4;
 
 const INSTALL: &str = "Install your GPU's Vulkan driver, or lavapipe (Debian: mesa-vulkan-drivers)";
@@ -28,6 +28,12 @@ pub enum VulkanError {
     Shader { path: PathBuf, obstacle: Obstacle },
     #[error("{}: it writes no picture, so there is no PNG. To save its buffers, pass --buffers", .0.display())]
     NoPicture(PathBuf),
+    #[error(
+        "{}: there is nothing to compare, since neither shader has a colour output or storage. Depth and stencil \
+         are not read back; compare them with a harness of your own, through --test",
+        .0.display()
+    )]
+    NothingToCompare(PathBuf),
 }
 
 /// What keeps one shader from running.

@@ -51,9 +51,17 @@ impl<'j> Results<'j> {
         self.0.iter().map(Output::summary).collect()
     }
 
-    /// The first picture, if there is one.
-    pub fn png(&self) -> Option<Vec<u8>> {
-        self.0.iter().find_map(|output| {
+    /// The name of the first picture that both have, and that disagrees with `expected`.
+    pub fn differing_picture(&self, expected: &Results, tolerance: Tolerance) -> Option<&str> {
+        self.0.iter().filter(|output| matches!(output.memory.shape, Shape::Picture(_))).find_map(|output| {
+            let other = expected.find(output).filter(|other| other.memory.shape == output.memory.shape)?;
+            output.difference(other, tolerance).map(|_| &*output.memory.name)
+        })
+    }
+
+    /// The picture of this name, or else the first, if there is one.
+    pub fn png(&self, name: Option<&str>) -> Option<Vec<u8>> {
+        self.0.iter().filter(|output| name.is_none_or(|name| name == output.memory.name)).find_map(|output| {
             let Shape::Picture(size) = output.memory.shape else { return None };
             let mut file = vec![];
             let mut encoder = png::Encoder::new(&mut file, size.width, size.height);
@@ -216,13 +224,13 @@ mod tests {
     fn writes_png_and_json() {
         let (picture, pixels) =
             (memory("output 0", Shape::Picture(Size { width: 2, height: 1 })), [1, 2, 3, 4, 5, 6, 7, 8]);
-        let file = results(&picture, &pixels).png().unwrap();
+        let file = results(&picture, &pixels).png(None).unwrap();
         let mut decoded = [0; 8];
         png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap().next_frame(&mut decoded).unwrap();
         assert_eq!(decoded, pixels);
 
         let buffer = memory("data", Shape::Packed(FLOAT));
         let values = results(&buffer, [0.1, f32::NAN].map(f32::to_le_bytes).as_flattened());
-        assert_eq!((values.png(), &*values.buffers_json()), (None, "{\"data\":[0.1,\"NaN\"]}\n"));
+        assert_eq!((values.png(None), &*values.buffers_json()), (None, "{\"data\":[0.1,\"NaN\"]}\n"));
     }
 }

@@ -22,6 +22,8 @@ static int faulty_create_shader(void *device, const ShaderInfo *info, void *allo
   fclose(log);
   is_bad = info->size > strtoul(getenv("LARGEST_GOOD"), NULL, 10);
   if (has_fault("abort")) abort();
+  const char *uncached = getenv("MESA_SHADER_CACHE_DISABLE");
+  if (has_fault("tell")) printf("cache disabled: %s\n", uncached ? uncached : "unset");
   if (has_fault("exit")) exit(1);
   return has_fault("error") ? -13 : create_shader(device, info, allocator, shader);
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::{FOUND, HuntError, Tally};
 use crate::judge::{Digest, Verdict};
-use crate::shrink::ShrinkError;
+use crate::shrink::{OTHER_BUGS, ShrinkError};
 
 const NAME: &str = "hunt.jsonl";
 
@@ -24,9 +24,11 @@ impl Journal {
     /// With `replace`, forgets an earlier hunt and removes what it found.
     pub fn open(output: &Path, hunt: &Digest, replace: bool) -> Result<Journal, HuntError> {
         let (path, found) = (output.join(NAME), output.join(FOUND));
-        let finds = || fs::read_dir(&found).into_iter().flatten().flatten().map(|entry| entry.path());
-        if !path.exists() && finds().next().is_some() {
-            return Err(HuntError::ForeignFolder(found));
+        let folders = [found.clone(), output.join(OTHER_BUGS)];
+        let files =
+            |folder: &PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+        if let Some(folder) = folders.iter().find(|it| !path.exists() && files(it).next().is_some()) {
+            return Err(HuntError::ForeignFolder(folder.clone()));
         }
         fs::create_dir_all(&found).map_err(ShrinkError::writing(&found))?;
         let file = File::options().create(true).read(true).append(true).open(&path);
@@ -35,7 +37,8 @@ impl Journal {
             return Err(ShrinkError::InUse(output.to_owned()).into());
         }
         if replace {
-            let mut recordings = finds().filter(|path| path.extension().is_some_and(|it| it == "pb"));
+            let mut recordings =
+                folders.iter().flat_map(files).filter(|path| path.extension().is_some_and(|it| it == "pb"));
             recordings
                 .try_for_each(fs::remove_file)
                 .and_then(|()| file.set_len(0))
@@ -77,6 +80,7 @@ impl Journal {
             tested: self.verdicts.len(),
             interesting: count(Verdict::Interesting),
             timed_out: count(Verdict::TimedOut),
+            other_failures: count(Verdict::OtherFailure),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod journal;
 
+use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -15,8 +16,9 @@ use journal::Journal;
 use super::{Pass, Recipe, record};
 use crate::judge::{Assessment, Digest, Judge, JudgeError, Test, Verdict};
 use crate::recording::{Opened, Recording};
-use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, ShrinkError};
+use crate::shrink::{self, EarlierResults, Interrupt, OTHER_BUGS, Observer, Settings, ShrinkError};
 use crate::spirv::Module;
+use crate::vulkan;
 
 /// The folder, in the output directory, of the interesting recordings.
 pub const FOUND: &str = "found";
@@ -32,6 +34,8 @@ pub enum HuntError {
          say what a failure looks like with --crash or --grep, or shrink a shader itself with `spirv-shrink reduce`"
     )]
     OriginalsAreInteresting,
+    #[error("no shader is left to hunt on. The warnings above say why each was skipped")]
+    NoShaderLeft,
     #[error(
         "{} holds another hunt: the shaders, the donors, the passes, the count or the test differ. Pass --force to \
          replace it, or choose another directory with -o",
@@ -61,6 +65,8 @@ pub struct Tally {
     pub tested: usize,
     pub interesting: usize,
     pub timed_out: usize,
+    /// Those that crashed, where the test looks for something else.
+    pub other_failures: usize,
 }
 
 /// A shader that the test accepts as it is, and the judge of its variants.
@@ -126,7 +132,8 @@ impl Hunt<'_> {
         })
     }
 
-    /// `None` for a shader that is interesting already, since nearly all its variants would be too.
+    /// `None` for a shader that is interesting already, since nearly all its variants would be too,
+    /// and for one that the test cannot run.
     fn quarries(
         &self,
         test: &Test,
@@ -134,24 +141,29 @@ impl Hunt<'_> {
         observer: &dyn Observer,
     ) -> Result<Vec<Option<Quarry<'_>>>, HuntError> {
         let test = Test { first_timeout: Some(USUAL_TIMEOUT), ..test.clone() };
-        let mut quarries = vec![];
+        let (mut quarries, mut all_are_interesting) = (vec![], true);
         for start in self.shaders {
             let judge = Judge::new(test.clone(), &start.recording, None)?;
             if let Some(validator) = &test.validator {
                 shrink::validate_original(validator, start, judge.scratch(), interrupt)?;
             }
             let assessment = judge.assess(start.recording.original(), &|| interrupt.signal().is_some())?;
-            let is_interesting = assessment.ok_or(ShrinkError::Interrupted)?.verdict == Verdict::Interesting;
-            if is_interesting {
-                let shader = start.shader.display();
-                observer.warn(&format!("{shader} is interesting as it is, so its seeds are skipped"));
-            }
-            quarries.push((!is_interesting).then_some(Quarry { start, judge }));
+            let Assessment { verdict, run, .. } = assessment.ok_or(ShrinkError::Interrupted)?;
+            all_are_interesting &= verdict == Verdict::Interesting;
+            let flaw = match verdict {
+                Verdict::Interesting => Some("is interesting as it is, so its seeds are skipped".to_owned()),
+                _ => vulkan::obstacle(&test.command, &run)
+                    .map(|why| format!("does not run, so its seeds are skipped: {why}")),
+            };
+            flaw.as_ref().inspect(|flaw| observer.warn(&format!("{} {flaw}", start.shader.display())));
+            quarries.push(flaw.is_none().then_some(Quarry { start, judge }));
         }
         if quarries.iter().any(Option::is_some) {
             Ok(quarries)
-        } else {
+        } else if all_are_interesting {
             Err(HuntError::OriginalsAreInteresting)
+        } else {
+            Err(HuntError::NoShaderLeft)
         }
     }
 
@@ -185,7 +197,7 @@ impl Quarry<'_> {
 impl Trial<'_> {
     /// The recording is saved before the seed counts as tested, so that a crash loses nothing.
     fn keep(self, output: &Path, journal: &mut Journal, observer: &dyn Observer) -> Result<(), HuntError> {
-        let Assessment { verdict, signature, .. } = self.assessment;
+        let Assessment { mut verdict, signature, .. } = self.assessment;
         let (seed, shader) = (self.seed, self.shader.display());
         if verdict == Verdict::Interesting {
             let stem = self.shader.file_stem().unwrap_or_default().to_string_lossy();
@@ -195,6 +207,17 @@ impl Trial<'_> {
             observer.note(&format!("seed {seed} on {shader} is interesting{signature}"));
         } else if verdict == Verdict::TimedOut {
             observer.note(&format!("seed {seed} on {shader} timed out"));
+        } else if let Some(signature) = signature {
+            verdict = Verdict::OtherFailure;
+            let (folder, path) =
+                (output.join(OTHER_BUGS), output.join(shrink::other_bug_file(&signature, "pb")));
+            if !path.exists() {
+                fs::create_dir_all(&folder).map_err(ShrinkError::writing(&folder))?;
+                shrink::write_atomically(&[(&path, &self.recording.to_bundle()[..])])?;
+                let path = path.display();
+                observer
+                    .note(&format!("seed {seed} on {shader} crashes instead, saved as {path}: {signature}"));
+            }
         }
         journal.add(seed, verdict)
     }

@@ -29,7 +29,14 @@ fn text(name: Result<&CStr, FromBytesUntilNulError>) -> String {
 }
 
 impl Loader {
+    /// Sets an environment variable, so it must come before any thread is started.
     pub fn open() -> Result<Loader, VulkanError> {
+        // A cached shader hides a bug in the compiler, and candidates would fill the user's cache.
+        const NO_CACHE: &str = "MESA_SHADER_CACHE_DISABLE";
+        if std::env::var_os(NO_CACHE).is_none() {
+            // Only the `vulkan` command gets here, and it has one thread until the driver is loaded.
+            unsafe { std::env::set_var(NO_CACHE, "true") };
+        }
         let entry = unsafe { ash::Entry::load() }.map_err(VulkanError::NoLoader)?;
         let known =
             starting("vkEnumerateInstanceVersion", unsafe { entry.try_enumerate_instance_version() })?;
