@@ -115,3 +115,15 @@ fn mistakes_are_explained_and_lose_nothing() {
     assert!(run(&sandbox, &["reduce", "original.spv"], "", 1).contains("already holds results"));
     assert!(run(&sandbox, &["reduce", "shrunk/minimal.spv"], "--force", 1).contains("is an input"));
 }
+
+#[test]
+fn a_result_that_fails_only_sometimes_gives_way_to_a_steady_one() {
+    // Small shaders show the bug the first time only.
+    let sandbox = Sandbox::with_test(
+        r#"has 185 && { [ $(wc -c < "$1") -gt 1000 ] || [ $(grep -cxF "$(cksum < "$1")" log) = 1 ]; }"#,
+    );
+    let text = sandbox.shrink(&["--deep"], 0);
+    assert!(text.contains("only sometimes") && !text.contains("flaky"), "{text}");
+    assert!(sandbox.read("shrunk/minimal.spv").len() > 1000);
+    assert_eq!(sandbox.summary()["minimal"]["confirmed"], true);
+}

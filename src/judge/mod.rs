@@ -13,7 +13,7 @@ mod validator;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 pub use command::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, find_on_path, is_script};
@@ -115,6 +115,8 @@ pub struct Judge {
     pub baseline: OnceLock<Baseline>,
     /// How many tests may run at once. They can wait for each other, as for one device.
     pub jobs: usize,
+    /// Lengthens the candidate's path, which shifts what a test has in memory.
+    pub path_padding: AtomicUsize,
     scratch: Scratch,
     shared: Option<Shared>,
     runs: AtomicU64,
@@ -130,6 +132,7 @@ impl Judge {
             test,
             baseline: OnceLock::new(),
             jobs: 1,
+            path_padding: AtomicUsize::new(0),
             scratch,
             runs: AtomicU64::new(0),
             most_runs: most_runs.unwrap_or(u64::MAX),
@@ -197,7 +200,8 @@ impl Judge {
         let Ok(earlier) = self.runs.fetch_update(Ordering::Relaxed, Ordering::Relaxed, count_in) else {
             return Ok(None);
         };
-        let workspace = self.scratch.workspace(&self.test, earlier + 1, shader)?;
+        let padding = self.path_padding.load(Ordering::Relaxed);
+        let workspace = self.scratch.workspace(&self.test, earlier + 1, padding, shader)?;
         let line = self.shared.as_ref().map_or(&self.test.command, |shared| &shared.command);
         let mut command = line.build(&workspace.candidate, self.test.isolate);
         command.env("TMPDIR", &workspace.temp).envs(self.shared.iter().map(|it| (SHARED_FOLDER, &it.folder)));

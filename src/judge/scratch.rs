@@ -70,8 +70,14 @@ impl Scratch {
     }
 
     /// The files of run `number`.
-    pub(super) fn workspace(&self, test: &Test, number: u64, shader: &[u8]) -> Result<Workspace, JudgeError> {
-        let folder = self.root.join(format!("run-{number:04}"));
+    pub(super) fn workspace(
+        &self,
+        test: &Test,
+        number: u64,
+        padding: usize,
+        shader: &[u8],
+    ) -> Result<Workspace, JudgeError> {
+        let folder = self.root.join(format!("run-{number:04}{}", "_".repeat(padding)));
         let temp = folder.join("tmp");
         fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
         let (mut file, candidate) = match &test.candidate_prefix {

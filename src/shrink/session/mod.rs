@@ -1,5 +1,6 @@
 //! One sitting of a shrink: answers from the checkpoint or from tests, and the best result on disk.
 
+mod confirmation;
 mod results;
 
 use std::time::{Duration, Instant};
@@ -52,6 +53,8 @@ pub struct Session<'s> {
     /// The best variant, until a deep shrink goes on from it.
     smallest: Specimen,
     smallest_size: usize,
+    /// Each shader that a deep shrink has accepted, in order.
+    trail: Vec<Specimen>,
     unsaved: Unsaved,
     /// After a resume, the summary of the results on disk, until they are replaced.
     held: Option<Summary>,
@@ -92,6 +95,7 @@ impl<'s> Session<'s> {
             phase: if applied == 0 { "testing the shader" } else { "testing the full variant" },
             smallest: best.specimen.clone(),
             smallest_size: size,
+            trail: vec![],
             best,
             unsaved: Unsaved::default(),
             held: None,
@@ -167,22 +171,6 @@ impl<'s> Session<'s> {
         self.transformations.recorded == 0
     }
 
-    /// Tests each result a second time, unless an earlier sitting has or no run is left.
-    pub fn confirm(&mut self) -> Result<(), Stop> {
-        self.enter("confirming");
-        let reduced = (!self.is_bare()).then(|| self.best.specimen.clone());
-        for result in reduced.into_iter().chain([self.smallest.clone()]) {
-            if self.output.checkpoint.get(result.digest(), true).is_none() {
-                self.save_if_changed()?;
-                match self.test_alone(&result) {
-                    Err(Stop::TestLimit) => {}
-                    second => self.record(&result, &second?, true)?,
-                }
-            }
-        }
-        Ok(())
-    }
-
     fn improve(&mut self, specimen: &Specimen) {
         self.smallest_size = specimen.module().instruction_count();
         (self.smallest, self.unsaved.minimal) = (specimen.clone(), true);
@@ -191,6 +179,8 @@ impl<'s> Session<'s> {
             self.instructions.reduced = self.smallest_size;
             self.best = Candidate { variant: variant.clone(), specimen: specimen.clone() };
             self.unsaved.reduced = true;
+        } else {
+            self.trail.push(specimen.clone());
         }
         let tests = self.output.checkpoint.get(specimen.digest(), false).map_or(0, |entry| entry.runs);
         self.history.push(Progress { tests, ..self.progress() });
