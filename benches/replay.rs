@@ -24,12 +24,18 @@ fn median<T>(mut work: impl FnMut() -> T) -> f64 {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let paths: Vec<PathBuf> =
-        std::env::args_os().skip(1).filter(|it| it != "--bench").map(PathBuf::from).collect();
+    let paths: Vec<PathBuf> = std::env::args_os()
+        .skip(1)
+        .filter(|it| it != "--bench")
+        .map(PathBuf::from)
+        .collect();
     let sequence = paths.first().map_or(Path::new(EXAMPLE), PathBuf::as_path);
     let whole = Recording::open(sequence, paths.get(1).map(PathBuf::as_path), None)?;
 
-    println!("{:>8} {:>10} {:>9} {:>10} {:>6}", "steps", "replay ms", "us a step", "shrink ms", "tests");
+    println!(
+        "{:>8} {:>10} {:>9} {:>10} {:>6}",
+        "steps", "replay ms", "us a step", "shrink ms", "tests"
+    );
     for recording in [whole.first(whole.len() / 10), whole] {
         let replay = median(|| recording.replay());
         // Anything that has grown a tenth as much as the variant is interesting.
@@ -44,7 +50,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             })
         });
         let each = replay * 1e3 / recording.len() as f64;
-        println!("{:>8} {replay:>10.2} {each:>9.2} {shrink:>10.1} {tests:>6}", recording.len());
+        println!(
+            "{:>8} {replay:>10.2} {each:>9.2} {shrink:>10.1} {tests:>6}",
+            recording.len()
+        );
     }
     Ok(())
 }

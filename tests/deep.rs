@@ -12,13 +12,19 @@ const VARIABLE: &str = "0004003b";
 /// The test wants a loop, and counts its runs in `runs`.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.script("loop.sh", &format!("echo >> runs\nod -An -v -tx4 \"$1\" | grep -q {LOOP_MERGE}"));
+    sandbox.script(
+        "loop.sh",
+        &format!("echo >> runs\nod -An -v -tx4 \"$1\" | grep -q {LOOP_MERGE}"),
+    );
     sandbox
 }
 
 fn run(sandbox: &Sandbox, start: &[&str], flags: &str, status: i32) -> String {
     let flags: Vec<&str> = flags.split_whitespace().collect();
-    sandbox.run(&[start, &["--test", "./loop.sh", "--no-validate"], &flags].concat(), status)
+    sandbox.run(
+        &[start, &["--test", "./loop.sh", "--no-validate"], &flags].concat(),
+        status,
+    )
 }
 
 fn reduce(sandbox: &Sandbox, flags: &str) -> String {
@@ -27,7 +33,11 @@ fn reduce(sandbox: &Sandbox, flags: &str) -> String {
 
 fn count(sandbox: &Sandbox, file: &str, word: &str) -> usize {
     let word = u32::from_str_radix(word, 16).unwrap().to_le_bytes();
-    sandbox.read(file).chunks(4).filter(|&it| it == word).count()
+    sandbox
+        .read(file)
+        .chunks(4)
+        .filter(|&it| it == word)
+        .count()
 }
 
 #[test]
@@ -35,17 +45,29 @@ fn deep_adds_a_minimal_shader_and_leaves_the_other_results_as_they_are() {
     let sandbox = sandbox();
     run(&sandbox, &[SEQ], "-o plain", 0);
     let output = run(&sandbox, &[SEQ], "--deep -o deep", 0);
-    assert!(output.contains("not equivalent to the original"), "{output}");
+    assert!(
+        output.contains("not equivalent to the original"),
+        "{output}"
+    );
     for name in ["reduced.spv", "reduced.pb"] {
-        assert_eq!(sandbox.read(format!("plain/{name}")), sandbox.read(format!("deep/{name}")));
+        assert_eq!(
+            sandbox.read(format!("plain/{name}")),
+            sandbox.read(format!("deep/{name}"))
+        );
     }
     assert_eq!(count(&sandbox, "deep/minimal.spv", LOOP_MERGE), 1);
     let minimal = &sandbox.json("deep/summary.json")["minimal"];
     assert!(minimal["instructions"].as_u64().unwrap() <= 18, "{minimal}");
-    assert!(minimal["confirmed"] == true && minimal["equivalent_to_original"] == false, "{minimal}");
+    assert!(
+        minimal["confirmed"] == true && minimal["equivalent_to_original"] == false,
+        "{minimal}"
+    );
 
     run(&sandbox, &[SEQ], "--deep -o plain --resume", 0);
-    assert_eq!(sandbox.read("plain/minimal.spv"), sandbox.read("deep/minimal.spv"));
+    assert_eq!(
+        sandbox.read("plain/minimal.spv"),
+        sandbox.read("deep/minimal.spv")
+    );
     run(&sandbox, &[SEQ], "-o deep --force", 0);
     assert!(!sandbox.path("deep/minimal.spv").exists());
 }
@@ -86,16 +108,43 @@ fn the_interface_can_be_kept() {
 #[test]
 fn the_validator_has_the_last_word() {
     let sandbox = sandbox();
-    sandbox.script("picky.sh", &format!("od -An -v -tx4 \"$1\" | grep -q {SELECTION_MERGE}"));
-    sandbox.run(&["reduce", "original.spv", "--test", "./loop.sh", "--validator", "./picky.sh"], 0);
+    sandbox.script(
+        "picky.sh",
+        &format!("od -An -v -tx4 \"$1\" | grep -q {SELECTION_MERGE}"),
+    );
+    sandbox.run(
+        &[
+            "reduce",
+            "original.spv",
+            "--test",
+            "./loop.sh",
+            "--validator",
+            "./picky.sh",
+        ],
+        0,
+    );
     assert_eq!(count(&sandbox, "shrunk/minimal.spv", SELECTION_MERGE), 1);
 }
 
 #[test]
 fn another_failure_is_saved_as_a_shader() {
     let sandbox = sandbox();
-    sandbox.script("two.sh", "if ./loop.sh \"$1\"; then echo 'error: loop'; else echo 'error: other'; fi");
-    sandbox.run(&["reduce", "original.spv", "--test", "./two.sh", "--grep", "error: .*", "--no-validate"], 0);
+    sandbox.script(
+        "two.sh",
+        "if ./loop.sh \"$1\"; then echo 'error: loop'; else echo 'error: other'; fi",
+    );
+    sandbox.run(
+        &[
+            "reduce",
+            "original.spv",
+            "--test",
+            "./two.sh",
+            "--grep",
+            "error: .*",
+            "--no-validate",
+        ],
+        0,
+    );
     assert_eq!(count(&sandbox, "shrunk/minimal.spv", LOOP_MERGE), 1);
     let summary = sandbox.json("shrunk/summary.json");
     let file = summary["other_bugs"][0]["bundle"].as_str().unwrap();
@@ -105,12 +154,25 @@ fn another_failure_is_saved_as_a_shader() {
 #[test]
 fn mistakes_are_explained_and_lose_nothing() {
     let sandbox = sandbox();
-    let output = sandbox.run(&["reduce", "original.spv", "--test", "false", "--no-validate"], 3);
-    assert!(output.contains("the shader is not interesting") && !sandbox.path("shrunk").exists(), "{output}");
+    let output = sandbox.run(
+        &["reduce", "original.spv", "--test", "false", "--no-validate"],
+        3,
+    );
+    assert!(
+        output.contains("the shader is not interesting") && !sandbox.path("shrunk").exists(),
+        "{output}"
+    );
     assert!(run(&sandbox, &["reduce", SEQ], "", 1).contains(SEQ));
-    assert!(sandbox.run(&[SEQ, "--deep", "--vulkan", "image"], 2).contains("without --deep"));
+    assert!(
+        sandbox
+            .run(&[SEQ, "--deep", "--vulkan", "image"], 2)
+            .contains("without --deep")
+    );
 
-    let output = sandbox.run(&["reduce", "original.spv", "--test", "true", "--no-validate"], 0);
+    let output = sandbox.run(
+        &["reduce", "original.spv", "--test", "true", "--no-validate"],
+        0,
+    );
     assert!(output.contains("no code left"), "{output}");
     assert!(run(&sandbox, &["reduce", "original.spv"], "", 1).contains("already holds results"));
     assert!(run(&sandbox, &["reduce", "shrunk/minimal.spv"], "--force", 1).contains("is an input"));
@@ -123,7 +185,10 @@ fn a_result_that_fails_only_sometimes_gives_way_to_a_steady_one() {
         r#"has 185 && { [ $(wc -c < "$1") -gt 1000 ] || [ $(grep -cxF "$(cksum < "$1")" log) = 1 ]; }"#,
     );
     let text = sandbox.shrink(&["--deep"], 0);
-    assert!(text.contains("only sometimes") && !text.contains("flaky"), "{text}");
+    assert!(
+        text.contains("only sometimes") && !text.contains("flaky"),
+        "{text}"
+    );
     assert!(sandbox.read("shrunk/minimal.spv").len() > 1000);
     assert_eq!(sandbox.summary()["minimal"]["confirmed"], true);
 }

@@ -10,33 +10,61 @@ use common::bug::{BUG, unbroken_result};
 use common::{SEQ, Sandbox, assert_says, finish};
 use rustix::process::Signal;
 
-const OUTPUTS: [&str; 3] = ["final.spv", "final.transformations", "final.transformations_json"];
+const OUTPUTS: [&str; 3] = [
+    "final.spv",
+    "final.transformations",
+    "final.transformations_json",
+];
 
 /// gfauto's files, a link named `spirv-fuzz`, and a test that takes gfauto's arguments.
 fn gfauto(test: &str) -> Sandbox {
     let sandbox = Sandbox::with_test(test);
-    for (from, to) in
-        [("original.spv", "V.spv_orig"), ("original.facts", "V.facts"), (SEQ, "V.transformations")]
-    {
+    for (from, to) in [
+        ("original.spv", "V.spv_orig"),
+        ("original.facts", "V.facts"),
+        (SEQ, "V.transformations"),
+    ] {
         fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
     }
     fs::create_dir(sandbox.path("W W")).unwrap();
-    sandbox.script("bin/gfauto_interestingness_test", "echo \"$@\" >> arguments; exec ./test.sh \"$5\"");
-    symlink(env!("CARGO_BIN_EXE_spirv-shrink"), sandbox.path("bin/spirv-fuzz")).unwrap();
+    sandbox.script(
+        "bin/gfauto_interestingness_test",
+        "echo \"$@\" >> arguments; exec ./test.sh \"$5\"",
+    );
+    symlink(
+        env!("CARGO_BIN_EXE_spirv-shrink"),
+        sandbox.path("bin/spirv-fuzz"),
+    )
+    .unwrap();
     sandbox
 }
 
 fn spirv_fuzz(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     let mut command = Command::new(sandbox.path("bin/spirv-fuzz"));
-    command.args(["V.spv_orig", "-o", "W W/final.spv"]).args(arguments).current_dir(sandbox.path(""));
-    command.env("PATH", sandbox.path("bin")).env("TMPDIR", sandbox.path("tmp"));
+    command
+        .args(["V.spv_orig", "-o", "W W/final.spv"])
+        .args(arguments)
+        .current_dir(sandbox.path(""));
+    command
+        .env("PATH", sandbox.path("bin"))
+        .env("TMPDIR", sandbox.path("tmp"));
     command
 }
 
 fn shrink(sandbox: &Sandbox, flags: &[&str]) -> Command {
     let mut command = spirv_fuzz(sandbox, flags);
-    command.args(["--shrink=V.transformations", "--shrinker-temp-file-prefix=W W/temp_", "--"]);
-    command.args(["gfauto_interestingness_test", "DIR", "--override_shader", "variant", ".frag.spv"]);
+    command.args([
+        "--shrink=V.transformations",
+        "--shrinker-temp-file-prefix=W W/temp_",
+        "--",
+    ]);
+    command.args([
+        "gfauto_interestingness_test",
+        "DIR",
+        "--override_shader",
+        "variant",
+        ".frag.spv",
+    ]);
     command
 }
 
@@ -47,12 +75,20 @@ fn takes_gfauto_s_command_line() {
     assert_eq!(sandbox.list("W W"), OUTPUTS);
     assert_says(
         &sandbox.lines("arguments")[0],
-        &["DIR --override_shader variant .frag.spv /", "W W/temp_0001.spv"],
+        &[
+            "DIR --override_shader variant .frag.spv /",
+            "W W/temp_0001.spv",
+        ],
     );
     let shader = sandbox.read("W W/final.spv");
     assert!(shader == unbroken_result().0[0]);
     for sequence in &OUTPUTS[1..] {
-        assert!(sandbox.replay(&[&format!("W W/{sequence}"), "--shader", "V.spv_orig"]).0 == shader);
+        assert!(
+            sandbox
+                .replay(&[&format!("W W/{sequence}"), "--shader", "V.spv_orig"])
+                .0
+                == shader
+        );
     }
     sandbox.assert_nothing_left();
 }
@@ -60,17 +96,37 @@ fn takes_gfauto_s_command_line() {
 #[test]
 fn works_as_a_subcommand_and_without_the_dashes() {
     let sandbox = Sandbox::with_test("has 185");
-    let arguments =
-        ["spirv-fuzz", "original.spv", "--shrink=variant.transformations", "-o", "out.spv", "./test.sh"];
+    let arguments = [
+        "spirv-fuzz",
+        "original.spv",
+        "--shrink=variant.transformations",
+        "-o",
+        "out.spv",
+        "./test.sh",
+    ];
     finish(sandbox.command(&arguments).env("PATH", "/nonexistent"), 0);
-    assert_eq!(sandbox.json("out.transformations_json")["transformation"].as_array().unwrap().len(), 1);
-    assert!(!sandbox.list("").iter().any(|name| name.starts_with("temp_")));
+    assert_eq!(
+        sandbox.json("out.transformations_json")["transformation"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    assert!(
+        !sandbox
+            .list("")
+            .iter()
+            .any(|name| name.starts_with("temp_"))
+    );
 }
 
 #[test]
 fn the_step_limit_counts_runs_after_the_first() {
     let sandbox = gfauto(BUG);
-    assert_says(&finish(&mut shrink(&sandbox, &["--shrinker-step-limit=3"]), 0), &["step limit"]);
+    assert_says(
+        &finish(&mut shrink(&sandbox, &["--shrinker-step-limit=3"]), 0),
+        &["step limit"],
+    );
     assert_eq!(sandbox.lines("log").len(), 4);
     assert!(Sandbox::has_bug(&sandbox.read("W W/final.spv")));
 }
@@ -81,8 +137,14 @@ fn writes_no_shader_on_failure() {
     finish(&mut shrink(&sandbox, &[]), 3);
     sandbox.write("V.transformations", "\n\x05cut");
     finish(&mut shrink(&sandbox, &[]), 1);
-    finish(&mut spirv_fuzz(&sandbox, &["--replay=V.transformations"]), 1);
-    finish(&mut spirv_fuzz(&sandbox, &["--shrink=V.transformations"]), 2);
+    finish(
+        &mut spirv_fuzz(&sandbox, &["--replay=V.transformations"]),
+        1,
+    );
+    finish(
+        &mut spirv_fuzz(&sandbox, &["--shrink=V.transformations"]),
+        2,
+    );
     assert!(sandbox.list("W W").is_empty());
 }
 
@@ -90,7 +152,12 @@ fn writes_no_shader_on_failure() {
 fn after_a_signal_there_is_no_shader_and_the_same_command_goes_on() {
     for (signal, status) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
         let sandbox = gfauto(&format!("[ $run != 8 ] || hang\n{BUG}"));
-        assert_eq!(sandbox.start_until_hung(&mut shrink(&sandbox, &[])).stop(signal), status);
+        assert_eq!(
+            sandbox
+                .start_until_hung(&mut shrink(&sandbox, &[]))
+                .stop(signal),
+            status
+        );
         sandbox.assert_nothing_left();
         assert_eq!(sandbox.list("W W"), ["final.shrinking"]);
         finish(&mut shrink(&sandbox, &[]), 0);
@@ -104,11 +171,20 @@ fn replays_a_range_where_zero_means_all() {
     let sandbox = gfauto("true");
     for (theirs, ours) in [("0", "189"), ("170", "170"), ("-9", "180")] {
         finish(
-            &mut spirv_fuzz(&sandbox, &["--replay=V.transformations", &format!("--replay-range={theirs}")]),
+            &mut spirv_fuzz(
+                &sandbox,
+                &[
+                    "--replay=V.transformations",
+                    &format!("--replay-range={theirs}"),
+                ],
+            ),
             0,
         );
         assert_eq!(sandbox.list("W W"), OUTPUTS);
-        assert!(sandbox.read("W W/final.spv") == sandbox.replay(&["V.transformations", "--range", ours]).0);
+        assert!(
+            sandbox.read("W W/final.spv")
+                == sandbox.replay(&["V.transformations", "--range", ours]).0
+        );
     }
 }
 
@@ -123,9 +199,20 @@ fn replay_validation_checks_the_variant_with_the_six_flags() {
         "--skip-block-layout",
     ];
     let sandbox = gfauto("! has 185");
-    sandbox.script("bin/spirv-val", "echo \"$@\" > arguments; exec ./test.sh \"$7\"");
-    let replay = || spirv_fuzz(&sandbox, &[&["--replay=V.transformations"], &FLAGS[..]].concat());
-    assert_says(&finish(replay().arg("--replay-validation"), 1), &["rejects the variant"]);
+    sandbox.script(
+        "bin/spirv-val",
+        "echo \"$@\" > arguments; exec ./test.sh \"$7\"",
+    );
+    let replay = || {
+        spirv_fuzz(
+            &sandbox,
+            &[&["--replay=V.transformations"], &FLAGS[..]].concat(),
+        )
+    };
+    assert_says(
+        &finish(replay().arg("--replay-validation"), 1),
+        &["rejects the variant"],
+    );
     assert_says(&sandbox.text("arguments"), &FLAGS);
     assert!(sandbox.list("W W").is_empty());
     finish(&mut replay(), 0);

@@ -14,15 +14,24 @@ const CRASH: &str = "kill -s SEGV $$";
 #[track_caller]
 fn run(sandbox: &Sandbox, script: &str, arguments: &[&str], status: i32) -> String {
     let mut command = Command::new(format!("{SCRIPTS}/{script}"));
-    command.args(arguments).current_dir(sandbox.path("")).env("TMPDIR", sandbox.path("tmp"));
+    command
+        .args(arguments)
+        .current_dir(sandbox.path(""))
+        .env("TMPDIR", sandbox.path("tmp"));
     let output = finish(with_stand_ins(sandbox, &mut command), status);
     assert_eq!(sandbox.path("tmp").read_dir().unwrap().count(), 0);
     output
 }
 
 fn with_stand_ins<'c>(sandbox: &Sandbox, command: &'c mut Command) -> &'c mut Command {
-    let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
-    command.env("PATH", path).env("DEVICE_FOLDER", sandbox.path("tmp"))
+    let path = format!(
+        "{}:{}",
+        sandbox.path("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    command
+        .env("PATH", path)
+        .env("DEVICE_FOLDER", sandbox.path("tmp"))
 }
 
 /// For each body of a stand-in for `tool`, the script's exit status.
@@ -49,10 +58,30 @@ fn compiler_scripts_tell_a_bug_from_success_and_from_a_missing_tool() {
         "spirv-cross",
         &[(CRASH, 0), ("exit 1", 0), ("exit 0", 1), ("exit 127", 127)],
     );
-    check(&sandbox, "naga.sh", "naga", &[("exit 101", 0), ("exit 1", 0), ("exit 0", 1), ("exit 127", 127)]);
+    check(
+        &sandbox,
+        "naga.sh",
+        "naga",
+        &[
+            ("exit 101", 0),
+            ("exit 1", 0),
+            ("exit 0", 1),
+            ("exit 127", 127),
+        ],
+    );
     sandbox.script("bin/spirv-val", "exit 1");
-    check(&sandbox, "spirv-opt-invalid.sh", "spirv-opt", &[(CRASH, 139), ("exit 1", 1), ("exit 0", 0)]);
-    check(&sandbox, "spirv-opt-invalid.sh", "spirv-val", &[("exit 0", 1), (CRASH, 139), ("exit 127", 127)]);
+    check(
+        &sandbox,
+        "spirv-opt-invalid.sh",
+        "spirv-opt",
+        &[(CRASH, 139), ("exit 1", 1), ("exit 0", 0)],
+    );
+    check(
+        &sandbox,
+        "spirv-opt-invalid.sh",
+        "spirv-val",
+        &[("exit 0", 1), (CRASH, 139), ("exit 127", 127)],
+    );
 }
 
 #[test]
@@ -61,7 +90,13 @@ fn flags_replace_the_default() {
     sandbox.script("bin/spirv-opt", "echo \"$@\"");
     assert!(run(&sandbox, "spirv-opt-crash.sh", &["a.spv"], 1).starts_with("-O a.spv"));
     assert!(
-        run(&sandbox, "spirv-opt-crash.sh", &["--ccp", "-Os", "a.spv"], 1).starts_with("--ccp -Os a.spv")
+        run(
+            &sandbox,
+            "spirv-opt-crash.sh",
+            &["--ccp", "-Os", "a.spv"],
+            1
+        )
+        .starts_with("--ccp -Os a.spv")
     );
 }
 
@@ -72,13 +107,25 @@ fn vulkan_scripts_tell_a_crash_from_a_wrong_picture() {
         &sandbox,
         "vulkan-crash.sh",
         "spirv-shrink",
-        &[(CRASH, 0), ("exit 4", 0), ("exit 0", 1), ("exit 3", 3), (differs, 1)],
+        &[
+            (CRASH, 0),
+            ("exit 4", 0),
+            ("exit 0", 1),
+            ("exit 3", 3),
+            (differs, 1),
+        ],
     );
     check(
         &sandbox,
         "vulkan-image.sh",
         "spirv-shrink",
-        &[(differs, 0), ("exit 1", 1), ("exit 0", 1), ("exit 3", 3), (CRASH, 139)],
+        &[
+            (differs, 0),
+            ("exit 1", 1),
+            ("exit 0", 1),
+            ("exit 3", 3),
+            (CRASH, 139),
+        ],
     );
 }
 
@@ -86,7 +133,10 @@ fn vulkan_scripts_tell_a_crash_from_a_wrong_picture() {
 fn with_remote_machines() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("remote/empty", "");
-    sandbox.script("bin/ssh", "[ \"$4\" = board ] || exit 255\ncd remote && sh -c \"$5\"");
+    sandbox.script(
+        "bin/ssh",
+        "[ \"$4\" = board ] || exit 255\ncd remote && sh -c \"$5\"",
+    );
     // As old versions do, it ends lines in CRLF and drops the command's status.
     sandbox.script(
         "bin/adb",
@@ -102,7 +152,8 @@ fn remote_scripts_carry_files_words_and_status() {
     let sandbox = with_remote_machines();
     sandbox.write("it's here.facts", "known\n");
     for (script, first) in REMOTE_SCRIPTS {
-        let remotely = |words: &[&str], status| run(&sandbox, script, &[first, words].concat(), status);
+        let remotely =
+            |words: &[&str], status| run(&sandbox, script, &[first, words].concat(), status);
         assert_eq!(remotely(&["cat", "it's here.facts"], 0).trim(), "known");
         assert_eq!(
             remotely(&["printf", "[%s]", "it's $HOME; *", "", "absent.spv"], 0).trim(),
@@ -117,8 +168,13 @@ fn remote_scripts_carry_files_words_and_status() {
 fn remote_scripts_report_a_lost_connection() {
     let sandbox = with_remote_machines();
     sandbox.script("bin/sleep", "");
-    assert!(run(&sandbox, "ssh.sh", &["elsewhere", "true"], 126).contains("cannot reach elsewhere"));
-    sandbox.script("bin/ssh", "[ -e tried ] || { : >tried; exit 255; }\nsh -c \"$5\"");
+    assert!(
+        run(&sandbox, "ssh.sh", &["elsewhere", "true"], 126).contains("cannot reach elsewhere")
+    );
+    sandbox.script(
+        "bin/ssh",
+        "[ -e tried ] || { : >tried; exit 255; }\nsh -c \"$5\"",
+    );
     run(&sandbox, "ssh.sh", &["board", "cat", "original.facts"], 0);
     sandbox.script("bin/adb", "[ \"$1\" != shell ]");
     assert!(run(&sandbox, "adb.sh", &["true"], 126).contains("lost the device"));
@@ -128,8 +184,14 @@ fn remote_scripts_report_a_lost_connection() {
 fn a_crash_on_another_machine_shrinks() {
     for (script, first) in REMOTE_SCRIPTS {
         let sandbox = with_remote_machines();
-        sandbox.script("remote/harness", &format!("cmp -s \"$1\" \"$2\" || {CRASH}"));
-        let test = format!("'{SCRIPTS}/{script}' {} ./harness {{original}} {{}}", first.join(" "));
+        sandbox.script(
+            "remote/harness",
+            &format!("cmp -s \"$1\" \"$2\" || {CRASH}"),
+        );
+        let test = format!(
+            "'{SCRIPTS}/{script}' {} ./harness {{original}} {{}}",
+            first.join(" ")
+        );
         let mut shrink = sandbox.command(&[SEQ, "--crash", "--no-validate", "--test", &test]);
         finish(with_stand_ins(&sandbox, &mut shrink), 0);
         let summary = sandbox.json("shrunk/summary.json");
@@ -144,7 +206,10 @@ fn a_crash_on_another_machine_shrinks() {
 fn with_bug(case: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     for name in ["original.spv", "original.facts", SEQ] {
-        sandbox.write(name, std::fs::read(format!("{BUGS}/{case}/{name}")).unwrap());
+        sandbox.write(
+            name,
+            std::fs::read(format!("{BUGS}/{case}/{name}")).unwrap(),
+        );
     }
     sandbox.run(&["replay", SEQ, "-o", "variant.spv"], 0);
     sandbox
@@ -178,8 +243,26 @@ fn naga_accepts_a_shader_and_rejects_half_of_it() {
 #[ignore = "needs lavapipe 22.3 as the first device, and ../shared"]
 fn vulkan_scripts_find_a_real_wrong_picture() {
     let sandbox = with_bug("lavapipe-image-3");
-    sandbox.script("bin/spirv-shrink", concat!("exec '", env!("CARGO_BIN_EXE_spirv-shrink"), "' \"$@\""));
-    run(&sandbox, "vulkan-image.sh", &["variant.spv", "--compare", "original.spv"], 0);
-    run(&sandbox, "vulkan-image.sh", &["original.spv", "--compare", "original.spv"], 1);
-    run(&sandbox, "vulkan-crash.sh", &["variant.spv", "--facts", "original.facts"], 1);
+    sandbox.script(
+        "bin/spirv-shrink",
+        concat!("exec '", env!("CARGO_BIN_EXE_spirv-shrink"), "' \"$@\""),
+    );
+    run(
+        &sandbox,
+        "vulkan-image.sh",
+        &["variant.spv", "--compare", "original.spv"],
+        0,
+    );
+    run(
+        &sandbox,
+        "vulkan-image.sh",
+        &["original.spv", "--compare", "original.spv"],
+        1,
+    );
+    run(
+        &sandbox,
+        "vulkan-crash.sh",
+        &["variant.spv", "--facts", "original.facts"],
+        1,
+    );
 }

@@ -17,14 +17,21 @@ fn each_run_has_its_own_group_temporary_folder_and_file_name() {
     ));
     sandbox.shrink(&[], 0);
     assert!(!sandbox.path("shared").exists());
-    assert_eq!(sandbox.lines("names").iter().collect::<HashSet<_>>().len(), 2 * sandbox.lines("log").len());
+    assert_eq!(
+        sandbox.lines("names").iter().collect::<HashSet<_>>().len(),
+        2 * sandbox.lines("log").len()
+    );
     sandbox.assert_nothing_left();
 }
 
 #[test]
 fn keep_temps_keeps_them() {
-    let sandbox = Sandbox::with_test(r#": > "$TMPDIR/mine"; printf '%s\n' "$TMPDIR/mine" "$1" >> kept"#);
-    assert_says(&sandbox.shrink(&["--keep-temps"], 0), &["keeping temporary files in"]);
+    let sandbox =
+        Sandbox::with_test(r#": > "$TMPDIR/mine"; printf '%s\n' "$TMPDIR/mine" "$1" >> kept"#);
+    assert_says(
+        &sandbox.shrink(&["--keep-temps"], 0),
+        &["keeping temporary files in"],
+    );
     let kept = sandbox.lines("kept");
     assert!(kept.len() >= 4 && kept.iter().all(|path| sandbox.path(path).exists()));
 }
@@ -39,14 +46,27 @@ fn a_child_that_outlives_the_test_is_ended_and_not_waited_for() {
 #[test]
 fn a_timeout_ends_the_whole_group() {
     let sandbox = Sandbox::with_test("hang");
-    assert_says(&sandbox.shrink(&["--timeout", "1"], 3), &["timed out", "--hang"]);
+    assert_says(
+        &sandbox.shrink(&["--timeout", "1"], 3),
+        &["timed out", "--hang"],
+    );
     sandbox.assert_nothing_left();
 }
 
 #[test]
 fn the_time_limit_adapts_to_the_first_run() {
     let sandbox = Sandbox::with_test("[ $run = 1 ] || hang");
-    let text = sandbox.run(&[SEQ, "--test", "./test.sh", "--no-validate", "--max-tests", "2"], 0);
+    let text = sandbox.run(
+        &[
+            SEQ,
+            "--test",
+            "./test.sh",
+            "--no-validate",
+            "--max-tests",
+            "2",
+        ],
+        0,
+    );
     assert_says(&text, &["1 candidate timed out", "--timeout"]);
     sandbox.assert_nothing_left();
 }
@@ -56,7 +76,9 @@ fn tests_that_are_no_longer_needed_are_cancelled() {
     let plain = Sandbox::with_test(BUG);
     plain.shrink(&[], 0);
     // Every guess that one job alone would not have made hangs.
-    let sandbox = Sandbox::with_test(&format!("grep -qxF \"$(cksum < \"$1\")\" needed || hang\n{BUG}"));
+    let sandbox = Sandbox::with_test(&format!(
+        "grep -qxF \"$(cksum < \"$1\")\" needed || hang\n{BUG}"
+    ));
     sandbox.write("needed", plain.read("log"));
     sandbox.shrink(&["-j", "4"], 0);
     assert!(sandbox.result() == plain.result() && !sandbox.lines("pids").is_empty());
@@ -78,7 +100,9 @@ fn long_output_does_not_fill_memory() {
     let sandbox = Sandbox::with_test("head -c 400000000 /dev/zero; hang");
     let running = sandbox.start_until_hung(&mut sandbox.shrink_command(&[]));
     let status = std::fs::read_to_string(format!("/proc/{}/status", running.id())).unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
     assert!(peak.unwrap().parse::<u32>().unwrap() < 100_000, "{status}");
     drop(running);
     sandbox.assert_nothing_left();
@@ -117,7 +141,10 @@ fn each_matcher_finds_the_same_result_as_a_script() {
     let (expected, _) = unbroken_result();
     for (failure, flags) in [
         ("kill -s SEGV $$", &["--crash"][..]),
-        (r#"echo "cc: $1: ir.cpp:12: Assertion \`%$run at 0x7f$$' failed." >&2; exit 1"#, &["--crash"]),
+        (
+            r#"echo "cc: $1: ir.cpp:12: Assertion \`%$run at 0x7f$$' failed." >&2; exit 1"#,
+            &["--crash"],
+        ),
         ("echo \"error: bad id $run\"", &["--grep", "^error: bad"]),
         ("echo \"error: bad id $run\" >&2", &["--grep", r"id \d+$"]),
         ("exit 42", &["--exit-code", "42"]),
@@ -132,7 +159,10 @@ fn each_matcher_finds_the_same_result_as_a_script() {
 fn crash_knows_panics_and_sanitizers_but_not_plain_errors() {
     for (output, status) in [
         ("thread 'main' panicked at lib.rs:1:2:", 0),
-        ("==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020", 0),
+        (
+            "==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020",
+            0,
+        ),
         ("a.cpp:3:4: runtime error: signed integer overflow", 0),
         ("error: unsupported capability", 3),
     ] {
@@ -147,7 +177,10 @@ fn hang_wants_a_run_that_reaches_the_limit() {
     sandbox.shrink(&["--hang", "--timeout", "0.5", "--max-tests", "2"], 0);
     assert!(sandbox.summary()["transformations"]["remaining"].as_u64() < Some(189));
     sandbox.assert_nothing_left();
-    assert_says(&Sandbox::with_test("true").shrink(&["--hang"], 3), &["a hang", "exit status 0"]);
+    assert_says(
+        &Sandbox::with_test("true").shrink(&["--hang"], 3),
+        &["a hang", "exit status 0"],
+    );
 }
 
 #[test]
@@ -181,9 +214,15 @@ fn a_rare_bug_does_not_slip_into_a_common_one() {
         let summary = sandbox.summary();
         assert_eq!(summary["signature"], "Assertion rare failed on %ID at N");
         assert_eq!(sandbox.list("shrunk/other-bugs").len(), 2);
-        for (other, what) in summary["other_bugs"].as_array().unwrap().iter().zip(["common", "other"]) {
+        for (other, what) in summary["other_bugs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .zip(["common", "other"])
+        {
             assert_says(other["signature"].as_str().unwrap(), &[what]);
-            let (shader, _) = sandbox.replay(&[&format!("shrunk/{}", other["bundle"].as_str().unwrap())]);
+            let (shader, _) =
+                sandbox.replay(&[&format!("shrunk/{}", other["bundle"].as_str().unwrap())]);
             assert!(!Sandbox::has_bug(&shader) && is_decorated(&shader, 185) == (what == "common"));
         }
     }
@@ -205,8 +244,19 @@ fn isolate_gives_each_run_a_fresh_folder_with_a_fixed_name() {
     assert!(sandbox.result() == unbroken_result().0);
     sandbox.assert_nothing_left();
     // A script named as an argument is still found from there.
-    sandbox
-        .run(&[SEQ, "--no-validate", "--isolate", "--force", "--max-tests", "1", "--test", "sh test.sh"], 0);
+    sandbox.run(
+        &[
+            SEQ,
+            "--no-validate",
+            "--isolate",
+            "--force",
+            "--max-tests",
+            "1",
+            "--test",
+            "sh test.sh",
+        ],
+        0,
+    );
 }
 
 #[test]
@@ -230,9 +280,11 @@ fn a_result_that_fails_its_confirmation_is_called_flaky() {
 fn a_script_that_its_interpreter_cannot_run_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write("windows", "true\r\n");
-    for (test, cause) in
-        [("sh absent", "absent was not found"), ("sh windows", "CRLF"), ("cat {}|true", "not run by a shell")]
-    {
+    for (test, cause) in [
+        ("sh absent", "absent was not found"),
+        ("sh windows", "CRLF"),
+        ("cat {}|true", "not run by a shell"),
+    ] {
         assert_says(&sandbox.run(&[SEQ, "--test", test], 1), &[cause]);
     }
 }

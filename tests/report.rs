@@ -22,8 +22,14 @@ fn unzip(sandbox: &Sandbox, archive: &str, folder: &str) {
 
 #[test]
 fn tells_the_failure_the_steps_and_the_difference() {
-    let sandbox = shrunk(&format!("{BUG} && echo 'fatal: too long' && exit 7"), &["--grep", "fatal"]);
-    let (text, page) = (sandbox.text("shrunk/report.md"), sandbox.text("shrunk/report.html"));
+    let sandbox = shrunk(
+        &format!("{BUG} && echo 'fatal: too long' && exit 7"),
+        &["--grep", "fatal"],
+    );
+    let (text, page) = (
+        sandbox.text("shrunk/report.md"),
+        sandbox.text("shrunk/report.html"),
+    );
     assert_says(
         &text,
         &[
@@ -50,12 +56,22 @@ fn tells_the_failure_the_steps_and_the_difference() {
 #[test]
 fn repro_fails_on_the_result_but_not_on_its_neighbour_wherever_it_is_unpacked() {
     let sandbox = shrunk(&format!("{BUG}; status=$?; rm \"$1\"; exit $status"), &[]);
-    finish(Command::new(sandbox.path("shrunk/repro.sh")).current_dir("/"), 0);
+    finish(
+        Command::new(sandbox.path("shrunk/repro.sh")).current_dir("/"),
+        0,
+    );
 
     let elsewhere = Sandbox::new();
     elsewhere.write("report.zip", sandbox.read("shrunk/report.zip"));
     unzip(&elsewhere, "report.zip", "an 'odd' $folder");
-    for name in ["report.md", "report.html", "reduced.spv", "reduced.pb", "original.spvasm", "summary.json"] {
+    for name in [
+        "report.md",
+        "report.html",
+        "reduced.spv",
+        "reduced.pb",
+        "original.spvasm",
+        "summary.json",
+    ] {
         assert_eq!(
             elsewhere.read(format!("an 'odd' $folder/{name}")),
             sandbox.read(format!("shrunk/{name}"))
@@ -72,16 +88,39 @@ fn repro_fails_on_the_result_but_not_on_its_neighbour_wherever_it_is_unpacked() 
 #[test]
 fn the_users_text_stays_text() {
     let (sandbox, word) = (Sandbox::new(), "<i>$(touch ran)`touch ran`\n'; touch ran #");
-    sandbox.test_script(&format!("{BUG} && printf 'bad <script>\\n```\\n# <b>\\n%s.' \"$2\""));
+    sandbox.test_script(&format!(
+        "{BUG} && printf 'bad <script>\\n```\\n# <b>\\n%s.' \"$2\""
+    ));
     fs::rename(sandbox.path("test.sh"), sandbox.path("<u>a test.sh")).unwrap();
     let command = shlex::try_join(["./<u>a test.sh", "{}", word]).unwrap();
-    sandbox.run(&[SEQ, "--test", &command, "--grep", "bad|<s>\ntouch ran", "--no-validate"], 0);
+    sandbox.run(
+        &[
+            SEQ,
+            "--test",
+            &command,
+            "--grep",
+            "bad|<s>\ntouch ran",
+            "--no-validate",
+        ],
+        0,
+    );
 
     let page = sandbox.text("shrunk/report.html");
     assert!(page.contains("bad &lt;script&gt;"));
-    assert!(["<script", "<b>\n", "<i>", "<u>", "<s>"].iter().all(|tag| !page.contains(tag)));
-    assert!(sandbox.text("shrunk/report.md").contains("\n````text\nbad <script>\n```\n# <b>\n"));
-    assert!(finish(&mut Command::new(sandbox.path("shrunk/repro.sh")), 0).ends_with(&format!("\n{word}.")));
+    assert!(
+        ["<script", "<b>\n", "<i>", "<u>", "<s>"]
+            .iter()
+            .all(|tag| !page.contains(tag))
+    );
+    assert!(
+        sandbox
+            .text("shrunk/report.md")
+            .contains("\n````text\nbad <script>\n```\n# <b>\n")
+    );
+    assert!(
+        finish(&mut Command::new(sandbox.path("shrunk/repro.sh")), 0)
+            .ends_with(&format!("\n{word}."))
+    );
     assert!(!sandbox.path("ran").exists());
 }
 
@@ -90,32 +129,68 @@ fn a_script_is_never_asked_for_its_version() {
     let sandbox = Sandbox::new();
     sandbox.script("spirv-opt", r#"echo "$@" >> calls"#);
     sandbox.run(&[SEQ, "--test", "./spirv-opt", "--no-validate"], 0);
-    assert!(sandbox.text("calls").lines().all(|call| call.ends_with(".spv")));
-    assert_eq!(sandbox.json("shrunk/summary.json")["tests"]["runs"], sandbox.text("calls").lines().count());
+    assert!(
+        sandbox
+            .text("calls")
+            .lines()
+            .all(|call| call.ends_with(".spv"))
+    );
+    assert_eq!(
+        sandbox.json("shrunk/summary.json")["tests"]["runs"],
+        sandbox.text("calls").lines().count()
+    );
 }
 
 #[test]
 fn a_stopped_shrink_has_a_report_that_resuming_replaces() {
     let sandbox = shrunk(BUG, &["--max-tests", "1"]);
     assert!(sandbox.text("shrunk/report.md").contains("stopped early"));
-    assert!(sandbox.text("shrunk/report.html").contains("class=\"added\""));
+    assert!(
+        sandbox
+            .text("shrunk/report.html")
+            .contains("class=\"added\"")
+    );
     sandbox.shrink(&["--resume"], 0);
     assert!(!sandbox.text("shrunk/report.md").contains("stopped early"));
 
     sandbox.run(&[SEQ, "--test", "true", "--no-validate", "--force"], 0);
-    assert!(sandbox.text("shrunk/report.md").contains("with no transformation"));
+    assert!(
+        sandbox
+            .text("shrunk/report.md")
+            .contains("with no transformation")
+    );
     assert!(!sandbox.path("shrunk/neighbour.spv").exists());
 }
 
 #[test]
 fn a_deep_shrink_and_a_reduction_report_the_minimal_shader() {
     let sandbox = shrunk("wc -c < \"$1\"", &["--deep"]);
-    sandbox.run(&["reduce", "original.spv", "--test", "./test.sh", "--no-validate", "-o", "bare"], 0);
+    sandbox.run(
+        &[
+            "reduce",
+            "original.spv",
+            "--test",
+            "./test.sh",
+            "--no-validate",
+            "-o",
+            "bare",
+        ],
+        0,
+    );
     for folder in ["shrunk", "bare"] {
         let text = sandbox.text(format!("{folder}/report.md"));
-        assert!(text.contains(&sandbox.text(format!("{folder}/minimal.spvasm"))), "{text}");
+        assert!(
+            text.contains(&sandbox.text(format!("{folder}/minimal.spvasm"))),
+            "{text}"
+        );
         let size = finish(&mut Command::new(sandbox.path(folder).join("repro.sh")), 0);
-        assert_eq!(size.trim(), sandbox.read(format!("{folder}/minimal.spv")).len().to_string());
+        assert_eq!(
+            size.trim(),
+            sandbox
+                .read(format!("{folder}/minimal.spv"))
+                .len()
+                .to_string()
+        );
     }
 }
 
@@ -125,14 +200,20 @@ fn the_archive_holds_nothing_of_an_earlier_run() {
     sandbox.write("shrunk/minimal.spv", "orphaned");
     sandbox.shrink(&["--resume"], 0);
     unzip(&sandbox, "shrunk/report.zip", "unpacked");
-    assert!(sandbox.path("unpacked/reduced.spv").exists() && !sandbox.path("unpacked/minimal.spv").exists());
+    assert!(
+        sandbox.path("unpacked/reduced.spv").exists()
+            && !sandbox.path("unpacked/minimal.spv").exists()
+    );
 }
 
 #[test]
 fn the_result_outlives_a_report_that_cannot_be_written() {
     let sandbox = Sandbox::with_test("mkdir -p shrunk/report.html");
     let output = sandbox.shrink(&[], 0);
-    assert!(output.contains("warning: the result is saved, but not its report"), "{output}");
+    assert!(
+        output.contains("warning: the result is saved, but not its report"),
+        "{output}"
+    );
     assert_eq!(sandbox.json("shrunk/summary.json")["status"], "minimal");
 }
 
@@ -140,8 +221,22 @@ fn the_result_outlives_a_report_that_cannot_be_written() {
 fn the_report_never_replaces_the_test() {
     let sandbox = Sandbox::new();
     sandbox.script("repro.sh", BUG);
-    let output = sandbox.run(&[SEQ, "--test", "./repro.sh", "--no-validate", "-o", ".", "--force"], 1);
-    assert!(output.contains("repro.sh is an input") && sandbox.text("repro.sh").contains(BUG), "{output}");
+    let output = sandbox.run(
+        &[
+            SEQ,
+            "--test",
+            "./repro.sh",
+            "--no-validate",
+            "-o",
+            ".",
+            "--force",
+        ],
+        1,
+    );
+    assert!(
+        output.contains("repro.sh is an input") && sandbox.text("repro.sh").contains(BUG),
+        "{output}"
+    );
 }
 
 #[test]
@@ -152,7 +247,12 @@ fn a_real_bug_gets_versions_and_assembly_that_assembles() {
     let text = sandbox.text("shrunk/report.md");
     assert_says(
         &text,
-        &["`spirv-val` accepts it", "/spirv-val`: `SPIRV-Tools v", "/spirv-cross`: `", "Assertion"],
+        &[
+            "`spirv-val` accepts it",
+            "/spirv-val`: `SPIRV-Tools v",
+            "/spirv-cross`: `",
+            "Assertion",
+        ],
     );
     for (name, binary) in [
         ("original", "original.spv"),
@@ -166,20 +266,37 @@ fn a_real_bug_gets_versions_and_assembly_that_assembles() {
             .current_dir(sandbox.path(""));
         finish(&mut assemble, 0);
         const HEADER: usize = 20;
-        assert_eq!(fs::read(sandbox.path("out.spv")).unwrap()[HEADER..], sandbox.read(binary)[HEADER..]);
+        assert_eq!(
+            fs::read(sandbox.path("out.spv")).unwrap()[HEADER..],
+            sandbox.read(binary)[HEADER..]
+        );
     }
 }
 
 #[test]
 #[ignore = "needs Debian 12's lavapipe and ../shared"]
 fn a_wrong_picture_is_shown_with_the_driver() {
-    let sequence =
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/bugs/lavapipe-image-3/variant.transformations");
+    let sequence = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../shared/bugs/lavapipe-image-3/variant.transformations"
+    );
     let sandbox = Sandbox::new();
     sandbox.run(&[sequence, "--vulkan", "image", "--timeout", "300"], 0);
-    assert_says(&sandbox.text("shrunk/report.md"), &["- Driver: `llvmpipe", "pixels differ, by up to"]);
-    assert_eq!(sandbox.text("shrunk/report.html").matches("src=\"data:image/png;base64,").count(), 3);
-    assert_ne!(sandbox.read("shrunk/expected.png"), sandbox.read("shrunk/actual.png"));
+    assert_says(
+        &sandbox.text("shrunk/report.md"),
+        &["- Driver: `llvmpipe", "pixels differ, by up to"],
+    );
+    assert_eq!(
+        sandbox
+            .text("shrunk/report.html")
+            .matches("src=\"data:image/png;base64,")
+            .count(),
+        3
+    );
+    assert_ne!(
+        sandbox.read("shrunk/expected.png"),
+        sandbox.read("shrunk/actual.png")
+    );
     let repro = || Command::new(sandbox.path("shrunk/repro.sh"));
     finish(&mut repro(), 1);
     finish(repro().arg(sandbox.path("shrunk/neighbour.spv")), 0);

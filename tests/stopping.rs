@@ -21,19 +21,39 @@ fn hanging_from(run: usize) -> Sandbox {
 #[test]
 fn a_signal_leaves_the_best_result_and_nothing_else_and_resume_goes_on() {
     let (expected, runs) = unbroken_result();
-    for (signal, status) in [(Signal::INT, Some(130)), (Signal::TERM, Some(143)), (Signal::KILL, None)] {
+    for (signal, status) in [
+        (Signal::INT, Some(130)),
+        (Signal::TERM, Some(143)),
+        (Signal::KILL, None),
+    ] {
         let sandbox = hanging_from(runs / 2);
-        assert_eq!(sandbox.start_until_hung(&mut sandbox.shrink_command(&[])).stop(signal), status);
+        assert_eq!(
+            sandbox
+                .start_until_hung(&mut sandbox.shrink_command(&[]))
+                .stop(signal),
+            status
+        );
         sandbox.assert_nothing_left();
         sandbox.assert_whole_result();
         let summary = sandbox.summary();
-        assert_eq!(summary["status"], if status.is_some() { "interrupted" } else { "running" });
+        assert_eq!(
+            summary["status"],
+            if status.is_some() {
+                "interrupted"
+            } else {
+                "running"
+            }
+        );
         assert!(summary["transformations"]["remaining"].as_u64() < Some(189));
 
         sandbox.write("go", "");
         assert_says(&sandbox.shrink(&["--resume"], 0), &["resuming"]);
         assert!(sandbox.result() == expected);
-        assert_eq!(sandbox.lines("log").len(), runs + 1, "only the unfinished test runs again");
+        assert_eq!(
+            sandbox.lines("log").len(),
+            runs + 1,
+            "only the unfinished test runs again"
+        );
     }
 }
 
@@ -51,7 +71,12 @@ fn a_signal_ends_all_jobs() {
 #[test]
 fn a_signal_in_the_first_test_leaves_nothing() {
     let sandbox = hanging_from(1);
-    assert_eq!(sandbox.start_until_hung(&mut sandbox.shrink_command(&[])).stop(Signal::INT), Some(130));
+    assert_eq!(
+        sandbox
+            .start_until_hung(&mut sandbox.shrink_command(&[]))
+            .stop(Signal::INT),
+        Some(130)
+    );
     sandbox.assert_nothing_left();
     assert!(!sandbox.path("shrunk").exists());
 }
@@ -60,8 +85,11 @@ fn a_signal_in_the_first_test_leaves_nothing() {
 #[cfg(target_os = "linux")]
 fn a_descendant_in_a_group_of_its_own_ends_too() {
     for signal in [Signal::TERM, Signal::KILL] {
-        let sandbox = Sandbox::with_test("timeout 600 sh -c 'echo $$ >> pids; exec sleep 600'; true");
-        sandbox.start_until_hung(&mut sandbox.shrink_command(&[])).stop(signal);
+        let sandbox =
+            Sandbox::with_test("timeout 600 sh -c 'echo $$ >> pids; exec sleep 600'; true");
+        sandbox
+            .start_until_hung(&mut sandbox.shrink_command(&[]))
+            .stop(signal);
         sandbox.assert_nothing_left();
     }
 }
@@ -71,10 +99,18 @@ fn fifty_runs_killed_at_random_moments_resume_to_the_same_result() {
     let (expected, runs) = unbroken_result();
     let kill_and_resume = |seed: u64| {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let (sandbox, jobs) = (Sandbox::with_test(BUG), if seed.is_multiple_of(5) { "3" } else { "1" });
-        let (after, delay) = (rng.random_range(0..=runs), Duration::from_micros(rng.random_range(0..20_000)));
+        let (sandbox, jobs) = (
+            Sandbox::with_test(BUG),
+            if seed.is_multiple_of(5) { "3" } else { "1" },
+        );
+        let (after, delay) = (
+            rng.random_range(0..=runs),
+            Duration::from_micros(rng.random_range(0..20_000)),
+        );
         let mut running = Background::start(&mut sandbox.shrink_command(&["-j", jobs]));
-        wait_until("the moment has come", || running.has_ended() || sandbox.lines("log").len() >= after);
+        wait_until("the moment has come", || {
+            running.has_ended() || sandbox.lines("log").len() >= after
+        });
         thread::sleep(delay);
         running.stop(Signal::KILL);
         sandbox.assert_nothing_left();
@@ -84,16 +120,28 @@ fn fifty_runs_killed_at_random_moments_resume_to_the_same_result() {
                     && Sandbox::has_bug(&sandbox.replay(&["shrunk/reduced.pb"]).0)
             );
         } else {
-            assert!(sandbox.lines("log").len() <= 1, "seed {seed}: the first result was not saved");
+            assert!(
+                sandbox.lines("log").len() <= 1,
+                "seed {seed}: the first result was not saved"
+            );
         }
 
         sandbox.shrink(&["-j", jobs, "--resume"], 0);
-        assert!(sandbox.result() == expected, "seed {seed}: the result differs");
+        assert!(
+            sandbox.result() == expected,
+            "seed {seed}: the result differs"
+        );
         assert!(
             jobs != "1" || sandbox.lines("log").len() <= runs + 1,
             "seed {seed}: finished tests ran again"
         );
-        assert!(!sandbox.list("shrunk").iter().any(|name| name.starts_with('.')), "seed {seed}: litter");
+        assert!(
+            !sandbox
+                .list("shrunk")
+                .iter()
+                .any(|name| name.starts_with('.')),
+            "seed {seed}: litter"
+        );
     };
     thread::scope(|scope| {
         for seeds in [0..25, 25..50] {
@@ -117,7 +165,10 @@ fn a_checkpoint_cut_by_a_power_failure_costs_one_test() {
     let ((expected, runs), sandbox) = (unbroken_result(), Sandbox::with_test(BUG));
     sandbox.shrink(&["--max-tests", "9"], 0);
     let journal = sandbox.read("shrunk/checkpoint.jsonl");
-    sandbox.write("shrunk/checkpoint.jsonl", [&journal[..journal.len() - 9], &[0; 500]].concat());
+    sandbox.write(
+        "shrunk/checkpoint.jsonl",
+        [&journal[..journal.len() - 9], &[0; 500]].concat(),
+    );
     sandbox.shrink(&["--resume"], 0);
     assert!(sandbox.result() == expected && sandbox.lines("log").len() == runs + 1);
 }
@@ -128,9 +179,18 @@ fn resume_refuses_other_inputs_and_another_test() {
     sandbox.shrink(&["--max-tests", "3"], 0);
     let result = sandbox.result();
     sandbox.write("none.facts", "{}");
-    assert_says(&sandbox.shrink(&["--resume", "--facts", "none.facts"], 1), &["other inputs", "--force"]);
-    assert_says(&sandbox.shrink(&["--resume", "--exit-code", "1"], 1), &["another test"]);
-    assert_says(&sandbox.run(&[SEQ, "--no-validate", "--resume", "--test", "true"], 1), &["another test"]);
+    assert_says(
+        &sandbox.shrink(&["--resume", "--facts", "none.facts"], 1),
+        &["other inputs", "--force"],
+    );
+    assert_says(
+        &sandbox.shrink(&["--resume", "--exit-code", "1"], 1),
+        &["another test"],
+    );
+    assert_says(
+        &sandbox.run(&[SEQ, "--no-validate", "--resume", "--test", "true"], 1),
+        &["another test"],
+    );
     sandbox.test_script("has 185");
     assert_says(&sandbox.shrink(&["--resume"], 1), &["another test"]);
     sandbox.write("shrunk/checkpoint.jsonl", "nonsense\n");
@@ -146,7 +206,11 @@ fn with_file_size_limit(command: &Command, blocks: usize) -> Command {
         .arg(command.get_program())
         .args(command.get_args())
         .current_dir(command.get_current_dir().unwrap());
-    limited.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    limited.envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     limited
 }
 
@@ -157,14 +221,30 @@ fn a_full_disk_is_an_error_that_leaves_the_last_result_whole() {
     for padding in [0, 100_000] {
         let sandbox = Sandbox::with_test(BUG);
         sandbox.shrink(&["--max-tests", "4"], 0);
-        let journal = [sandbox.read("shrunk/checkpoint.jsonl"), vec![b'\n'; padding]].concat();
+        let journal = [
+            sandbox.read("shrunk/checkpoint.jsonl"),
+            vec![b'\n'; padding],
+        ]
+        .concat();
         sandbox.write("shrunk/checkpoint.jsonl", &journal);
-        let limit = if padding == 0 { 2 } else { journal.len() / 512 + 1 };
-        let text = finish(&mut with_file_size_limit(&sandbox.shrink_command(&["--resume"]), limit), 1);
+        let limit = if padding == 0 {
+            2
+        } else {
+            journal.len() / 512 + 1
+        };
+        let text = finish(
+            &mut with_file_size_limit(&sandbox.shrink_command(&["--resume"]), limit),
+            1,
+        );
         assert_says(&text, &["cannot write", "Free some space"]);
         sandbox.assert_whole_result();
         sandbox.assert_nothing_left();
-        assert!(!sandbox.list("shrunk").iter().any(|name| name.starts_with('.')));
+        assert!(
+            !sandbox
+                .list("shrunk")
+                .iter()
+                .any(|name| name.starts_with('.'))
+        );
         sandbox.shrink(&["--resume"], 0);
         assert!(sandbox.result() == expected);
     }
@@ -175,7 +255,10 @@ fn a_full_disk_leaves_an_earlier_replay_whole() {
     let sandbox = Sandbox::new();
     sandbox.write("out.spv", "earlier");
     let replay = sandbox.command(&["replay", SEQ, "--no-validate", "-o", "out.spv"]);
-    assert_says(&finish(&mut with_file_size_limit(&replay, 2), 1), &["cannot write out.spv"]);
+    assert_says(
+        &finish(&mut with_file_size_limit(&replay, 2), 1),
+        &["cannot write out.spv"],
+    );
     assert_eq!(sandbox.text("out.spv"), "earlier");
 }
 
@@ -198,10 +281,19 @@ fn results_are_replaced_only_when_asked_and_only_by_results() {
     sandbox.write("shrunk/notes.txt", "mine");
     sandbox.shrink(&[], 0);
     let result = sandbox.result();
-    assert_says(&sandbox.shrink(&[], 1), &["already holds results", "--resume", "--force"]);
+    assert_says(
+        &sandbox.shrink(&[], 1),
+        &["already holds results", "--resume", "--force"],
+    );
     sandbox.test_script("false");
     sandbox.shrink(&["--force"], 3);
-    let again = ["shrunk/reduced.pb", "--no-validate", "--force", "--test", "true"];
+    let again = [
+        "shrunk/reduced.pb",
+        "--no-validate",
+        "--force",
+        "--test",
+        "true",
+    ];
     assert_says(&sandbox.run(&again, 1), &["is an input"]);
     assert!(sandbox.result() == result);
 
@@ -212,7 +304,9 @@ fn results_are_replaced_only_when_asked_and_only_by_results() {
 
 #[test]
 fn retrying_a_timeout_does_not_put_a_worse_result_on_disk() {
-    let sandbox = Sandbox::with_test(&format!("[ ! -e broken ] || exit 127\n[ $run != 2 ] || hang\n{BUG}"));
+    let sandbox = Sandbox::with_test(&format!(
+        "[ ! -e broken ] || exit 127\n[ $run != 2 ] || hang\n{BUG}"
+    ));
     sandbox.shrink(&["--timeout", "3"], 0);
     let finished = sandbox.result();
     sandbox.write("broken", "");
@@ -223,7 +317,10 @@ fn retrying_a_timeout_does_not_put_a_worse_result_on_disk() {
 #[test]
 fn a_test_that_breaks_later_stops_the_shrink_with_no_false_verdict() {
     let sandbox = Sandbox::with_test(&format!("[ $run != 6 ] || exec no-such-tool\n{BUG}"));
-    assert_says(&sandbox.shrink(&[], 1), &["cannot start the test", "no-such-tool"]);
+    assert_says(
+        &sandbox.shrink(&[], 1),
+        &["cannot start the test", "no-such-tool"],
+    );
     sandbox.shrink(&["--resume"], 0);
     assert!(sandbox.result() == unbroken_result().0);
 }
@@ -231,8 +328,14 @@ fn a_test_that_breaks_later_stops_the_shrink_with_no_false_verdict() {
 #[test]
 fn a_validator_that_is_killed_gives_no_verdict() {
     let sandbox = Sandbox::with_test(BUG);
-    sandbox.script("validate.sh", r#"echo >> checks; [ $(wc -l < checks) != 4 ] || kill -s KILL $$"#);
-    assert_says(&sandbox.shrink(&["--validator", "./validate.sh"], 1), &["gave no verdict", "SIGKILL"]);
+    sandbox.script(
+        "validate.sh",
+        r#"echo >> checks; [ $(wc -l < checks) != 4 ] || kill -s KILL $$"#,
+    );
+    assert_says(
+        &sandbox.shrink(&["--validator", "./validate.sh"], 1),
+        &["gave no verdict", "SIGKILL"],
+    );
     sandbox.shrink(&["--validator", "./validate.sh", "--resume"], 0);
     assert!(sandbox.result() == unbroken_result().0);
 }

@@ -8,7 +8,9 @@ use spirv_shrink::fuzzing::{check_bundle, mutate_bundle};
 fuzz_target!(|bytes: &[u8]| check_bundle(bytes));
 
 fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
-    let mutated = (seed % 8 != 0).then(|| mutate_bundle(&buffer[..size], seed.into())).flatten();
+    let mutated = (seed % 8 != 0)
+        .then(|| mutate_bundle(&buffer[..size], seed.into()))
+        .flatten();
     match mutated.filter(|bundle| bundle.len() <= most) {
         Some(bundle) => {
             buffer[..bundle.len()].copy_from_slice(&bundle);

@@ -71,6 +71,10 @@ pub struct RecordingArgs {
 impl RecordingArgs {
     pub fn inputs(&self) -> Inputs<'_> {
         let sequence = self.sequence.as_deref().unwrap_or("".as_ref());
-        Inputs { sequence, shader: self.shader.as_deref(), facts: self.facts.as_deref() }
+        Inputs {
+            sequence,
+            shader: self.shader.as_deref(),
+            facts: self.facts.as_deref(),
+        }
     }
 }

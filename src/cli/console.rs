@@ -22,8 +22,8 @@ pub struct Console {
 
 impl Console {
     pub fn new() -> Console {
-        let style =
-            ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}").expect("the template is valid");
+        let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}")
+            .expect("the template is valid");
         Console {
             live: ProgressBar::new_spinner().with_style(style),
             started: Instant::now(),
@@ -34,7 +34,10 @@ impl Console {
     /// Says which files were picked, and what was odd about them.
     pub fn introduce(&self, opened: &Opened) {
         self.note(&opened.sources());
-        opened.warnings.iter().for_each(|warning| self.warn(warning));
+        opened
+            .warnings
+            .iter()
+            .for_each(|warning| self.warn(warning));
     }
 
     pub fn error(&self, error: &dyn Display) {
@@ -49,9 +52,15 @@ impl Console {
 
 impl Observer for Console {
     fn progress(&self, progress: Progress) {
-        let Progress { phase, transformations, instructions, tests } = progress;
+        let Progress {
+            phase,
+            transformations,
+            instructions,
+            tests,
+        } = progress;
         let line = || {
-            let left = (transformations > 0).then(|| count(transformations, "transformation") + " left, ");
+            let left =
+                (transformations > 0).then(|| count(transformations, "transformation") + " left, ");
             format!(
                 "{phase}: {}{instructions} instructions, {} run",
                 left.unwrap_or_default(),
@@ -67,14 +76,22 @@ impl Observer for Console {
         };
         if self.printed.get().is_none_or(is_stale) {
             self.printed.set(Some((progress, Instant::now())));
-            self.note(&format!("[{:6.1} s] {}", self.started.elapsed().as_secs_f64(), line()));
+            self.note(&format!(
+                "[{:6.1} s] {}",
+                self.started.elapsed().as_secs_f64(),
+                line()
+            ));
         }
     }
 
     fn note(&self, text: &str) {
         // With nobody left to read messages, the work should still be finished.
         let print = || drop(io::stderr().write_all(format!("{text}\n").as_bytes()));
-        if self.live.message().is_empty() { print() } else { self.live.suspend(print) }
+        if self.live.message().is_empty() {
+            print()
+        } else {
+            self.live.suspend(print)
+        }
     }
 
     fn warn(&self, text: &str) {

@@ -35,7 +35,12 @@ pub struct DropInArgs {
     #[arg(long, value_name = "SEQ")]
     replay: Option<PathBuf>,
     /// Replay only the first N transformations, or all but the last -N; 0 means all
-    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        allow_negative_numbers = true
+    )]
     replay_range: i64,
     /// Validate the variant too, and not only the original
     #[arg(long)]
@@ -74,44 +79,81 @@ pub struct DropInArgs {
 pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let opened = match args.shrink.as_ref().or(args.replay.as_ref()) {
         Some(sequence) => {
-            let opened = Inputs { sequence, shader: Some(&args.input), facts: None }.open()?;
+            let opened = Inputs {
+                sequence,
+                shader: Some(&args.input),
+                facts: None,
+            }
+            .open()?;
             console.introduce(&opened);
             opened
         }
         None => super::record::open(&args.input, None, console)?,
     };
-    let donors = args.donors.as_deref().map(read_donor_list).transpose()?.unwrap_or_default();
+    let donors = args
+        .donors
+        .as_deref()
+        .map(read_donor_list)
+        .transpose()?
+        .unwrap_or_default();
     // The shader goes last, because callers take its existence for success.
     let outputs = [
         args.output.with_extension("transformations"),
         args.output.with_extension("transformations_json"),
         args.output.clone(),
     ];
-    let inputs = opened.paths().chain(donors.iter().chain(&args.donors).map(PathBuf::as_path));
+    let inputs = opened
+        .paths()
+        .chain(donors.iter().chain(&args.donors).map(PathBuf::as_path));
     shrink::refuse_to_overwrite(inputs, &outputs)?;
 
     // As in spirv-fuzz, only the original has to be valid unless more is asked for.
     let mut validator = args.validation.validator(console)?;
-    if let Some(validator) = validator.take_if(|_| !args.replay_validation && !args.fuzzer_pass_validation) {
+    if let Some(validator) =
+        validator.take_if(|_| !args.replay_validation && !args.fuzzer_pass_validation)
+    {
         shrink::validate_original(&validator, &opened, &Scratch::new(false)?, interrupt)?;
     }
     let result = if args.shrink.is_some() {
         run_shrink(args, &opened, validator, console, interrupt)?
     } else if args.donors.is_some() {
-        let donors: Vec<_> = donors.iter().map(|path| read_shader(path)).collect::<Result<_, _>>()?;
-        let passes = args.enable_all_passes.then(|| all_passes().collect::<Vec<_>>());
+        let donors: Vec<_> = donors
+            .iter()
+            .map(|path| read_shader(path))
+            .collect::<Result<_, _>>()?;
+        let passes = args
+            .enable_all_passes
+            .then(|| all_passes().collect::<Vec<_>>());
         let seed = args.seed.unwrap_or_else(any_seed);
         console.note(&format!("recording with --seed={seed}"));
-        let recipe = Recipe { seed, count: USUAL_COUNT as usize, donors: &donors, passes: passes.as_deref() };
-        Some(super::record::record(&opened, &recipe, validator.as_ref(), console, interrupt)?)
+        let recipe = Recipe {
+            seed,
+            count: USUAL_COUNT as usize,
+            donors: &donors,
+            passes: passes.as_deref(),
+        };
+        Some(super::record::record(
+            &opened,
+            &recipe,
+            validator.as_ref(),
+            console,
+            interrupt,
+        )?)
     } else {
         let range = Some(args.replay_range).filter(|&range| range != 0);
         Some(super::replay::replay(&opened, range, validator.as_ref(), console)?.to_recording())
     };
     if let Some(result) = result {
-        let contents = [result.to_sequence(), sequence_to_json(&result.steps).into_bytes(), result.replay()];
+        let contents = [
+            result.to_sequence(),
+            sequence_to_json(&result.steps).into_bytes(),
+            result.replay(),
+        ];
         shrink::write_atomically(
-            &outputs.iter().zip(contents.iter().map(Vec::as_slice)).collect::<Vec<_>>(),
+            &outputs
+                .iter()
+                .zip(contents.iter().map(Vec::as_slice))
+                .collect::<Vec<_>>(),
         )?;
         shrink::discard(&progress_folder(&outputs[2]));
         console.note(&format!(
@@ -125,9 +167,15 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
 
 /// As in spirv-fuzz, the paths are relative to the working directory.
 fn read_donor_list(path: &Path) -> Result<Vec<PathBuf>, RecordError> {
-    let list =
-        std::fs::read_to_string(path).map_err(|error| RecordError::DonorList { path: path.into(), error })?;
-    Ok(list.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from).collect())
+    let list = std::fs::read_to_string(path).map_err(|error| RecordError::DonorList {
+        path: path.into(),
+        error,
+    })?;
+    Ok(list
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(PathBuf::from)
+        .collect())
 }
 
 /// Kept until the result is written, so that the same command goes on after an interruption.
@@ -187,7 +235,9 @@ fn run_shrink(
             ));
             return Ok(None);
         }
-        Status::TestLimit => console.warn("the step limit was reached, so the result may not be minimal"),
+        Status::TestLimit => {
+            console.warn("the step limit was reached, so the result may not be minimal")
+        }
         _ if outcome.summary.original_is_interesting => {
             console.note("the original shader alone is interesting")
         }

@@ -16,7 +16,10 @@ pub enum Failure {
     Shrink(#[from] ShrinkError),
     /// A failure of one command, with the exit status that it documents for it.
     #[error("{error}")]
-    Command { error: Box<dyn std::error::Error>, status: u8 },
+    Command {
+        error: Box<dyn std::error::Error>,
+        status: u8,
+    },
     #[error("{0}")]
     Usage(String),
     #[error("cannot write to standard output: {0}")]

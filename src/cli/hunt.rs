@@ -36,10 +36,16 @@ pub struct HuntArgs {
 }
 
 pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
-    let shaders: Vec<_> =
-        args.shaders.iter().map(|path| open(path, None, console)).collect::<Result<_, _>>()?;
+    let shaders: Vec<_> = args
+        .shaders
+        .iter()
+        .map(|path| open(path, None, console))
+        .collect::<Result<_, _>>()?;
     let (donors, passes) = (args.recipe.donors(&shaders)?, args.recipe.passes());
-    refuse_to_overwrite(shaders.iter().flat_map(|shader| shader.paths()), [&args.output])?;
+    refuse_to_overwrite(
+        shaders.iter().flat_map(|shader| shader.paths()),
+        [&args.output],
+    )?;
     let settings = args.batch.settings(args.test.test(console)?, args.output);
     refuse_foreign_index(&settings)?;
     let hunt = Hunt {
@@ -52,10 +58,20 @@ pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(
 
     catch_signals(interrupt);
     let tally = hunt.run(&settings, interrupt, console);
-    let tally = tally.map_err(|error| Failure::Command { error: error.into(), status: 1 })?;
-    print(format!("Tested {}: {} interesting.\n", count(tally.tested, "variant"), tally.interesting))?;
+    let tally = tally.map_err(|error| Failure::Command {
+        error: error.into(),
+        status: 1,
+    })?;
+    print(format!(
+        "Tested {}: {} interesting.\n",
+        count(tally.tested, "variant"),
+        tally.interesting
+    ))?;
     if tally.other_failures > 0 {
-        let (variants, folder) = (count(tally.other_failures, "variant"), settings.output.join(OTHER_BUGS));
+        let (variants, folder) = (
+            count(tally.other_failures, "variant"),
+            settings.output.join(OTHER_BUGS),
+        );
         print(format!(
             "{variants} crashed instead. {} has a bundle for each signature.\n",
             folder.display()
@@ -63,13 +79,21 @@ pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(
     }
     if tally.timed_out > 0 {
         let variants = count(tally.timed_out, "variant");
-        console.warn(&format!("{variants} timed out. Raise --timeout, or pass --hang if a hang is the bug"));
+        console.warn(&format!(
+            "{variants} timed out. Raise --timeout, or pass --hang if a hang is the bug"
+        ));
     }
     if interrupt.signal().is_some() {
         print("Interrupted. The same command goes on from here.\n")
     } else if tally.interesting == 0 {
         print("To look further, run it again with more --seeds.\n")
     } else {
-        triage_folder(&settings.output.join(FOUND), &settings, None, console, interrupt)
+        triage_folder(
+            &settings.output.join(FOUND),
+            &settings,
+            None,
+            console,
+            interrupt,
+        )
     }
 }

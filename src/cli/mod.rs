@@ -32,7 +32,10 @@ use crate::shrink::Interrupt;
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    if arguments.first().is_some_and(|name| Path::new(name).file_name() == Some(drop_in::NAME.as_ref())) {
+    if arguments
+        .first()
+        .is_some_and(|name| Path::new(name).file_name() == Some(drop_in::NAME.as_ref()))
+    {
         arguments.insert(1, drop_in::NAME.into());
     }
     let cli = Cli::parse_from(arguments);
@@ -63,7 +66,12 @@ fn run(cli: Cli, console: &Console, interrupt: &Interrupt) -> Result<(), Failure
         Some(Command::SpirvFuzz(args)) => drop_in::run(args, console, interrupt),
         Some(Command::Completions { shell }) => {
             let mut script = vec![];
-            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                env!("CARGO_PKG_NAME"),
+                &mut script,
+            );
             print(&script)
         }
         Some(Command::Man) => print(&manual().map_err(Failure::Stdout)?),
@@ -81,7 +89,10 @@ fn catch_signals(interrupt: &Interrupt) {
 /// Writes to standard output. A reader that has had enough, such as `head`, is no failure.
 fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_ref())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Stdout(error)),
         _ => Ok(()),
     }
@@ -100,7 +111,9 @@ fn manual() -> io::Result<Vec<u8>> {
     let mut extra = vec![];
     main.render_extra_section(&mut extra)?;
     page.extend(
-        String::from_utf8_lossy(&extra).replace(".SH EXTRA", ".SH \"EXAMPLES AND EXIT STATUS\"").bytes(),
+        String::from_utf8_lossy(&extra)
+            .replace(".SH EXTRA", ".SH \"EXAMPLES AND EXIT STATUS\"")
+            .bytes(),
     );
     main.render_options_section(&mut page)?;
     for subcommand in command.get_subcommands() {

@@ -14,7 +14,9 @@ use crate::judge::{Scratch, Validator};
 use crate::record::{self, Pass, Recipe};
 use crate::recording::{InputError, Opened, Recording, read_shader};
 use crate::replay::Variant;
-use crate::shrink::{Interrupt, Observer, refuse_to_overwrite, validate_original, write_atomically};
+use crate::shrink::{
+    Interrupt, Observer, refuse_to_overwrite, validate_original, write_atomically,
+};
 use crate::spirv::Module;
 
 pub const USUAL_COUNT: u32 = 500;
@@ -52,7 +54,12 @@ pub struct RecipeArgs {
     pub donors: Vec<PathBuf>,
     /// Use only these passes, separated by commas: kinds of transformation such as add_dead_block,
     /// families such as synonyms, or all [default: a subset that the seed picks]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
     #[arg(value_parser = PossibleValuesParser::new(record::pass_names()))]
     passes: Vec<String>,
 }
@@ -65,7 +72,10 @@ impl RecipeArgs {
     /// The donors that were named, or else the shaders themselves.
     pub fn donors(&self, shaders: &[Opened]) -> Result<Vec<Module>, InputError> {
         if self.donors.is_empty() {
-            return Ok(shaders.iter().map(|shader| shader.recording.module()).collect());
+            return Ok(shaders
+                .iter()
+                .map(|shader| shader.recording.module())
+                .collect());
         }
         self.donors.iter().map(|path| read_shader(path)).collect()
     }
@@ -84,34 +94,65 @@ pub enum RecordError {
          with the shader, and use another seed meanwhile. The validator says:\n{complaint}",
         shader.display()
     )]
-    InvalidVariant { shader: PathBuf, seed: u64, complaint: String },
+    InvalidVariant {
+        shader: PathBuf,
+        seed: u64,
+        complaint: String,
+    },
     #[error("{}: cannot read the list of donors: {error}. It is a text file with a shader's path on each line", path.display())]
-    DonorList { path: PathBuf, error: std::io::Error },
+    DonorList {
+        path: PathBuf,
+        error: std::io::Error,
+    },
 }
 
 impl From<RecordError> for Failure {
     fn from(error: RecordError) -> Failure {
-        Failure::Command { error: Box::new(error), status: 1 }
+        Failure::Command {
+            error: Box::new(error),
+            status: 1,
+        }
     }
 }
 
 pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let start = open(&args.shader, args.facts.as_deref(), console)?;
     let donors = args.recipe.donors(std::slice::from_ref(&start))?;
-    let inputs = start.paths().chain(args.recipe.donors.iter().map(PathBuf::as_path));
+    let inputs = start
+        .paths()
+        .chain(args.recipe.donors.iter().map(PathBuf::as_path));
     refuse_to_overwrite(inputs, [&args.output].into_iter().chain(&args.variant))?;
-    refuse_shared_file(&[("-o", Some(&args.output)), ("--variant", args.variant.as_ref())])?;
+    refuse_shared_file(&[
+        ("-o", Some(&args.output)),
+        ("--variant", args.variant.as_ref()),
+    ])?;
 
     let (seed, passes) = (args.seed.unwrap_or_else(any_seed), args.recipe.passes());
-    let recipe =
-        Recipe { seed, count: args.recipe.count as usize, donors: &donors, passes: passes.as_deref() };
-    let recording =
-        record(&start, &recipe, args.validation.validator(console)?.as_ref(), console, interrupt)?;
+    let recipe = Recipe {
+        seed,
+        count: args.recipe.count as usize,
+        donors: &donors,
+        passes: passes.as_deref(),
+    };
+    let recording = record(
+        &start,
+        &recipe,
+        args.validation.validator(console)?.as_ref(),
+        console,
+        interrupt,
+    )?;
     let (bundle, variant) = (recording.to_bundle(), recording.replay());
-    let files = args.variant.iter().map(|path| (path, &variant[..])).chain([(&args.output, &bundle[..])]);
+    let files = args
+        .variant
+        .iter()
+        .map(|path| (path, &variant[..]))
+        .chain([(&args.output, &bundle[..])]);
     write_atomically(&files.collect::<Vec<_>>())?;
     let length = count(recording.len(), "transformation");
-    console.note(&format!("recorded {length} with --seed {seed}; wrote {}", args.output.display()));
+    console.note(&format!(
+        "recorded {length} with --seed {seed}; wrote {}",
+        args.output.display()
+    ));
     Ok(())
 }
 
@@ -119,7 +160,11 @@ pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result
 pub fn open(shader: &Path, facts: Option<&Path>, console: &Console) -> Result<Opened, InputError> {
     let opened = Opened::shader_alone(shader, facts)?;
     let (_, fit) = Variant::replay(&opened.recording, 0);
-    opened.warnings.iter().chain(&fit.facts_warning(&opened)).for_each(|warning| console.warn(warning));
+    opened
+        .warnings
+        .iter()
+        .chain(&fit.facts_warning(&opened))
+        .for_each(|warning| console.warn(warning));
     Ok(opened)
 }
 
@@ -151,7 +196,10 @@ pub fn record(
         ));
     }
     let has_kind_of = |pass: &&Pass| recording.steps.iter().any(|step| step.name() == pass.name);
-    if recipe.passes.is_some_and(|passes| !passes.iter().any(has_kind_of)) {
+    if recipe
+        .passes
+        .is_some_and(|passes| !passes.iter().any(has_kind_of))
+    {
         console.warn(
             "the recording only prepares for the passes named, and has none of their kinds. Raise --count",
         );

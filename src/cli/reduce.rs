@@ -31,8 +31,13 @@ pub struct ReduceArgs {
 
 pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let opened = Opened::shader_alone(&args.shader, args.facts.as_deref())?;
-    opened.warnings.iter().for_each(|warning| console.warn(warning));
-    let deep = Deep { keep_interface: args.keep_interface };
+    opened
+        .warnings
+        .iter()
+        .for_each(|warning| console.warn(warning));
+    let deep = Deep {
+        keep_interface: args.keep_interface,
+    };
     let settings = args.run.settings(args.test.test(console)?, Some(deep));
     check_deep(&settings, console)?;
     catch_signals(interrupt);
@@ -41,11 +46,19 @@ pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result
     report::write(&outcome, &settings, interrupt, console);
     let summary = outcome.summary;
 
-    let Summary { instructions, tests, seconds, .. } = &summary;
+    let Summary {
+        instructions,
+        tests,
+        seconds,
+        ..
+    } = &summary;
     let mut lines = vec![format!(
         "Reduced {} instructions to {} in {} and {seconds:.1} s.",
         instructions.original,
-        summary.minimal.as_ref().map_or(instructions.original, |minimal| minimal.instructions),
+        summary
+            .minimal
+            .as_ref()
+            .map_or(instructions.original, |minimal| minimal.instructions),
         count(tests.runs, "test run"),
     )];
     lines.extend(caveats(&summary).map(String::from));

@@ -34,12 +34,30 @@ pub struct ReplayArgs {
 pub fn run(args: &ReplayArgs, console: &Console) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;
     console.introduce(&opened);
-    refuse_to_overwrite(opened.paths(), [&args.output].into_iter().chain(&args.applied))?;
-    refuse_shared_file(&[("-o", Some(&args.output)), ("--applied", args.applied.as_ref())])?;
-    let variant = replay(&opened, args.range, args.validation.validator(console)?.as_ref(), console)?;
+    refuse_to_overwrite(
+        opened.paths(),
+        [&args.output].into_iter().chain(&args.applied),
+    )?;
+    refuse_shared_file(&[
+        ("-o", Some(&args.output)),
+        ("--applied", args.applied.as_ref()),
+    ])?;
+    let variant = replay(
+        &opened,
+        args.range,
+        args.validation.validator(console)?.as_ref(),
+        console,
+    )?;
 
-    let (shader, bundle) = (variant.module().to_bytes(), variant.to_recording().to_bundle());
-    let files = args.applied.iter().map(|path| (path, &bundle[..])).chain([(&args.output, &shader[..])]);
+    let (shader, bundle) = (
+        variant.module().to_bytes(),
+        variant.to_recording().to_bundle(),
+    );
+    let files = args
+        .applied
+        .iter()
+        .map(|path| (path, &bundle[..]))
+        .chain([(&args.output, &shader[..])]);
     write_atomically(&files.collect::<Vec<_>>())?;
     console.note(&format!(
         "applied {}; wrote {}",
@@ -58,15 +76,26 @@ pub fn replay(
 ) -> Result<Variant, Failure> {
     let total = opened.recording.len();
     let length = |range: i64| usize::try_from(range.unsigned_abs()).unwrap_or(usize::MAX);
-    let wanted = range
-        .map_or(total, |range| if range < 0 { total.saturating_sub(length(range)) } else { length(range) });
+    let wanted = range.map_or(total, |range| {
+        if range < 0 {
+            total.saturating_sub(length(range))
+        } else {
+            length(range)
+        }
+    });
     let (variant, fit) = Variant::replay(&opened.recording, wanted);
     fit.facts_warning(opened)
         .iter()
         .chain(&fit.skip_warning(opened))
         .for_each(|warning| console.warn(warning));
     if let Some(validator) = validator {
-        validate(validator, opened, &variant, &Scratch::new(false)?, &Interrupt::default())?;
+        validate(
+            validator,
+            opened,
+            &variant,
+            &Scratch::new(false)?,
+            &Interrupt::default(),
+        )?;
     }
     Ok(variant)
 }

@@ -27,7 +27,10 @@ pub fn run(args: &ShowArgs, console: &Console) -> Result<(), Failure> {
     let sequence = Sequence::read(inputs.sequence)?;
     let has_shader = sequence.bundled.is_some() || inputs.find_shader().is_ok();
     if args.json || !has_shader {
-        sequence.warnings.iter().for_each(|warning| console.warn(warning));
+        sequence
+            .warnings
+            .iter()
+            .for_each(|warning| console.warn(warning));
         if args.json {
             return print(sequence_to_json(&sequence.steps));
         }
@@ -42,7 +45,10 @@ pub fn run(args: &ShowArgs, console: &Console) -> Result<(), Failure> {
         .iter()
         .chain(&fit.skip_warning(&opened))
         .for_each(|warning| console.warn(warning));
-    print(listing(&opened.recording.steps, &fit.skipped.into_iter().collect()))
+    print(listing(
+        &opened.recording.steps,
+        &fit.skipped.into_iter().collect(),
+    ))
 }
 
 fn listing(steps: &[Step], skipped: &HashMap<usize, Refusal>) -> String {
@@ -50,10 +56,21 @@ fn listing(steps: &[Step], skipped: &HashMap<usize, Refusal>) -> String {
     let mut by_kind = BTreeMap::new();
     for (index, step) in steps.iter().enumerate() {
         *by_kind.entry(step.name()).or_insert(0) += 1;
-        let fate = skipped.get(&index).map(|refusal| format!(" [skipped: {refusal}]")).unwrap_or_default();
-        lines.push(format!("{index:>6}  {}: {}{fate}", step.name(), step.describe()));
+        let fate = skipped
+            .get(&index)
+            .map(|refusal| format!(" [skipped: {refusal}]"))
+            .unwrap_or_default();
+        lines.push(format!(
+            "{index:>6}  {}: {}{fate}",
+            step.name(),
+            step.describe()
+        ));
     }
-    let of_skipped = if skipped.is_empty() { String::new() } else { format!(", {} skipped", skipped.len()) };
+    let of_skipped = if skipped.is_empty() {
+        String::new()
+    } else {
+        format!(", {} skipped", skipped.len())
+    };
     lines.push(format!(
         "\n{} of {}{of_skipped}",
         count(steps.len(), "transformation"),
@@ -61,6 +78,10 @@ fn listing(steps: &[Step], skipped: &HashMap<usize, Refusal>) -> String {
     ));
     let mut by_kind: Vec<(&str, usize)> = by_kind.into_iter().collect();
     by_kind.sort_by_key(|&(_, total)| Reverse(total));
-    lines.extend(by_kind.iter().map(|(kind, total)| format!("{total:>6}  {kind}")));
+    lines.extend(
+        by_kind
+            .iter()
+            .map(|(kind, total)| format!("{total:>6}  {kind}")),
+    );
     lines.join("\n") + "\n"
 }

@@ -78,7 +78,9 @@ impl RunArgs {
 pub fn run(args: ShrinkArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;
     console.introduce(&opened);
-    let deep = args.deep.then_some(Deep { keep_interface: args.keep_interface });
+    let deep = args.deep.then_some(Deep {
+        keep_interface: args.keep_interface,
+    });
     let settings = args.run.settings(args.test.test(console)?, deep);
     check_deep(&settings, console)?;
     catch_signals(interrupt);
@@ -92,7 +94,13 @@ pub fn run(args: ShrinkArgs, console: &Console, interrupt: &Interrupt) -> Result
 }
 
 fn describe(summary: &Summary, folder: &Path) -> String {
-    let Summary { transformations, instructions, tests, seconds, .. } = summary;
+    let Summary {
+        transformations,
+        instructions,
+        tests,
+        seconds,
+        ..
+    } = summary;
     let mut lines = vec![format!(
         "Shrunk {} to {}, and {} instructions to {} (the original has {}), in {} and {seconds:.1} s.",
         count(transformations.recorded, "transformation"),
@@ -104,7 +112,10 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     )];
     if summary.remaining.len() <= MOST_LISTED {
         lines.extend(
-            summary.remaining.iter().map(|it| format!("{:>7}  {}: {}", it.index, it.kind, it.description)),
+            summary
+                .remaining
+                .iter()
+                .map(|it| format!("{:>7}  {}: {}", it.index, it.kind, it.description)),
         );
     }
     if summary.original_is_interesting {
@@ -114,7 +125,10 @@ fn describe(summary: &Summary, folder: &Path) -> String {
         let path = folder.join(MINIMAL_SHADER);
         lines.push(match minimal.instructions {
             size if size < instructions.reduced => {
-                format!("Cut the shader itself down to {size} instructions, in {}.", path.display())
+                format!(
+                    "Cut the shader itself down to {size} instructions, in {}.",
+                    path.display()
+                )
             }
             _ => format!("{} is no smaller than the reduced variant.", path.display()),
         });
@@ -153,17 +167,23 @@ pub fn caveats(summary: &Summary) -> impl Iterator<Item = &'static str> {
         .filter(|minimal| minimal.is_empty)
         .map(|_| "It has no code left, so check that the test does not accept anything.");
     let stop = match summary.status {
-        Status::TestLimit => {
-            Some("Stopped at the --max-tests limit, so this may not be minimal. Add --resume to go on.")
+        Status::TestLimit => Some(
+            "Stopped at the --max-tests limit, so this may not be minimal. Add --resume to go on.",
+        ),
+        Status::Interrupted => {
+            Some("Interrupted, so this may not be minimal. Add --resume to go on.")
         }
-        Status::Interrupted => Some("Interrupted, so this may not be minimal. Add --resume to go on."),
         _ => None,
     };
     [meaning, emptiness, stop].into_iter().flatten()
 }
 
 pub fn warn_of_doubts(summary: &Summary, console: &Console) {
-    if summary.confirmed == Some(false) || summary.minimal.is_some_and(|it| it.confirmed == Some(false)) {
+    if summary.confirmed == Some(false)
+        || summary
+            .minimal
+            .is_some_and(|it| it.confirmed == Some(false))
+    {
         console.warn(
             "the test is flaky: it found the result interesting once, but not a second time, so the result may be neither \
              reliable nor minimal. Shrink again with --repeat 3 or more, and --force",

@@ -59,17 +59,37 @@ pub struct TestArgs {
 
 impl TestArgs {
     pub fn test(self, observer: &dyn Observer) -> Result<Test, Failure> {
-        let TestArgs { crash, grep, hang, any_failure, timeout, repeat, isolate, keep_temps, .. } = self;
-        let matchers = Matchers { crash, grep, exit_code: self.exit_code.map(i32::from), hang, any_failure };
+        let TestArgs {
+            crash,
+            grep,
+            hang,
+            any_failure,
+            timeout,
+            repeat,
+            isolate,
+            keep_temps,
+            ..
+        } = self;
+        let matchers = Matchers {
+            crash,
+            grep,
+            exit_code: self.exit_code.map(i32::from),
+            hang,
+            any_failure,
+        };
         let (command, matchers) = match self.vulkan {
             Some(Bug::Image) if crash || hang => {
                 return Err(Failure::Usage(
-                    "a crash or a hang is no wrong picture. To look for one, pass --vulkan crash".into(),
+                    "a crash or a hang is no wrong picture. To look for one, pass --vulkan crash"
+                        .into(),
                 ));
             }
             Some(bug) => {
                 self.driver.probe()?;
-                (bug.command()?.with_arguments(self.driver.words()), bug.matchers(matchers))
+                (
+                    bug.command()?.with_arguments(self.driver.words()),
+                    bug.matchers(matchers),
+                )
             }
             None => match self.driver.words().first() {
                 Some(flag) => {
@@ -77,7 +97,10 @@ impl TestArgs {
                         "{flag} goes with --vulkan. With --test, put it in the test's command"
                     )));
                 }
-                None => (CommandLine::parse("test", &self.test.unwrap_or_default())?, matchers),
+                None => (
+                    CommandLine::parse("test", &self.test.unwrap_or_default())?,
+                    matchers,
+                ),
             },
         };
         Ok(Test {
@@ -99,8 +122,13 @@ fn pattern(text: &str) -> Result<Regex, regex::Error> {
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let limit = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    limit.filter(|limit| !limit.is_zero()).ok_or("expected a positive number of seconds, such as 30 or 0.5")
+    let limit = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    limit
+        .filter(|limit| !limit.is_zero())
+        .ok_or("expected a positive number of seconds, such as 30 or 0.5")
 }
 
 #[derive(Args)]
@@ -145,8 +173,10 @@ impl ValidationArgs {
             (self.scalar_block_layout, "--scalar-block-layout"),
             (self.skip_block_layout, "--skip-block-layout"),
         ];
-        let flags: Vec<&str> =
-            flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
+        let flags: Vec<&str> = flags
+            .into_iter()
+            .filter_map(|(is_set, flag)| is_set.then_some(flag))
+            .collect();
         let validator = Validator::find(self.validator.as_deref(), &flags)?;
         if validator.is_none() {
             observer.note("spirv-val is not on PATH, so shaders are not validated");

@@ -57,7 +57,11 @@ impl BatchArgs {
         Settings {
             test,
             output,
-            earlier_results: if self.force { EarlierResults::Replace } else { EarlierResults::Resume },
+            earlier_results: if self.force {
+                EarlierResults::Replace
+            } else {
+                EarlierResults::Resume
+            },
             jobs: self.jobs.into(),
             max_tests: self.max_tests,
             confirm: true,
@@ -68,14 +72,19 @@ impl BatchArgs {
 
 impl From<TriageError> for Failure {
     fn from(error: TriageError) -> Failure {
-        Failure::Command { error: error.into(), status: 1 }
+        Failure::Command {
+            error: error.into(),
+            status: 1,
+        }
     }
 }
 
 pub fn run(args: TriageArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let settings = Settings {
         confirm: !args.no_confirm,
-        deep: args.deep.then_some(Deep { keep_interface: args.keep_interface }),
+        deep: args.deep.then_some(Deep {
+            keep_interface: args.keep_interface,
+        }),
         ..args.batch.settings(args.test.test(console)?, args.output)
     };
     check_deep(&settings, console)?;
@@ -93,7 +102,11 @@ pub fn triage_folder(
 ) -> Result<(), Failure> {
     let index = triage::triage(folder, settings, shard, interrupt, console)?;
     print(describe(&index, &settings.output, shard))?;
-    if index.failed.len() == index.found { Err(TriageError::AllFailed.into()) } else { Ok(()) }
+    if index.failed.len() == index.found {
+        Err(TriageError::AllFailed.into())
+    } else {
+        Ok(())
+    }
 }
 
 fn describe(index: &Index, output: &Path, shard: Option<Shard>) -> String {
@@ -102,26 +115,47 @@ fn describe(index: &Index, output: &Path, shard: Option<Shard>) -> String {
         lines.push(alike[0].signature.clone().unwrap_or("No signature".into()));
         for group in alike {
             let kinds = Vec::from_iter(group.kinds.iter().map(String::as_str)).join(", ");
-            let kinds = if kinds.is_empty() { "no kind but those that enable others" } else { &kinds };
+            let kinds = if kinds.is_empty() {
+                "no kind but those that enable others"
+            } else {
+                &kinds
+            };
             lines.push(format!("  {}: {kinds}", count(group.cases.len(), "case")));
             let smallest = &group.cases[0];
             let place = output.join(&smallest.folder);
-            lines.push(format!("    {} ({} instructions)", place.display(), smallest.instructions));
+            lines.push(format!(
+                "    {} ({} instructions)",
+                place.display(),
+                smallest.instructions
+            ));
         }
     }
     lines.push(format!(
         "Of {}: {} interesting, in {}; {} not interesting; {} failed.",
         count(index.found, "recording"),
-        index.groups.iter().map(|group| group.cases.len()).sum::<usize>(),
+        index
+            .groups
+            .iter()
+            .map(|group| group.cases.len())
+            .sum::<usize>(),
         count(index.groups.len(), "group"),
         index.not_interesting.len(),
         index.failed.len(),
     ));
     if !index.unfinished.is_empty() {
         let left = count(index.unfinished.len(), "case");
-        let change = if shard.is_some() { ", without --shard," } else { "" };
-        lines.push(format!("{left} left to finish. Run the same command again{change} to do so."));
+        let change = if shard.is_some() {
+            ", without --shard,"
+        } else {
+            ""
+        };
+        lines.push(format!(
+            "{left} left to finish. Run the same command again{change} to do so."
+        ));
     }
-    lines.push(format!("Wrote {}, with triage.json beside it.\n", output.join(INDEX_PAGE).display()));
+    lines.push(format!(
+        "Wrote {}, with triage.json beside it.\n",
+        output.join(INDEX_PAGE).display()
+    ));
     lines.join("\n")
 }

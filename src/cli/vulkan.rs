@@ -11,12 +11,15 @@ use crate::proto::FactSequence;
 use crate::recording::{read_facts, read_shader};
 use crate::shrink::{Interrupt, Observer, refuse_to_overwrite, write_atomically};
 use crate::vulkan::{
-    self, BAD_INPUT_STATUS, DEVICE_LABEL, DIFFERENT, DIFFERENT_STATUS, Job, Loader, Results, Setup, Size,
-    Tolerance, VulkanError,
+    self, BAD_INPUT_STATUS, DEVICE_LABEL, DIFFERENT, DIFFERENT_STATUS, Job, Loader, Results, Setup,
+    Size, Tolerance, VulkanError,
 };
 
 /// What GraphicsFuzz's shaders are written for.
-const DEFAULT_SIZE: Size = Size { width: 256, height: 256 };
+const DEFAULT_SIZE: Size = Size {
+    width: 256,
+    height: 256,
+};
 const DEFAULT_TOLERANCE: f64 = 0.01;
 
 const AFTER_HELP: &str = "\
@@ -83,18 +86,27 @@ impl DriverArgs {
         let flags = [
             ("--device", self.device.map(|it| it.to_string())),
             ("--size", self.size.map(|it| it.to_string())),
-            ("--groups", self.groups.map(|[x, y, z]| format!("{x}x{y}x{z}"))),
+            (
+                "--groups",
+                self.groups.map(|[x, y, z]| format!("{x}x{y}x{z}")),
+            ),
             ("--entry", self.entry.clone()),
             ("--tolerance", self.tolerance.map(|it| it.to_string())),
             ("--outliers", self.outliers.map(|it| it.to_string())),
         ];
-        flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+            .flatten()
+            .collect()
     }
 
     /// Requires that the device opens. Otherwise a search would just find nothing interesting.
     pub fn probe(&self) -> Result<(), Failure> {
-        vulkan::probe(self.device.unwrap_or(0))
-            .map_err(|error| Failure::Command { error: error.into(), status: 1 })
+        vulkan::probe(self.device.unwrap_or(0)).map_err(|error| Failure::Command {
+            error: error.into(),
+            status: 1,
+        })
     }
 
     fn setup(&self, facts: FactSequence) -> Setup {
@@ -107,13 +119,18 @@ impl DriverArgs {
     }
 
     fn tolerance(&self) -> Tolerance {
-        Tolerance { share: self.tolerance.unwrap_or(DEFAULT_TOLERANCE), outliers: self.outliers.unwrap_or(0) }
+        Tolerance {
+            share: self.tolerance.unwrap_or(DEFAULT_TOLERANCE),
+            outliers: self.outliers.unwrap_or(0),
+        }
     }
 }
 
 fn groups(text: &str) -> Result<[u32; 3], &'static str> {
-    let counts: Option<Vec<u32>> =
-        text.split(['x', 'X']).map(|it| it.parse().ok().filter(|&it| it > 0)).collect();
+    let counts: Option<Vec<u32>> = text
+        .split(['x', 'X'])
+        .map(|it| it.parse().ok().filter(|&it| it > 0))
+        .collect();
     let counts = counts
         .filter(|it| it.len() <= 3)
         .ok_or("expected one to three positive numbers, such as 4 or 8x8")?;
@@ -129,7 +146,10 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 impl From<VulkanError> for Failure {
     fn from(error: VulkanError) -> Failure {
-        Failure::Command { status: error.status(), error: error.into() }
+        Failure::Command {
+            status: error.status(),
+            error: error.into(),
+        }
     }
 }
 
@@ -142,9 +162,10 @@ pub fn run(args: VulkanArgs, console: &Console, _: &Interrupt) -> Result<(), Fai
         Ok(true) => Ok(()),
         // As with cmp, this is an answer and no error.
         Ok(false) => std::process::exit(DIFFERENT_STATUS.into()),
-        Err(failure) if failure.status() == DIFFERENT_STATUS => {
-            Err(Failure::Command { error: failure.into(), status: BAD_INPUT_STATUS })
-        }
+        Err(failure) if failure.status() == DIFFERENT_STATUS => Err(Failure::Command {
+            error: failure.into(),
+            status: BAD_INPUT_STATUS,
+        }),
         Err(failure) => Err(failure),
     }
 }
@@ -158,18 +179,33 @@ fn list_devices(chosen: Option<usize>) -> Result<(), Failure> {
 /// Returns whether the results agree.
 fn run_and_compare(path: &Path, args: &VulkanArgs, console: &Console) -> Result<bool, Failure> {
     let shaders = || [path].into_iter().chain(args.compare.as_deref());
-    let facts =
-        args.facts.clone().or_else(|| shaders().map(|it| it.with_extension("facts")).find(|it| it.exists()));
-    let outputs = [("--png", &args.png), ("--other-png", &args.other_png), ("--buffers", &args.buffers)]
-        .map(|(flag, file)| (flag, file.as_ref()));
-    refuse_to_overwrite(shaders().chain(facts.as_deref()), outputs.iter().filter_map(|(_, file)| *file))?;
+    let facts = args.facts.clone().or_else(|| {
+        shaders()
+            .map(|it| it.with_extension("facts"))
+            .find(|it| it.exists())
+    });
+    let outputs = [
+        ("--png", &args.png),
+        ("--other-png", &args.other_png),
+        ("--buffers", &args.buffers),
+    ]
+    .map(|(flag, file)| (flag, file.as_ref()));
+    refuse_to_overwrite(
+        shaders().chain(facts.as_deref()),
+        outputs.iter().filter_map(|(_, file)| *file),
+    )?;
     refuse_shared_file(&outputs)?;
     let mut warnings = vec![];
-    let setup = args
-        .driver
-        .setup(facts.as_ref().map(|it| read_facts(it, &mut warnings)).transpose()?.unwrap_or_default());
-    let plan =
-        |path: &Path| Ok::<_, Failure>(Job::plan(read_shader(path)?, &setup).map_err(|it| it.in_file(path))?);
+    let setup = args.driver.setup(
+        facts
+            .as_ref()
+            .map(|it| read_facts(it, &mut warnings))
+            .transpose()?
+            .unwrap_or_default(),
+    );
+    let plan = |path: &Path| {
+        Ok::<_, Failure>(Job::plan(read_shader(path)?, &setup).map_err(|it| it.in_file(path))?)
+    };
     let (job, other_job) = (plan(path)?, args.compare.as_deref().map(plan).transpose()?);
     if let Some(facts) = facts.filter(|_| job.stray_facts > 0) {
         let stray = count(job.stray_facts, "fact");
@@ -180,11 +216,16 @@ fn run_and_compare(path: &Path, args: &VulkanArgs, console: &Console) -> Result<
         ));
     }
     if job.memories.results().next().is_none() {
-        if other_job.as_ref().is_some_and(|other| other.memories.results().next().is_none()) {
+        if other_job
+            .as_ref()
+            .is_some_and(|other| other.memories.results().next().is_none())
+        {
             return Err(VulkanError::NothingToCompare(path.to_owned()).into());
         }
-        warnings
-            .push(format!("{}: it has no output and no storage, so it leaves no results", path.display()));
+        warnings.push(format!(
+            "{}: it has no output and no storage, so it leaves no results",
+            path.display()
+        ));
     }
     warnings.iter().for_each(|warning| console.warn(warning));
 
@@ -194,7 +235,8 @@ fn run_and_compare(path: &Path, args: &VulkanArgs, console: &Console) -> Result<
     print(format!("{DEVICE_LABEL}{device}\n"))?;
     let mut expected = None;
     if let Some((other_path, other_job)) = args.compare.as_deref().zip(other_job.as_ref()) {
-        let results = vulkan::run_once(&device, other_job, &setup).map_err(|it| it.in_file(other_path))?;
+        let results =
+            vulkan::run_once(&device, other_job, &setup).map_err(|it| it.in_file(other_path))?;
         expected = Some((other_path, results));
     }
     let results = device.run(&job).map_err(|it| it.in_file(path))?;
@@ -219,21 +261,37 @@ fn save_picture(
     file: Option<&Path>,
 ) -> Result<(), Failure> {
     let Some(file) = file else { return Ok(()) };
-    let png = results.png(name).ok_or_else(|| VulkanError::NoPicture(shader.to_owned()))?;
+    let png = results
+        .png(name)
+        .ok_or_else(|| VulkanError::NoPicture(shader.to_owned()))?;
     Ok(write_atomically(&[(file, &png)])?)
 }
 
 fn compare(results: &Results, expected: &Results, tolerance: Tolerance) -> Result<bool, Failure> {
     let differences = results.differences(expected, tolerance);
     let (agrees, Tolerance { share, outliers }) = (differences.is_empty(), tolerance);
-    let verdict = if agrees { "the results agree" } else { DIFFERENT };
-    let details = differences
-        .into_iter()
-        .chain([format!("tolerance {share}, with {} allowed", count(outliers, "outlier"))]);
-    print_lines([verdict.to_owned()].into_iter().chain(details.map(|line| format!("  {line}"))))?;
+    let verdict = if agrees {
+        "the results agree"
+    } else {
+        DIFFERENT
+    };
+    let details = differences.into_iter().chain([format!(
+        "tolerance {share}, with {} allowed",
+        count(outliers, "outlier")
+    )]);
+    print_lines(
+        [verdict.to_owned()]
+            .into_iter()
+            .chain(details.map(|line| format!("  {line}"))),
+    )?;
     Ok(agrees)
 }
 
 fn print_lines(lines: impl IntoIterator<Item = String>) -> Result<(), Failure> {
-    print(lines.into_iter().map(|line| line + "\n").collect::<String>())
+    print(
+        lines
+            .into_iter()
+            .map(|line| line + "\n")
+            .collect::<String>(),
+    )
 }

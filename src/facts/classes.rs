@@ -14,7 +14,10 @@ pub struct Datum {
 
 impl Datum {
     pub fn part(object: Id, path: &[u32]) -> Datum {
-        Datum { object, path: SmallVec::from_slice(path) }
+        Datum {
+            object,
+            path: SmallVec::from_slice(path),
+        }
     }
 
     pub fn child(&self, index: u32) -> Datum {
@@ -92,7 +95,13 @@ impl Classes {
     pub fn intern(&mut self, datum: &Datum) -> Member {
         self.find(datum).unwrap_or_else(|| {
             let new = Member(self.entries.len() as u32);
-            self.entries.push(Entry { datum: datum.clone(), parent: new, size: 1, leader: new, next: new });
+            self.entries.push(Entry {
+                datum: datum.clone(),
+                parent: new,
+                size: 1,
+                leader: new,
+                next: new,
+            });
             self.members.insert(datum.clone(), new);
             new
         })
@@ -116,7 +125,8 @@ impl Classes {
 
     /// The members of a class, its leader first.
     pub fn class(&self, member: Member) -> impl Iterator<Item = Member> {
-        let ring = std::iter::successors(Some(self.leader(member)), |&it| Some(self.entry(it).next));
+        let ring =
+            std::iter::successors(Some(self.leader(member)), |&it| Some(self.entry(it).next));
         ring.take(self.size(member))
     }
 
@@ -125,7 +135,9 @@ impl Classes {
     }
 
     pub fn are_equal(&self, first: &Datum, second: &Datum) -> bool {
-        self.find(first).zip(self.find(second)).is_some_and(|(a, b)| self.same(a, b))
+        self.find(first)
+            .zip(self.find(second))
+            .is_some_and(|(a, b)| self.same(a, b))
     }
 
     pub fn merge(&mut self, first: Member, second: Member) {
@@ -134,7 +146,11 @@ impl Classes {
             return;
         }
         let (deposed, leader) = (self.entry(a).leader, self.entry(b).leader);
-        let (small, large) = if self.entry(a).size < self.entry(b).size { (a, b) } else { (b, a) };
+        let (small, large) = if self.entry(a).size < self.entry(b).size {
+            (a, b)
+        } else {
+            (b, a)
+        };
         let &Entry { size, next, .. } = self.entry(small);
         let root = self.entry_mut(large);
         root.size += size;

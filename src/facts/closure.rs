@@ -15,9 +15,13 @@ pub fn close(classes: &mut Classes, module: &Module, largest_class: usize) {
         let mut equal = vec![];
         // A composite whose parts are all known has a part 0.
         for datum in classes.data() {
-            let Some((0, path)) = datum.path.split_last() else { continue };
+            let Some((0, path)) = datum.path.split_last() else {
+                continue;
+            };
             let whole = Datum::part(datum.object, path);
-            let Some(parts) = type_and_parts(classes, module, &whole, largest_class) else { continue };
+            let Some(parts) = type_and_parts(classes, module, &whole, largest_class) else {
+                continue;
+            };
             match first_with_parts.entry(parts) {
                 Entry::Vacant(entry) => drop(entry.insert(whole)),
                 Entry::Occupied(entry) => equal.push((entry.get().clone(), whole)),
@@ -39,7 +43,9 @@ fn type_and_parts(
     let ty = whole.type_id(module)?;
     let parts = (0..module.part_count(ty)?).map(|index| {
         let part = classes.find(&whole.child(index))?;
-        (2..=largest_class).contains(&classes.size(part)).then(|| classes.leader(part))
+        (2..=largest_class)
+            .contains(&classes.size(part))
+            .then(|| classes.leader(part))
     });
     Some((ty, parts.collect::<Option<_>>()?))
 }

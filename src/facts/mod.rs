@@ -45,14 +45,21 @@ impl Facts {
                 .is_some(),
             Some(Kind::DataSynonymFact(it)) => {
                 let datum = |data: &Option<proto::DataDescriptor>| {
-                    let datum = data.as_ref().map(|data| Datum::part(Id(data.object), &data.index));
+                    let datum = data
+                        .as_ref()
+                        .map(|data| Datum::part(Id(data.object), &data.index));
                     datum.filter(|datum| datum.type_id(module).is_some())
                 };
-                datum(&it.data1).zip(datum(&it.data2)).is_some_and(|(a, b)| self.add_synonym(module, a, b))
+                datum(&it.data1)
+                    .zip(datum(&it.data2))
+                    .is_some_and(|(a, b)| self.add_synonym(module, a, b))
             }
             Some(Kind::IdEquationFact(it)) => {
                 let operands: Vec<Id> = it.rhs_id.iter().copied().map(Id).collect();
-                operands.iter().chain([&Id(it.lhs_id)]).all(|&id| module.type_of(id).is_some())
+                operands
+                    .iter()
+                    .chain([&Id(it.lhs_id)])
+                    .all(|&id| module.type_of(id).is_some())
                     && self.add_equation(module, Id(it.lhs_id), Op(it.opcode), &operands)
             }
         }
@@ -78,12 +85,15 @@ impl Facts {
     /// Whether the value is declared irrelevant, or is computed in a dead block and is no pointer.
     pub fn is_irrelevant(&self, module: &Module, value: Id) -> bool {
         self.irrelevant_values.get(value)
-            || module.site(value).is_some_and(|site| self.is_dead(site.block))
+            || module
+                .site(value)
+                .is_some_and(|site| self.is_dead(site.block))
                 && module.type_of(value).is_some_and(|ty| !ty.is_pointer())
     }
 
     pub fn add_irrelevant(&mut self, module: &Module, value: Id) -> bool {
-        let fits = module.type_of(value).is_some_and(|ty| !ty.is_pointer()) && !self.synonyms.knows(value);
+        let fits =
+            module.type_of(value).is_some_and(|ty| !ty.is_pointer()) && !self.synonyms.knows(value);
         mark(&mut self.irrelevant_values, value, fits)
     }
 
@@ -92,18 +102,23 @@ impl Facts {
     }
 
     pub fn add_irrelevant_pointee(&mut self, module: &Module, pointer: Id) -> bool {
-        let fits = module.type_of(pointer).is_some_and(|ty| ty.is_pointer()) && !self.synonyms.knows(pointer);
+        let fits = module.type_of(pointer).is_some_and(|ty| ty.is_pointer())
+            && !self.synonyms.knows(pointer);
         mark(&mut self.irrelevant_pointees, pointer, fits)
     }
 
     /// The first fact about this element of a uniform buffer.
     pub fn uniform(&self, element: &proto::UniformBufferElementDescriptor) -> Option<&Uniform> {
-        self.uniforms.iter().find(|uniform| uniform.element == *element)
+        self.uniforms
+            .iter()
+            .find(|uniform| uniform.element == *element)
     }
 
     /// A datum is its own synonym only once some fact has named it.
     pub fn are_synonyms(&self, first: impl Into<Datum>, second: impl Into<Datum>) -> bool {
-        self.synonyms.classes.are_equal(&first.into(), &second.into())
+        self.synonyms
+            .classes
+            .are_equal(&first.into(), &second.into())
     }
 
     /// Every datum that a synonym or an equation has named, oldest first, deleted ones included.
@@ -119,7 +134,8 @@ impl Facts {
         second: impl Into<Datum>,
     ) -> bool {
         let (first, second) = (first.into(), second.into());
-        let fits = !self.is_irrelevant(module, first.object) && !self.is_irrelevant(module, second.object);
+        let fits =
+            !self.is_irrelevant(module, first.object) && !self.is_irrelevant(module, second.object);
         if fits {
             Rc::make_mut(&mut self.synonyms).add(module, first, second);
         }
@@ -128,7 +144,10 @@ impl Facts {
 
     /// Notes that `result = op operands`, and whatever synonyms follow from that.
     pub fn add_equation(&mut self, module: &Module, result: Id, op: Op, operands: &[Id]) -> bool {
-        let fits = !operands.iter().chain([&result]).any(|&id| self.is_irrelevant(module, id));
+        let fits = !operands
+            .iter()
+            .chain([&result])
+            .any(|&id| self.is_irrelevant(module, id));
         fits && Rc::make_mut(&mut self.synonyms).add_equation(module, result, op, operands)
     }
 
@@ -136,7 +155,11 @@ impl Facts {
     /// than `largest_class` are not looked into.
     pub fn close_synonyms(&mut self, module: &Module, largest_class: usize) {
         if self.synonyms.classes.merged_since_closure {
-            closure::close(&mut Rc::make_mut(&mut self.synonyms).classes, module, largest_class);
+            closure::close(
+                &mut Rc::make_mut(&mut self.synonyms).classes,
+                module,
+                largest_class,
+            );
         }
     }
 }

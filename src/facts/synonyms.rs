@@ -48,7 +48,10 @@ impl Synonyms {
     fn equal_conversions(&self, module: &Module, source: Member) -> Vec<(Datum, Datum)> {
         let classes = &self.classes;
         let is_integer = || {
-            let lanes = classes.datum(source).type_id(module).and_then(|ty| module.lanes(ty));
+            let lanes = classes
+                .datum(source)
+                .type_id(module)
+                .and_then(|ty| module.lanes(ty));
             lanes.is_some_and(|(lane, _)| lane.is_int())
         };
         if self.conversions.is_empty() || !is_integer() {
@@ -56,14 +59,22 @@ impl Synonyms {
         }
         let mut pairs = vec![];
         for op in [Op::ConvertUToF, Op::ConvertSToF] {
-            let alike =
-                self.conversions.iter().filter(|(_, it)| it.op == op && classes.same(it.operands[0], source));
+            let alike = self
+                .conversions
+                .iter()
+                .filter(|(_, it)| it.op == op && classes.same(it.operands[0], source));
             let mut results = alike.filter_map(|&(result, _)| {
-                classes.class(result).find(|&it| module.def(classes.datum(it).object).is_some())
+                classes
+                    .class(result)
+                    .find(|&it| module.def(classes.datum(it).object).is_some())
             });
-            let Some(first) = results.next() else { continue };
+            let Some(first) = results.next() else {
+                continue;
+            };
             let others = results.filter(|&other| !classes.same(first, other));
-            pairs.extend(others.map(|other| (classes.datum(first).clone(), classes.datum(other).clone())));
+            pairs.extend(
+                others.map(|other| (classes.datum(first).clone(), classes.datum(other).clone())),
+            );
         }
         pairs
     }
@@ -91,10 +102,21 @@ impl Synonyms {
         }
         let [left, right] = operation.operands;
         let equate = |this: &mut Self, other: Member| {
-            this.add(module, this.classes.datum(result).clone(), this.classes.datum(other).clone());
+            this.add(
+                module,
+                this.classes.datum(result).clone(),
+                this.classes.datum(other).clone(),
+            );
         };
         let negate = |this: &mut Self, other: Member| {
-            this.reason(module, result, Operation { op: Op::SNegate, operands: [other; 2] });
+            this.reason(
+                module,
+                result,
+                Operation {
+                    op: Op::SNegate,
+                    operands: [other; 2],
+                },
+            );
         };
         match operation.op {
             Op::ConvertSToF | Op::ConvertUToF => {
@@ -113,7 +135,11 @@ impl Synonyms {
             // (x - y) + y = x = y + (x - y)
             Op::IAdd => {
                 for (difference, other) in [(left, right), (right, left)] {
-                    for Operation { op, operands: [x, y] } in self.classes.equations_led_by(difference) {
+                    for Operation {
+                        op,
+                        operands: [x, y],
+                    } in self.classes.equations_led_by(difference)
+                    {
                         if op == Op::ISub && self.classes.same(y, other) {
                             equate(self, x);
                         }
@@ -123,7 +149,11 @@ impl Synonyms {
             // (x + y) - x = y = x - (x - y), and (x - y) - x = -y = x - (x + y)
             Op::ISub => {
                 for (nested, other, gives_y) in [(left, right, Op::IAdd), (right, left, Op::ISub)] {
-                    for Operation { op, operands: [x, y] } in self.classes.equations_led_by(nested) {
+                    for Operation {
+                        op,
+                        operands: [x, y],
+                    } in self.classes.equations_led_by(nested)
+                    {
                         let orders: &[_] = match op {
                             Op::IAdd => &[(x, y), (y, x)],
                             Op::ISub => &[(x, y)],
@@ -131,7 +161,11 @@ impl Synonyms {
                         };
                         for &(x, y) in orders {
                             if self.classes.same(x, other) {
-                                if op == gives_y { equate(self, y) } else { negate(self, y) }
+                                if op == gives_y {
+                                    equate(self, y)
+                                } else {
+                                    negate(self, y)
+                                }
                             }
                         }
                     }

@@ -17,8 +17,8 @@ pub fn damage_step(step: &Step, bound: u32, rng: &mut impl Rng) -> Step {
     for (_, kind) in message.fields_mut() {
         damage(kind, bound, rng);
     }
-    let damaged =
-        proto::Transformation::decode(&message.encode_to_vec()[..]).expect("it has the same schema");
+    let damaged = proto::Transformation::decode(&message.encode_to_vec()[..])
+        .expect("it has the same schema");
     damaged.kind.map_or_else(|| step.clone(), Step::new)
 }
 
@@ -53,7 +53,9 @@ fn damage(value: &mut Value, bound: u32, rng: &mut impl Rng) {
 
 fn damage_field(message: &mut DynamicMessage, bound: u32, rng: &mut impl Rng) {
     let fields: Vec<_> = message.descriptor().fields().collect();
-    let Some(field) = fields.choose(rng) else { return };
+    let Some(field) = fields.choose(rng) else {
+        return;
+    };
     if rng.random_ratio(1, 10) {
         return message.clear_field(field);
     }
@@ -65,7 +67,14 @@ fn damage_field(message: &mut DynamicMessage, bound: u32, rng: &mut impl Rng) {
 }
 
 fn other_number(number: u32, bound: u32, rng: &mut impl Rng) -> u32 {
-    const EXTREMES: [u32; 6] = [0xFFFF, 0x1_0000, Id::MAX_BOUND - 1, Id::MAX_BOUND, 4_000_000_000, u32::MAX];
+    const EXTREMES: [u32; 6] = [
+        0xFFFF,
+        0x1_0000,
+        Id::MAX_BOUND - 1,
+        Id::MAX_BOUND,
+        4_000_000_000,
+        u32::MAX,
+    ];
     match rng.random_range(0..10) {
         0 => EXTREMES[rng.random_range(0..EXTREMES.len())],
         1 | 2 => rng.random_range(0..5),

@@ -24,7 +24,8 @@ pub fn check_module(bytes: &[u8]) {
     for inst in module.globals().iter().filter(|inst| inst.ty.is_some()) {
         let _ = module.verify_instruction(inst);
     }
-    let again = Module::from_bytes(&module.to_bytes()).expect("a module reads back as it was written");
+    let again =
+        Module::from_bytes(&module.to_bytes()).expect("a module reads back as it was written");
     assert_consistent(&again);
 }
 
@@ -34,7 +35,10 @@ pub fn check_bundle(bytes: &[u8]) {
         let variant = check_replay(&recording);
         check_derive(
             &variant,
-            &variant.placed().filter(|(position, _)| position % 3 != 1).collect::<Vec<_>>(),
+            &variant
+                .placed()
+                .filter(|(position, _)| position % 3 != 1)
+                .collect::<Vec<_>>(),
         );
     }
 }
@@ -45,7 +49,10 @@ pub fn mutate_bundle(bytes: &[u8], seed: u64) -> Option<Vec<u8>> {
     let recording = read_bundle(bytes).filter(|recording| !recording.is_empty())?;
     let (mut module, mut steps) = (recording.module(), recording.steps.clone());
     let [at, other] = [(); 2].map(|()| rng.random_range(0..steps.len()));
-    let bound = steps[..at].iter().map(|step| step.id_bound()).fold(module.bound(), u32::max);
+    let bound = steps[..at]
+        .iter()
+        .map(|step| step.id_bound())
+        .fold(module.bound(), u32::max);
     match rng.random_range(0..10) {
         0 if steps.len() > 1 => drop(steps.remove(at)),
         1 => steps.swap(at, other),
@@ -62,12 +69,21 @@ fn read_bundle(bytes: &[u8]) -> Option<Recording> {
 }
 
 fn is_sound(module: &Module) -> bool {
-    module.functions().filter(|function| module.verify_function(function.id()).is_err()).count() == 0
+    module
+        .functions()
+        .filter(|function| module.verify_function(function.id()).is_err())
+        .count()
+        == 0
 }
 
 /// Replay ends, keeps its cached analyses right, and yields a recording that stands alone.
 pub(crate) fn check_replay(recording: &Recording) -> Variant {
-    assert!(recording.steps.iter().all(|step| !step.describe().is_empty()));
+    assert!(
+        recording
+            .steps
+            .iter()
+            .all(|step| !step.describe().is_empty())
+    );
     let (variant, fit) = Variant::replay(recording, recording.len());
     assert_eq!(variant.steps().len() + fit.skipped.len(), recording.len());
     // Nonsense in gives nonsense out, which need not even be a module.
@@ -76,20 +92,31 @@ pub(crate) fn check_replay(recording: &Recording) -> Variant {
     }
     let (again, fit) = Variant::replay(&variant.to_recording(), usize::MAX);
     assert_eq!(fit.skipped, [], "steps that applied do not apply again");
-    assert!(again.module().to_words() == variant.module().to_words(), "its recording replays differently");
+    assert!(
+        again.module().to_words() == variant.module().to_words(),
+        "its recording replays differently"
+    );
     variant
 }
 
 /// Starting from the snapshots of `variant` gives what a replay from scratch does.
 pub(crate) fn check_derive(variant: &Variant, sequence: &[Placed]) -> Variant {
     let derived = variant.derive(sequence);
-    let recording =
-        variant.to_recording().with_steps(sequence.iter().map(|(_, step)| step.clone()).collect());
+    let recording = variant
+        .to_recording()
+        .with_steps(sequence.iter().map(|(_, step)| step.clone()).collect());
     let (fresh, _) = Variant::replay(&recording, recording.len());
     assert!(
-        fresh.positions().iter().map(|&at| &sequence[at].0).eq(derived.positions()),
+        fresh
+            .positions()
+            .iter()
+            .map(|&at| &sequence[at].0)
+            .eq(derived.positions()),
         "other steps applied"
     );
-    assert!(derived.module().to_words() == fresh.module().to_words(), "a snapshot changed the result");
+    assert!(
+        derived.module().to_words() == fresh.module().to_words(),
+        "a snapshot changed the result"
+    );
     derived
 }

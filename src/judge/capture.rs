@@ -22,7 +22,12 @@ pub struct Capture<'p> {
 
 impl<'p> Capture<'p> {
     pub fn new(watched: &[&'p Regex]) -> Self {
-        Capture { kept: vec![], tail: vec![], watched: watched.to_vec(), seen: FxHashSet::default() }
+        Capture {
+            kept: vec![],
+            tail: vec![],
+            watched: watched.to_vec(),
+            seen: FxHashSet::default(),
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -40,16 +45,24 @@ impl<'p> Capture<'p> {
         for pattern in &self.watched {
             let mut from = 0;
             while self.seen.len() < MOST_LINES
-                && let Some(found) = pattern.find_at(tail, from).filter(|found| found.start() < end)
+                && let Some(found) = pattern
+                    .find_at(tail, from)
+                    .filter(|found| found.start() < end)
             {
-                let around = found.start().saturating_sub(CONTEXT)..tail.len().min(found.end() + CONTEXT);
+                let around =
+                    found.start().saturating_sub(CONTEXT)..tail.len().min(found.end() + CONTEXT);
                 let line_start = tail[around.start..found.start()]
                     .rfind_byte(b'\n')
                     .map_or(around.start, |at| around.start + at + 1);
-                let line_end =
-                    tail[found.end()..around.end].find_byte(b'\n').map_or(around.end, |at| found.end() + at);
+                let line_end = tail[found.end()..around.end]
+                    .find_byte(b'\n')
+                    .map_or(around.end, |at| found.end() + at);
                 shape.clear();
-                shape.extend(tail[line_start..line_end].iter().filter(|byte| !byte.is_ascii_digit()));
+                shape.extend(
+                    tail[line_start..line_end]
+                        .iter()
+                        .filter(|byte| !byte.is_ascii_digit()),
+                );
                 if !self.seen.contains(&shape) {
                     self.seen.insert(shape.clone());
                     kept.extend(b"\n[...]\n");
@@ -79,10 +92,18 @@ mod tests {
         let pattern = Regex::new("needle").unwrap();
         let mut capture = Capture::new(&[&pattern]);
         let noise = "hay\n".repeat(1 << 20);
-        let stream = format!("start\n{noise}needle 1\n{noise}needle 2\n{noise}a needle here\n{noise}end\n");
-        stream.as_bytes().chunks(4099).for_each(|chunk| capture.push(chunk));
+        let stream =
+            format!("start\n{noise}needle 1\n{noise}needle 2\n{noise}a needle here\n{noise}end\n");
+        stream
+            .as_bytes()
+            .chunks(4099)
+            .for_each(|chunk| capture.push(chunk));
         let kept = String::from_utf8(capture.finish()).unwrap();
-        assert!(kept.starts_with("start\n") && kept.contains("\na needle here\n") && kept.ends_with("end\n"));
+        assert!(
+            kept.starts_with("start\n")
+                && kept.contains("\na needle here\n")
+                && kept.ends_with("end\n")
+        );
         assert!(kept.len() < 6 * KEPT);
     }
 }

@@ -33,34 +33,58 @@ impl CommandLine {
     /// `text` is a path if such a file exists, and is otherwise split as a shell would split it.
     /// `role` names it in errors.
     pub fn parse(role: &'static str, text: &OsStr) -> Result<CommandLine, JudgeError> {
-        let fail = |cause| JudgeError::CannotStart { role, command: text.display().to_string(), cause };
+        let fail = |cause| JudgeError::CannotStart {
+            role,
+            command: text.display().to_string(),
+            cause,
+        };
         if Path::new(text).is_file() {
             // A script here called `test` must not lose to the system's, which accepts any file.
             let is_shadowed = is_executable(text.as_ref()) && find_on_path(text.as_ref()).is_some();
-            let path = if is_shadowed { Path::new(".").join(text).into() } else { text.to_owned() };
+            let path = if is_shadowed {
+                Path::new(".").join(text).into()
+            } else {
+                text.to_owned()
+            };
             return CommandLine::new(role, vec![path]);
         }
-        let words = shlex::bytes::split(text.as_bytes()).ok_or_else(|| fail(StartFailure::Quoting))?;
+        let words =
+            shlex::bytes::split(text.as_bytes()).ok_or_else(|| fail(StartFailure::Quoting))?;
         if let Some(syntax) = shell_syntax(text.as_bytes(), &words) {
-            return Err(fail(StartFailure::ShellSyntax(syntax.to_str_lossy().into())));
+            return Err(fail(StartFailure::ShellSyntax(
+                syntax.to_str_lossy().into(),
+            )));
         }
         CommandLine::new(role, words.into_iter().map(OsString::from_vec).collect())
     }
 
     pub fn new(role: &'static str, words: Vec<OsString>) -> Result<CommandLine, JudgeError> {
-        let program = words.first().ok_or(StartFailure::Empty).and_then(|name| resolve(Path::new(name)));
+        let program = words
+            .first()
+            .ok_or(StartFailure::Empty)
+            .and_then(|name| resolve(Path::new(name)));
         match program.and_then(|program| check_script(&words).map(|()| program)) {
             Ok(program) => Ok(CommandLine { words, program }),
-            Err(cause) => Err(JudgeError::CannotStart { role, command: quoted(&words), cause }),
+            Err(cause) => Err(JudgeError::CannotStart {
+                role,
+                command: quoted(&words),
+                cause,
+            }),
         }
     }
 
     /// A command that starts this very program, whatever its file is called.
     pub fn own(role: &'static str) -> Result<CommandLine, JudgeError> {
         let name = env!("CARGO_PKG_NAME");
-        let fail =
-            |error| JudgeError::CannotStart { role, command: name.into(), cause: StartFailure::Other(error) };
-        Ok(CommandLine { words: vec![name.into()], program: env::current_exe().map_err(fail)? })
+        let fail = |error| JudgeError::CannotStart {
+            role,
+            command: name.into(),
+            cause: StartFailure::Other(error),
+        };
+        Ok(CommandLine {
+            words: vec![name.into()],
+            program: env::current_exe().map_err(fail)?,
+        })
     }
 
     /// Whether it starts this subcommand of this program.
@@ -71,16 +95,27 @@ impl CommandLine {
 
     /// Whether a word holds [`ORIGINAL`] or [`FACTS`], as asked.
     pub fn mentions(&self, placeholder: &str) -> bool {
-        self.words[1..].iter().any(|word| word.as_bytes().contains_str(placeholder))
+        self.words[1..]
+            .iter()
+            .any(|word| word.as_bytes().contains_str(placeholder))
     }
 
     /// With these paths in place of [`ORIGINAL`] and [`FACTS`].
     pub fn about(&self, original: &Path, facts: &Path) -> CommandLine {
-        let words = self.words.iter().map(|word| fill(&fill(word, ORIGINAL, original), FACTS, facts));
-        CommandLine { words: words.collect(), program: self.program.clone() }
+        let words = self
+            .words
+            .iter()
+            .map(|word| fill(&fill(word, ORIGINAL, original), FACTS, facts));
+        CommandLine {
+            words: words.collect(),
+            program: self.program.clone(),
+        }
     }
 
-    pub fn with_arguments(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> CommandLine {
+    pub fn with_arguments(
+        mut self,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> CommandLine {
         self.words.extend(arguments.into_iter().map(Into::into));
         self
     }
@@ -96,7 +131,10 @@ impl CommandLine {
     /// The program, and each argument that names a file.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let arguments = self.words[1..].iter().map(Path::new);
-        [self.program()].into_iter().chain(arguments).filter(|path| path.is_file())
+        [self.program()]
+            .into_iter()
+            .chain(arguments)
+            .filter(|path| path.is_file())
     }
 
     /// The command for one shader. If it is to run `elsewhere`, relative paths are made absolute.
@@ -106,8 +144,9 @@ impl CommandLine {
         for word in &self.words[1..] {
             let filled = fill(word, PLACEHOLDER, shader);
             placed |= filled != *word;
-            let absolute =
-                (elsewhere && Path::new(word).is_file()).then(|| path::absolute(word).ok()).flatten();
+            let absolute = (elsewhere && Path::new(word).is_file())
+                .then(|| path::absolute(word).ok())
+                .flatten();
             command.arg(absolute.map_or(filled, PathBuf::into_os_string));
         }
         command.args((!placed).then_some(shader));
@@ -117,12 +156,24 @@ impl CommandLine {
     /// Covers the words, the text of any script among them, and the size of any other program, which
     /// tells most rebuilds apart without reading hundreds of megabytes.
     pub fn fingerprint(&self) -> Digest {
-        let mut bytes: Vec<u8> =
-            self.words.iter().flat_map(|word| word.as_bytes().iter().chain(&[0])).copied().collect();
-        for script in self.files().filter(|&path| is_script(path) || interpreted(&self.words) == Some(path)) {
+        let mut bytes: Vec<u8> = self
+            .words
+            .iter()
+            .flat_map(|word| word.as_bytes().iter().chain(&[0]))
+            .copied()
+            .collect();
+        for script in self
+            .files()
+            .filter(|&path| is_script(path) || interpreted(&self.words) == Some(path))
+        {
             bytes.extend(fs::read(script).unwrap_or_default());
         }
-        bytes.extend(self.program.metadata().map_or(0, |it| it.len()).to_le_bytes());
+        bytes.extend(
+            self.program
+                .metadata()
+                .map_or(0, |it| it.len())
+                .to_le_bytes(),
+        );
         Digest::of(&bytes)
     }
 
@@ -131,9 +182,15 @@ impl CommandLine {
         let cause = match (Errno::from_io_error(&error), shebang(&self.program)) {
             (Some(Errno::NOEXEC), _) => StartFailure::NoShebang,
             (Some(Errno::NOENT), Some(line)) => StartFailure::NoInterpreter(line.trim().to_owned()),
-            _ => resolve(&self.program).err().unwrap_or(StartFailure::Other(error)),
+            _ => resolve(&self.program)
+                .err()
+                .unwrap_or(StartFailure::Other(error)),
         };
-        JudgeError::CannotStart { role, command: self.to_string(), cause }
+        JudgeError::CannotStart {
+            role,
+            command: self.to_string(),
+            cause,
+        }
     }
 
     /// The error for a run that ended with a shell's status for "cannot execute".
@@ -156,9 +213,13 @@ impl fmt::Display for CommandLine {
 /// The first of `words` that stands unquoted in `text` and would mean something to a shell.
 fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
     let is_syntax = |at: usize, word: &[u8]| {
-        let is_assignment =
-            at == 0 && word.split_once_str("=").is_some_and(|(name, _)| !name.contains(&b'/'));
-        let is_redirection = ["<", ">", "1>", "2>", "&>"].iter().any(|it| word.starts_with_str(it));
+        let is_assignment = at == 0
+            && word
+                .split_once_str("=")
+                .is_some_and(|(name, _)| !name.contains(&b'/'));
+        let is_redirection = ["<", ">", "1>", "2>", "&>"]
+            .iter()
+            .any(|it| word.starts_with_str(it));
         is_assignment
             || is_redirection
             || word == b"&"
@@ -167,7 +228,9 @@ fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
     // A quoted word is not written in the text as it reads.
     let is_bare = |word: &[u8]| text.split(u8::is_ascii_whitespace).any(|it| it == word);
     let mut words = words.iter().map(Vec::as_slice).enumerate();
-    words.find(|&(at, word)| is_syntax(at, word) && is_bare(word)).map(|(_, word)| word)
+    words
+        .find(|&(at, word)| is_syntax(at, word) && is_bare(word))
+        .map(|(_, word)| word)
 }
 
 fn quoted(words: &[OsString]) -> String {
@@ -179,7 +242,10 @@ fn quoted(words: &[OsString]) -> String {
 }
 
 fn fill(word: &OsStr, placeholder: &str, path: &Path) -> OsString {
-    OsString::from_vec(word.as_bytes().replace(placeholder, path.as_os_str().as_bytes()))
+    OsString::from_vec(
+        word.as_bytes()
+            .replace(placeholder, path.as_os_str().as_bytes()),
+    )
 }
 
 fn is_executable(path: &Path) -> bool {
@@ -191,7 +257,9 @@ pub fn find_on_path(name: &Path) -> Option<PathBuf> {
     if name.as_os_str().as_bytes().contains(&b'/') {
         return None;
     }
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| is_executable(path))
+    env::split_paths(&env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| is_executable(path))
 }
 
 /// A bare name is looked for on PATH, and then in the current folder.
@@ -221,14 +289,17 @@ fn interpreted(words: &[OsString]) -> Option<&Path> {
     let name = program_name(words)?;
     let is_interpreter =
         SHELLS.contains(&name) || ["python", "python3", "perl", "ruby", "node"].contains(&name);
-    let script =
-        words.get(1).filter(|word| !word.as_bytes().starts_with(b"-") && !word.as_bytes().contains(&b'{'));
+    let script = words
+        .get(1)
+        .filter(|word| !word.as_bytes().starts_with(b"-") && !word.as_bytes().contains(&b'{'));
     script.filter(|_| is_interpreter).map(Path::new)
 }
 
 /// An interpreter that cannot run its script would look like a test that says no.
 fn check_script(words: &[OsString]) -> Result<(), StartFailure> {
-    let Some(script) = interpreted(words) else { return Ok(()) };
+    let Some(script) = interpreted(words) else {
+        return Ok(());
+    };
     let is_shell = program_name(words).is_some_and(|name| SHELLS.contains(&name));
     if !script.exists() && find_on_path(script).is_none() {
         Err(StartFailure::NotFound(script.to_owned()))
@@ -250,6 +321,16 @@ fn shebang(path: &Path) -> Option<String> {
 
 fn first_line(path: &Path) -> Option<String> {
     let mut start = vec![];
-    File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
-    Some(start.split(|&byte| byte == b'\n').next()?.to_str_lossy().into_owned())
+    File::open(path)
+        .ok()?
+        .take(256)
+        .read_to_end(&mut start)
+        .ok()?;
+    Some(
+        start
+            .split(|&byte| byte == b'\n')
+            .next()?
+            .to_str_lossy()
+            .into_owned(),
+    )
 }

@@ -8,11 +8,19 @@ use super::Ending;
 #[derive(Debug, thiserror::Error)]
 pub enum JudgeError {
     #[error("cannot start the {role} `{command}`: {cause}")]
-    CannotStart { role: &'static str, command: String, cause: StartFailure },
+    CannotStart {
+        role: &'static str,
+        command: String,
+        cause: StartFailure,
+    },
     #[error(
         "the validator `{command}` gave no verdict ({ending}). Mend it and add --resume, or pass --no-validate. Its output:\n{output}"
     )]
-    NoValidation { command: String, ending: Ending, output: String },
+    NoValidation {
+        command: String,
+        ending: Ending,
+        output: String,
+    },
     #[error("cannot write the temporary file {}: {error}. Check that its folder exists and has space; TMPDIR chooses the usual one", path.display())]
     Scratch { path: PathBuf, error: io::Error },
 }
@@ -23,7 +31,9 @@ pub enum StartFailure {
     Empty,
     #[error("a quote is not closed. Close it, or escape it with a backslash")]
     Quoting,
-    #[error("it uses `{0}`, but is not run by a shell. Put it in a script, or write: sh -c '… \"$1\" …' sh")]
+    #[error(
+        "it uses `{0}`, but is not run by a shell. Put it in a script, or write: sh -c '… \"$1\" …' sh"
+    )]
     ShellSyntax(String),
     #[error("{} was not found, as a file or on PATH. Check its spelling, or install it", .0.display())]
     NotFound(PathBuf),

@@ -29,7 +29,10 @@ impl Matchers {
     /// What the output is searched for.
     pub(super) fn patterns(&self) -> Vec<&Regex> {
         let reports = self.takes_signature().then(signature::report_patterns);
-        self.grep.iter().chain(reports.into_iter().flatten()).collect()
+        self.grep
+            .iter()
+            .chain(reports.into_iter().flatten())
+            .collect()
     }
 
     /// The verdict on a run and its signature, where `wanted` is the first run's.
@@ -37,8 +40,14 @@ impl Matchers {
         if run.ending == Ending::TimedOut && !self.hang {
             return (Verdict::TimedOut, None);
         }
-        let crash = self.takes_signature().then(|| signature::of_crash(run)).flatten();
-        let lines = self.grep.as_ref().map(|pattern| signature::of_matches(pattern, &run.output));
+        let crash = self
+            .takes_signature()
+            .then(|| signature::of_crash(run))
+            .flatten();
+        let lines = self
+            .grep
+            .as_ref()
+            .map(|pattern| signature::of_matches(pattern, &run.output));
         let status = self.exit_code.or(self.expects_success().then_some(0));
         let is_match = (!self.crash || crash.is_some())
             && lines.as_ref().is_none_or(|lines| !lines.is_empty())
@@ -46,7 +55,11 @@ impl Matchers {
             && self.hang == (run.ending == Ending::TimedOut);
         if !is_match {
             return (
-                if crash.is_some() && wanted.is_some() { Verdict::OtherFailure } else { Verdict::Boring },
+                if crash.is_some() && wanted.is_some() {
+                    Verdict::OtherFailure
+                } else {
+                    Verdict::Boring
+                },
                 crash,
             );
         }
@@ -55,7 +68,13 @@ impl Matchers {
         let mut signatures: Vec<String> = match (crash.filter(|_| self.crash), lines) {
             (Some(crash), Some(lines)) => lines
                 .iter()
-                .map(|line| if crash.contains(line) { crash.clone() } else { format!("{crash}; {line}") })
+                .map(|line| {
+                    if crash.contains(line) {
+                        crash.clone()
+                    } else {
+                        format!("{crash}; {line}")
+                    }
+                })
                 .collect(),
             (crash, lines) => lines.into_iter().flatten().chain(crash).collect(),
         };
@@ -75,11 +94,23 @@ impl fmt::Display for Matchers {
         let parts = [
             self.expects_success().then(|| "exit status 0".to_owned()),
             self.crash.then(|| "a crash".to_owned()),
-            self.grep.as_ref().map(|pattern| format!("output that matches /{pattern}/")),
+            self.grep
+                .as_ref()
+                .map(|pattern| format!("output that matches /{pattern}/")),
             self.exit_code.map(|status| format!("exit status {status}")),
             self.hang.then(|| "a hang".to_owned()),
         ];
-        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(" and "))?;
-        f.write_str(if self.any_failure { ", with any signature" } else { "" })
+        f.write_str(
+            &parts
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" and "),
+        )?;
+        f.write_str(if self.any_failure {
+            ", with any signature"
+        } else {
+            ""
+        })
     }
 }

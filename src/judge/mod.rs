@@ -38,10 +38,14 @@ pub struct Digest(String);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Digest {
-        Digest(Sha256::digest(bytes).iter().fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        }))
+        Digest(
+            Sha256::digest(bytes)
+                .iter()
+                .fold(String::new(), |mut hex, byte| {
+                    let _ = write!(hex, "{byte:02x}");
+                    hex
+                }),
+        )
     }
 
     pub fn as_str(&self) -> &str {
@@ -73,12 +77,22 @@ impl Test {
     /// verdict that it decided says so.
     pub fn fingerprint(&self) -> Digest {
         let validator = self.validator.as_ref().map(Validator::to_string);
-        let hang_limit = self.timeout.filter(|_| self.matchers.hang).map(|limit| limit.as_secs_f64());
+        let hang_limit = self
+            .timeout
+            .filter(|_| self.matchers.hang)
+            .map(|limit| limit.as_secs_f64());
         let (command, matchers) = (self.command.fingerprint(), self.matchers.to_string());
         Digest::of(
-            serde_json::json!([command, matchers, self.repeat, self.isolate, validator, hang_limit])
-                .to_string()
-                .as_bytes(),
+            serde_json::json!([
+                command,
+                matchers,
+                self.repeat,
+                self.isolate,
+                validator,
+                hang_limit
+            ])
+            .to_string()
+            .as_bytes(),
         )
     }
 }
@@ -125,7 +139,11 @@ pub struct Judge {
 
 impl Judge {
     /// Judges shaders that derive from the original of `recording`, whose steps do not matter here.
-    pub fn new(test: Test, recording: &Recording, most_runs: Option<u64>) -> Result<Judge, JudgeError> {
+    pub fn new(
+        test: Test,
+        recording: &Recording,
+        most_runs: Option<u64>,
+    ) -> Result<Judge, JudgeError> {
         let scratch = Scratch::new(test.keep_temps)?;
         Ok(Judge {
             shared: Shared::if_needed(&test.command, recording, &scratch)?,
@@ -154,17 +172,30 @@ impl Judge {
 
     pub fn time_limit(&self) -> Option<Duration> {
         let slowdown = (2 * self.jobs).max(10) as f64;
-        let adapted = || Duration::try_from_secs_f64(self.baseline.get()?.seconds * slowdown + 2.0).ok();
-        let fixed = self.test.timeout.or(self.test.matchers.hang.then_some(HANG_LIMIT));
+        let adapted =
+            || Duration::try_from_secs_f64(self.baseline.get()?.seconds * slowdown + 2.0).ok();
+        let fixed = self
+            .test
+            .timeout
+            .or(self.test.matchers.hang.then_some(HANG_LIMIT));
         fixed.or_else(adapted).or(self.test.first_timeout)
     }
 
     /// `None` if `stop` came true or the runs were used up before there was a verdict.
-    pub fn assess(&self, shader: &[u8], stop: &dyn Fn() -> bool) -> Result<Option<Assessment>, JudgeError> {
+    pub fn assess(
+        &self,
+        shader: &[u8],
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Assessment>, JudgeError> {
         let mut decisive: Option<Assessment> = None;
         for _ in 0..self.test.repeat {
-            let Some(run) = self.run(shader, stop)? else { return Ok(None) };
-            let wanted = self.baseline.get().and_then(|baseline| baseline.signature.as_deref());
+            let Some(run) = self.run(shader, stop)? else {
+                return Ok(None);
+            };
+            let wanted = self
+                .baseline
+                .get()
+                .and_then(|baseline| baseline.signature.as_deref());
             let (verdict, signature) = self.test.matchers.verdict(&run, wanted);
             if let (Verdict::Boring, Ending::Exited(status @ (126 | 127))) = (verdict, run.ending)
                 && self.test.matchers.exit_code != Some(status)
@@ -172,19 +203,33 @@ impl Judge {
                 return Err(self.test.command.failed_inside(status, run.excerpt()));
             }
             if verdict == Verdict::Interesting
-                || decisive.as_ref().is_none_or(|it| it.verdict != Verdict::OtherFailure)
+                || decisive
+                    .as_ref()
+                    .is_none_or(|it| it.verdict != Verdict::OtherFailure)
             {
-                decisive = Some(Assessment { verdict, signature, run });
+                decisive = Some(Assessment {
+                    verdict,
+                    signature,
+                    run,
+                });
             }
             if verdict == Verdict::Interesting {
                 break;
             }
         }
-        let Some(mut assessment) = decisive else { return Ok(None) };
+        let Some(mut assessment) = decisive else {
+            return Ok(None);
+        };
         // The first shader was validated beforehand.
-        let is_kept = matches!(assessment.verdict, Verdict::Interesting | Verdict::OtherFailure);
-        if let Some(validator) =
-            self.test.validator.as_ref().filter(|_| is_kept && self.baseline.get().is_some())
+        let is_kept = matches!(
+            assessment.verdict,
+            Verdict::Interesting | Verdict::OtherFailure
+        );
+        if let Some(validator) = self
+            .test
+            .validator
+            .as_ref()
+            .filter(|_| is_kept && self.baseline.get().is_some())
         {
             match validator.check(shader, &self.scratch, stop)? {
                 None => return Ok(None),
@@ -197,14 +242,24 @@ impl Judge {
 
     fn run(&self, shader: &[u8], stop: &dyn Fn() -> bool) -> Result<Option<Run>, JudgeError> {
         let count_in = |runs| (runs < self.most_runs && !stop()).then(|| runs + 1);
-        let Ok(earlier) = self.runs.fetch_update(Ordering::Relaxed, Ordering::Relaxed, count_in) else {
+        let Ok(earlier) = self
+            .runs
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, count_in)
+        else {
             return Ok(None);
         };
         let padding = self.path_padding.load(Ordering::Relaxed);
-        let workspace = self.scratch.workspace(&self.test, earlier + 1, padding, shader)?;
-        let line = self.shared.as_ref().map_or(&self.test.command, |shared| &shared.command);
+        let workspace = self
+            .scratch
+            .workspace(&self.test, earlier + 1, padding, shader)?;
+        let line = self
+            .shared
+            .as_ref()
+            .map_or(&self.test.command, |shared| &shared.command);
         let mut command = line.build(&workspace.candidate, self.test.isolate);
-        command.env("TMPDIR", &workspace.temp).envs(self.shared.iter().map(|it| (SHARED_FOLDER, &it.folder)));
+        command
+            .env("TMPDIR", &workspace.temp)
+            .envs(self.shared.iter().map(|it| (SHARED_FOLDER, &it.folder)));
         if self.test.isolate {
             command.current_dir(&workspace.folder);
         }
@@ -212,8 +267,14 @@ impl Judge {
         let run = process::run(command, self.time_limit(), &watched, &self.scratch, stop);
         let run = run.map_err(|error| self.test.command.explain("test", error))?;
         Ok(run.map(|run| {
-            let output = self.shared.iter().fold(run.output, |output, shared| shared.anonymise(&output));
-            Run { output: workspace.anonymise(&output), ..run }
+            let output = self
+                .shared
+                .iter()
+                .fold(run.output, |output, shared| shared.anonymise(&output));
+            Run {
+                output: workspace.anonymise(&output),
+                ..run
+            }
         }))
     }
 }

@@ -31,8 +31,12 @@ pub enum Ending {
 impl Ending {
     /// A shutdown signals every process, and may reach the test just before us. That is no verdict.
     fn is_from_outside(self) -> bool {
-        let is_it = |signal| self == Ending::Signalled(signal) || self == Ending::Exited(128 + signal);
-        [Signal::TERM, Signal::INT, Signal::HUP].map(Signal::as_raw).into_iter().any(is_it)
+        let is_it =
+            |signal| self == Ending::Signalled(signal) || self == Ending::Exited(128 + signal);
+        [Signal::TERM, Signal::INT, Signal::HUP]
+            .map(Signal::as_raw)
+            .into_iter()
+            .any(is_it)
     }
 }
 
@@ -47,7 +51,8 @@ impl fmt::Display for Ending {
 }
 
 pub fn signal_name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), String::from)
+    signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), String::from)
 }
 
 #[derive(Clone, Debug)]
@@ -66,7 +71,11 @@ impl Run {
     /// The end of the output, indented to follow a label.
     pub fn excerpt(&self) -> String {
         const LINES: usize = 40;
-        let lines: Vec<String> = self.text().lines().map(|line| line.chars().take(400).collect()).collect();
+        let lines: Vec<String> = self
+            .text()
+            .lines()
+            .map(|line| line.chars().take(400).collect())
+            .collect();
         match lines.len() {
             0 => "(none)".into(),
             count => lines[count.saturating_sub(LINES)..].join("\n            "),
@@ -83,16 +92,29 @@ pub fn run(
     stop: &dyn Fn() -> bool,
 ) -> io::Result<Option<Run>> {
     let started = Instant::now();
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .process_group(0);
     let mut group = Group::new(command.spawn()?, scratch);
-    let pipes =
-        [group.leader.stdout.take().map(OwnedFd::from), group.leader.stderr.take().map(OwnedFd::from)];
-    let mut streams = pipes.map(|pipe| Stream { pipe: pipe.map(File::from), capture: Capture::new(watched) });
+    let pipes = [
+        group.leader.stdout.take().map(OwnedFd::from),
+        group.leader.stderr.take().map(OwnedFd::from),
+    ];
+    let mut streams = pipes.map(|pipe| Stream {
+        pipe: pipe.map(File::from),
+        capture: Capture::new(watched),
+    });
 
     let ending = loop {
         // The pipes cannot tell when it ends: it may close them early, or leave them to a child.
         let is_open = streams.iter().any(|stream| stream.pipe.is_some());
-        let status = if is_open { group.leader.try_wait()? } else { group.leader.wait_timeout(TICK)? };
+        let status = if is_open {
+            group.leader.try_wait()?
+        } else {
+            group.leader.wait_timeout(TICK)?
+        };
         if stop() {
             return Ok(None);
         } else if let Some(status) = status {
@@ -116,7 +138,11 @@ pub fn run(
         output.push(b'\n');
     }
     output.extend(errors);
-    Ok(Some(Run { ending, output, duration }))
+    Ok(Some(Run {
+        ending,
+        output,
+        duration,
+    }))
 }
 
 fn comes_true(condition: &dyn Fn() -> bool, patience: Duration) -> bool {
@@ -128,7 +154,10 @@ fn comes_true(condition: &dyn Fn() -> bool, patience: Duration) -> bool {
 }
 
 fn ending_of(status: ExitStatus) -> Ending {
-    status.code().map_or(Ending::Signalled(status.signal().unwrap_or_default()), Ending::Exited)
+    status.code().map_or(
+        Ending::Signalled(status.signal().unwrap_or_default()),
+        Ending::Exited,
+    )
 }
 
 struct Stream<'p> {
@@ -138,15 +167,25 @@ struct Stream<'p> {
 
 /// Reads once from each pipe that is ready within `patience`. Returns whether any was.
 fn read_ready(streams: &mut [Stream; 2], patience: Duration) -> io::Result<bool> {
-    let mut polled: Vec<PollFd> =
-        streams.iter().flat_map(|it| &it.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    let mut polled: Vec<PollFd> = streams
+        .iter()
+        .flat_map(|it| &it.pipe)
+        .map(|pipe| PollFd::new(pipe, PollFlags::IN))
+        .collect();
     let timeout = Timespec::try_from(patience).unwrap_or_default();
     rustix::io::retry_on_intr(|| poll(&mut polled, Some(&timeout)))?;
-    let ready: Vec<bool> = polled.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+    let ready: Vec<bool> = polled
+        .iter()
+        .map(|pipe| !pipe.revents().is_empty())
+        .collect();
     let open = streams.iter_mut().filter(|stream| stream.pipe.is_some());
     for (stream, _) in open.zip(&ready).filter(|(_, ready)| **ready) {
         let mut buffer = [0; 1 << 15];
-        match stream.pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer))? {
+        match stream
+            .pipe
+            .as_mut()
+            .map_or(Ok(0), |pipe| pipe.read(&mut buffer))?
+        {
             0 => stream.pipe = None,
             count => stream.capture.push(&buffer[..count]),
         }
@@ -171,7 +210,11 @@ impl Drop for Group<'_> {
     // Each call fails only if there is nothing left to end.
     fn drop(&mut self) {
         let mut groups = vec![Pid::from_child(&self.leader)];
-        let send = |groups: &[Pid], signal| groups.iter().for_each(|&it| _ = kill_process_group(it, signal));
+        let send = |groups: &[Pid], signal| {
+            groups
+                .iter()
+                .for_each(|&it| _ = kill_process_group(it, signal))
+        };
         if matches!(self.leader.try_wait(), Ok(None)) {
             // A descendant may lead a group of its own, as `timeout` does.
             add_descendants(groups[0], &mut groups);
@@ -187,10 +230,16 @@ impl Drop for Group<'_> {
 
 /// Finds none on a system without Linux's `/proc`.
 fn add_descendants(parent: Pid, found: &mut Vec<Pid>) {
-    for thread in fs::read_dir(format!("/proc/{}/task", parent.as_raw_pid())).into_iter().flatten().flatten()
+    for thread in fs::read_dir(format!("/proc/{}/task", parent.as_raw_pid()))
+        .into_iter()
+        .flatten()
+        .flatten()
     {
         let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-        for child in children.split_whitespace().filter_map(|it| Pid::from_raw(it.parse().ok()?)) {
+        for child in children
+            .split_whitespace()
+            .filter_map(|it| Pid::from_raw(it.parse().ok()?))
+        {
             found.push(child);
             add_descendants(child, found);
         }
@@ -208,12 +257,18 @@ mod tests {
         let scratch = Scratch::new(false).unwrap();
         let pid_file = scratch.root().join("pid");
         let mut command = Command::new("sh");
-        command.args(["-c", &format!("echo $$ > \"$0\"; {script}")]).arg(&pid_file);
+        command
+            .args(["-c", &format!("echo $$ > \"$0\"; {script}")])
+            .arg(&pid_file);
         let was_gone = Cell::new(false);
         let pid = || Pid::from_raw(fs::read_to_string(&pid_file).ok()?.trim().parse().ok()?);
-        let stop =
-            || was_gone.replace(pid().is_some_and(|pid| rustix::process::test_kill_process(pid).is_err()));
-        run(command, None, &[], &scratch, &stop).unwrap().map(|run| run.ending)
+        let stop = || {
+            was_gone
+                .replace(pid().is_some_and(|pid| rustix::process::test_kill_process(pid).is_err()))
+        };
+        run(command, None, &[], &scratch, &stop)
+            .unwrap()
+            .map(|run| run.ending)
     }
 
     #[test]

@@ -43,9 +43,21 @@ impl Scratch {
             .and_then(|it| tempfile::TempDir::with_prefix_in("spirv-shrink-", it));
         let root = created.map_err(failed_at(&env::temp_dir()))?.keep();
         let mut janitor = Command::new("/bin/sh");
-        janitor.args(["-c", JANITOR, "janitor"]).args((!keep).then_some(&root)).process_group(0);
-        let janitor = janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-        Ok(Scratch { root, keep, janitor: Mutex::new((janitor, vec![])) })
+        janitor
+            .args(["-c", JANITOR, "janitor"])
+            .args((!keep).then_some(&root))
+            .process_group(0);
+        let janitor = janitor
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok();
+        Ok(Scratch {
+            root,
+            keep,
+            janitor: Mutex::new((janitor, vec![])),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -66,7 +78,8 @@ impl Scratch {
     /// A shader in a file that goes when the result is dropped.
     pub(super) fn shader_file(&self, shader: &[u8]) -> Result<tempfile::NamedTempFile, JudgeError> {
         let file = tempfile::NamedTempFile::with_suffix_in(".spv", &self.root);
-        file.and_then(|mut file| file.write_all(shader).map(|()| file)).map_err(failed_at(&self.root))
+        file.and_then(|mut file| file.write_all(shader).map(|()| file))
+            .map_err(failed_at(&self.root))
     }
 
     /// The files of run `number`.
@@ -77,7 +90,9 @@ impl Scratch {
         padding: usize,
         shader: &[u8],
     ) -> Result<Workspace, JudgeError> {
-        let folder = self.root.join(format!("run-{number:04}{}", "_".repeat(padding)));
+        let folder = self
+            .root
+            .join(format!("run-{number:04}{}", "_".repeat(padding)));
         let temp = folder.join("tmp");
         fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
         let (mut file, candidate) = match &test.candidate_prefix {
@@ -97,8 +112,14 @@ impl Scratch {
                 (fs::File::create(&path).map_err(failed_at(&path))?, path)
             }
         };
-        let workspace = Workspace { folder, temp, candidate, keep: self.keep };
-        file.write_all(shader).map_err(failed_at(&workspace.candidate))?;
+        let workspace = Workspace {
+            folder,
+            temp,
+            candidate,
+            keep: self.keep,
+        };
+        file.write_all(shader)
+            .map_err(failed_at(&workspace.candidate))?;
         Ok(workspace)
     }
 }
@@ -108,14 +129,21 @@ impl Drop for Scratch {
         if !self.keep {
             remove_tree(&self.root);
         }
-        if let (Some(janitor), _) = self.janitor.get_mut().unwrap_or_else(PoisonError::into_inner) {
+        if let (Some(janitor), _) = self
+            .janitor
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+        {
             let _ = janitor.wait();
         }
     }
 }
 
 pub(super) fn failed_at(path: &Path) -> impl FnOnce(io::Error) -> JudgeError {
-    move |error| JudgeError::Scratch { path: path.to_owned(), error }
+    move |error| JudgeError::Scratch {
+        path: path.to_owned(),
+        error,
+    }
 }
 
 /// The first file from `PREFIX0001.spv` on, counting from `number`, that does not exist yet.
@@ -132,9 +160,14 @@ fn create_numbered(prefix: &Path, mut number: u64) -> io::Result<(fs::File, Path
 
 /// Also removes folders that a test made read-only.
 fn remove_tree(folder: &Path) {
-    if fs::remove_dir_all(folder).is_err() && folder.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+    if fs::remove_dir_all(folder).is_err() && folder.symlink_metadata().is_ok_and(|it| it.is_dir())
+    {
         let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
-        fs::read_dir(folder).into_iter().flatten().flatten().for_each(|entry| remove_tree(&entry.path()));
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|entry| remove_tree(&entry.path()));
         let _ = fs::remove_dir_all(folder);
     }
 }

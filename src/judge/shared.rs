@@ -35,7 +35,10 @@ impl Shared {
             .and_then(|()| fs::write(&original, recording.original()))
             .and_then(|()| fs::write(&facts, recording.facts_file()))
             .map_err(failed_at(&folder))?;
-        Ok(Some(Shared { command: command.about(&original, &facts), folder }))
+        Ok(Some(Shared {
+            command: command.about(&original, &facts),
+            folder,
+        }))
     }
 
     /// Leaves only the files' names in a test's output.

@@ -41,8 +41,9 @@ pub fn of_crash(run: &Run) -> Option<String> {
         Ending::TimedOut => None,
     };
     let is_no_tally = |line: &String| !line.contains("N passed");
-    let report =
-        report_patterns().iter().find_map(|pattern| matching_lines(pattern, &run.output).find(is_no_tally));
+    let report = report_patterns()
+        .iter()
+        .find_map(|pattern| matching_lines(pattern, &run.output).find(is_no_tally));
     let parts: Vec<String> = signal.map(signal_name).into_iter().chain(report).collect();
     (!parts.is_empty()).then(|| parts.join(": "))
 }
@@ -50,18 +51,25 @@ pub fn of_crash(run: &Run) -> Option<String> {
 /// The different signatures of the lines that match.
 pub fn of_matches(pattern: &Regex, output: &[u8]) -> Vec<String> {
     let mut seen = HashSet::new();
-    matching_lines(pattern, output).filter(|line| seen.insert(line.clone())).take(MOST_LINES).collect()
+    matching_lines(pattern, output)
+        .filter(|line| seen.insert(line.clone()))
+        .take(MOST_LINES)
+        .collect()
 }
 
 fn matching_lines(pattern: &Regex, output: &[u8]) -> impl Iterator<Item = String> {
     pattern.find_iter(output).map(|found| {
-        let start = output[..found.start()].rfind_byte(b'\n').map_or(0, |at| at + 1);
+        let start = output[..found.start()]
+            .rfind_byte(b'\n')
+            .map_or(0, |at| at + 1);
         let last = found.end().saturating_sub(1).max(found.start());
-        let end = output[last..].find_byte(b'\n').map_or(output.len(), |at| last + at);
+        let end = output[last..]
+            .find_byte(b'\n')
+            .map_or(output.len(), |at| last + at);
         // Of a very long line, the part around the match is what tells.
         normalise(
-            &output
-                [start.max(found.start().saturating_sub(LONGEST / 2))..end.min(found.start() + 4 * LONGEST)],
+            &output[start.max(found.start().saturating_sub(LONGEST / 2))
+                ..end.min(found.start() + 4 * LONGEST)],
         )
     })
 }
@@ -80,11 +88,23 @@ fn normalise(line: &[u8]) -> String {
     });
     let plain = VARYING.replace_all(line, |found: &regex::bytes::Captures| {
         let stand_ins = [("colour", ""), ("temp", "FILE"), ("id", "%ID")];
-        let stand_in =
-            stand_ins.iter().find(|(group, _)| found.name(group).is_some()).map_or("N", |(_, text)| text);
-        found.name("kept").map_or(stand_in.as_bytes(), |kept| kept.as_bytes()).to_vec()
+        let stand_in = stand_ins
+            .iter()
+            .find(|(group, _)| found.name(group).is_some())
+            .map_or("N", |(_, text)| text);
+        found
+            .name("kept")
+            .map_or(stand_in.as_bytes(), |kept| kept.as_bytes())
+            .to_vec()
     });
-    plain.to_str_lossy().split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect()
+    plain
+        .to_str_lossy()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .chars()
+        .take(LONGEST)
+        .collect()
 }
 
 #[cfg(test)]
@@ -94,7 +114,11 @@ mod tests {
     use super::*;
 
     fn crash(ending: Ending, output: &str) -> Option<String> {
-        of_crash(&Run { ending, output: output.into(), duration: Duration::ZERO })
+        of_crash(&Run {
+            ending,
+            output: output.into(),
+            duration: Duration::ZERO,
+        })
     }
 
     #[test]
@@ -109,22 +133,38 @@ mod tests {
     fn recognises_signals_assertions_panics_and_sanitizers() {
         let failed = Ending::Exited(1);
         assert_eq!(crash(Ending::Signalled(SIGSEGV), "").unwrap(), "SIGSEGV");
-        assert_eq!(crash(Ending::Exited(139), "Segmentation fault").unwrap(), "SIGSEGV");
         assert_eq!(
-            crash(Ending::Signalled(SIGABRT), "noise\ncc: a.cpp:9: f(): Assertion `x' failed.\n").unwrap(),
+            crash(Ending::Exited(139), "Segmentation fault").unwrap(),
+            "SIGSEGV"
+        );
+        assert_eq!(
+            crash(
+                Ending::Signalled(SIGABRT),
+                "noise\ncc: a.cpp:9: f(): Assertion `x' failed.\n"
+            )
+            .unwrap(),
             "SIGABRT: cc: a.cpp:9: f(): Assertion `x' failed."
         );
         assert_eq!(
-            crash(failed, "thread 'main' (812) panicked at src/a.rs:3:5:\nindex 7 is out\nnote: run with")
-                .unwrap(),
+            crash(
+                failed,
+                "thread 'main' (812) panicked at src/a.rs:3:5:\nindex 7 is out\nnote: run with"
+            )
+            .unwrap(),
             "thread 'main' (N) panicked at src/a.rs:3:5: index N is out"
         );
         assert_eq!(
-            crash(failed, "==12==ERROR: AddressSanitizer: SEGV\nSUMMARY: AddressSanitizer: SEGV a.c:4 in f")
-                .unwrap(),
+            crash(
+                failed,
+                "==12==ERROR: AddressSanitizer: SEGV\nSUMMARY: AddressSanitizer: SEGV a.c:4 in f"
+            )
+            .unwrap(),
             "SUMMARY: AddressSanitizer: SEGV a.c:4 in f"
         );
         assert_eq!(crash(failed, "error: unsupported capability"), None);
-        assert_eq!(crash(Ending::Exited(0), "Assertion checks: 12 passed, 0 failed"), None);
+        assert_eq!(
+            crash(Ending::Exited(0), "Assertion checks: 12 passed, 0 failed"),
+            None
+        );
     }
 }

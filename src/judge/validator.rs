@@ -18,8 +18,12 @@ pub struct Validator(CommandLine);
 impl Validator {
     /// The command that the user named, or else spirv-val if it is on PATH.
     pub fn find(named: Option<&OsStr>, flags: &[&str]) -> Result<Option<Validator>, JudgeError> {
-        let usual = || find_on_path(Path::new(USUAL)).map(|_| CommandLine::new(ROLE, vec![USUAL.into()]));
-        let command = named.map(|text| CommandLine::parse(ROLE, text)).or_else(usual).transpose()?;
+        let usual =
+            || find_on_path(Path::new(USUAL)).map(|_| CommandLine::new(ROLE, vec![USUAL.into()]));
+        let command = named
+            .map(|text| CommandLine::parse(ROLE, text))
+            .or_else(usual)
+            .transpose()?;
         Ok(command.map(|command| Validator(command.with_arguments(flags))))
     }
 
@@ -35,8 +39,16 @@ impl Validator {
         stop: &dyn Fn() -> bool,
     ) -> Result<Option<Result<(), String>>, JudgeError> {
         let file = scratch.shader_file(shader)?;
-        let run = process::run(self.0.build(file.path(), false), Some(TIME_LIMIT), &[], scratch, stop);
-        let Some(run) = run.map_err(|error| self.0.explain(ROLE, error))? else { return Ok(None) };
+        let run = process::run(
+            self.0.build(file.path(), false),
+            Some(TIME_LIMIT),
+            &[],
+            scratch,
+            stop,
+        );
+        let Some(run) = run.map_err(|error| self.0.explain(ROLE, error))? else {
+            return Ok(None);
+        };
         // A crash can be the shader's doing, and then counts against it. These cannot be.
         let has_no_verdict = match run.ending {
             Ending::Signalled(signal) => !signature::FAULTS.contains(&signal),

@@ -5,37 +5,61 @@ use super::recorder::{Recorder, numbers, only_if};
 use crate::proto::*;
 use crate::spirv::{Id, Op, StorageClass, Type};
 
-pub const INT: Type = Type::Int { width: 32, signed: true };
-pub const UINT: Type = Type::Int { width: 32, signed: false };
+pub const INT: Type = Type::Int {
+    width: 32,
+    signed: true,
+};
+pub const UINT: Type = Type::Int {
+    width: 32,
+    signed: false,
+};
 pub const FLOAT: Type = Type::Float { width: 32 };
 
 impl Recorder<'_> {
     /// An undecorated type. Not for structs and functions, which `Type` does not spell out.
     pub fn ty(&mut self, wanted: Type) -> Option<Id> {
         let module = self.module();
-        let mut declared = module.globals().iter().filter(|inst| !inst.ty.is_some()).map(|inst| inst.id);
-        if let Some(found) = declared.find(|&id| module.ty(id) == Some(wanted) && !module.is_decorated(id)) {
+        let mut declared = module
+            .globals()
+            .iter()
+            .filter(|inst| !inst.ty.is_some())
+            .map(|inst| inst.id);
+        if let Some(found) =
+            declared.find(|&id| module.ty(id) == Some(wanted) && !module.is_decorated(id))
+        {
             return Some(found);
         }
         let fresh_id = self.fresh();
         let message: Kind = match wanted {
             Type::Bool => TransformationAddTypeBoolean { fresh_id }.into(),
-            Type::Int { width, signed } => {
-                TransformationAddTypeInt { fresh_id, width, is_signed: signed }.into()
+            Type::Int { width, signed } => TransformationAddTypeInt {
+                fresh_id,
+                width,
+                is_signed: signed,
             }
+            .into(),
             Type::Float { width } => TransformationAddTypeFloat { fresh_id, width }.into(),
-            Type::Vector { component, count: count @ 2..=4 } => TransformationAddTypeVector {
+            Type::Vector {
+                component,
+                count: count @ 2..=4,
+            } => TransformationAddTypeVector {
                 fresh_id,
                 component_type_id: component.0,
                 component_count: count,
             }
             .into(),
-            Type::Matrix { column, count } => {
-                TransformationAddTypeMatrix { fresh_id, column_type_id: column.0, column_count: count }.into()
+            Type::Matrix { column, count } => TransformationAddTypeMatrix {
+                fresh_id,
+                column_type_id: column.0,
+                column_count: count,
             }
-            Type::Array { element, length } => {
-                TransformationAddTypeArray { fresh_id, element_type_id: element.0, size_id: length.0 }.into()
+            .into(),
+            Type::Array { element, length } => TransformationAddTypeArray {
+                fresh_id,
+                element_type_id: element.0,
+                size_id: length.0,
             }
+            .into(),
             Type::Pointer { class, pointee } => TransformationAddTypePointer {
                 fresh_id,
                 storage_class: class as u32,
@@ -59,40 +83,56 @@ impl Recorder<'_> {
     /// A plain struct. An interface block may have the same members.
     pub fn struct_type(&mut self, members: &[Id]) -> Option<Id> {
         let (module, member_type_id) = (self.module(), numbers(members.iter().copied()));
-        let structs = module.globals().iter().filter(|inst| inst.op == Op::TypeStruct);
+        let structs = module
+            .globals()
+            .iter()
+            .filter(|inst| inst.op == Op::TypeStruct);
         let alike = structs.filter(|inst| inst.ids().eq(members.iter().copied()));
         let found = alike.map(|inst| inst.id).find(|&ty| is_plain(module, ty));
-        let ty = found
-            .or_else(|| self.define(|fresh_id| TransformationAddTypeStruct { fresh_id, member_type_id }))?;
+        let ty = found.or_else(|| {
+            self.define(|fresh_id| TransformationAddTypeStruct {
+                fresh_id,
+                member_type_id,
+            })
+        })?;
         is_plain(self.module(), ty).then_some(ty)
     }
 
     /// For a transformation that takes the first struct of these members, whatever its decorations.
     pub fn first_struct_type(&mut self, members: &[Id]) -> Option<Id> {
-        self.struct_type(members).filter(|&ty| self.module().find_struct(members) == Some(ty))
+        self.struct_type(members)
+            .filter(|&ty| self.module().find_struct(members) == Some(ty))
     }
 
     pub fn signature(&mut self, result_and_parameters: &[Id]) -> Option<Id> {
         let (result, parameters) = result_and_parameters.split_first()?;
-        self.module().find_signature(result_and_parameters).or_else(|| {
-            self.define(|fresh_id| TransformationAddTypeFunction {
-                fresh_id,
-                return_type_id: result.0,
-                argument_type_id: numbers(parameters.iter().copied()),
+        self.module()
+            .find_signature(result_and_parameters)
+            .or_else(|| {
+                self.define(|fresh_id| TransformationAddTypeFunction {
+                    fresh_id,
+                    return_type_id: result.0,
+                    argument_type_id: numbers(parameters.iter().copied()),
+                })
             })
-        })
     }
 
     /// Any type of plain data that the module has.
     pub fn any_plain_type(&self) -> Option<Id> {
         let module = self.module();
-        let types = module.globals().iter().filter(|inst| !inst.ty.is_some()).map(|inst| inst.id);
+        let types = module
+            .globals()
+            .iter()
+            .filter(|inst| !inst.ty.is_some())
+            .map(|inst| inst.id);
         self.dice.pick(types.filter(|&ty| is_plain(module, ty)))
     }
 
     /// A boolean, integer or float constant whose value may be relied on.
     pub fn scalar(&mut self, ty: Id, words: &[u32]) -> Option<Id> {
-        self.cx.scalar_constant(ty, words).or_else(|| self.declare_scalar(ty, words, false))
+        self.cx
+            .scalar_constant(ty, words)
+            .or_else(|| self.declare_scalar(ty, words, false))
     }
 
     /// As [`Recorder::scalar`], for a type of at most one word.
@@ -115,7 +155,10 @@ impl Recorder<'_> {
         only_if(is_plain(self.module(), ty))?;
         match self.part_types(ty) {
             Some(types) => {
-                let parts: Vec<Id> = types.into_iter().map(|part| self.zero(part)).collect::<Option<_>>()?;
+                let parts: Vec<Id> = types
+                    .into_iter()
+                    .map(|part| self.zero(part))
+                    .collect::<Option<_>>()?;
                 self.composite(ty, &parts)
             }
             None => self.scalar(ty, &vec![0; self.module().words_in_number(ty)]),
@@ -132,15 +175,24 @@ impl Recorder<'_> {
         let Some(types) = self.part_types(ty) else {
             return self.declare_scalar(ty, &vec![0; self.module().words_in_number(ty)], true);
         };
-        let parts: Vec<Id> =
-            types.into_iter().map(|part| self.irrelevant_zero(part)).collect::<Option<_>>()?;
+        let parts: Vec<Id> = types
+            .into_iter()
+            .map(|part| self.irrelevant_zero(part))
+            .collect::<Option<_>>()?;
         self.declare_composite(ty, &parts, true)
     }
 
     pub fn irrelevant_boolean(&mut self, value: bool) -> Option<Id> {
         let ty = self.ty(Type::Bool)?;
-        let op = if value { Op::ConstantTrue } else { Op::ConstantFalse };
-        let found = self.module().constants(op, ty, &[]).find(|&id| self.cx.is_irrelevant(id));
+        let op = if value {
+            Op::ConstantTrue
+        } else {
+            Op::ConstantFalse
+        };
+        let found = self
+            .module()
+            .constants(op, ty, &[])
+            .find(|&id| self.cx.is_irrelevant(id));
         found.or_else(|| self.declare_scalar(ty, &[value.into()], true))
     }
 
@@ -173,13 +225,17 @@ impl Recorder<'_> {
 
     /// The type of each part of a plain composite.
     pub fn part_types(&self, ty: Id) -> Option<Vec<Id>> {
-        (0..self.module().part_count(ty)?).map(|index| self.module().part_type(ty, index)).collect()
+        (0..self.module().part_count(ty)?)
+            .map(|index| self.module().part_type(ty, index))
+            .collect()
     }
 
     /// A new variable that starts as zero, and whose value never matters.
     pub fn irrelevant_global(&mut self, pointee: Id) -> Option<Id> {
-        let (initializer, pointer) =
-            (self.zero(pointee)?, self.pointer_type(StorageClass::Private, pointee)?);
+        let (initializer, pointer) = (
+            self.zero(pointee)?,
+            self.pointer_type(StorageClass::Private, pointee)?,
+        );
         self.define(|fresh_id| TransformationAddGlobalVariable {
             fresh_id,
             type_id: pointer.0,
@@ -191,8 +247,10 @@ impl Recorder<'_> {
 
     /// As [`Recorder::irrelevant_global`], in a function. It moves each site of the entry block.
     pub fn irrelevant_local(&mut self, function: Id, pointee: Id) -> Option<Id> {
-        let (initializer, pointer) =
-            (self.zero(pointee)?, self.pointer_type(StorageClass::Function, pointee)?);
+        let (initializer, pointer) = (
+            self.zero(pointee)?,
+            self.pointer_type(StorageClass::Function, pointee)?,
+        );
         self.define(|fresh_id| TransformationAddLocalVariable {
             fresh_id,
             type_id: pointer.0,

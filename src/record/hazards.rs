@@ -5,7 +5,9 @@ use rustc_hash::FxHashSet;
 
 use super::places::Use;
 use super::recorder::Recorder;
-use crate::spirv::{Capability, Decoration, Id, Instruction, Module, Op, Section, Site, StorageClass, Type};
+use crate::spirv::{
+    Capability, Decoration, Id, Instruction, Module, Op, Section, Site, StorageClass, Type,
+};
 
 /// Limits on plain data, which passes spell out part by part.
 const MOST_SCALARS: u32 = 512;
@@ -29,7 +31,9 @@ fn scalars_in(module: &Module, ty: Id, depth: u32) -> Option<u32> {
         Type::Int { width: 16, .. } => with(Capability::Int16),
         Type::Float { width: 16 } => with(Capability::Float16),
         scalar if scalar.is_scalar() => Some(1),
-        Type::Struct => module.members(ty).try_fold(0, |sum, member| modest(Some(sum + inner(member)?))),
+        Type::Struct => module
+            .members(ty)
+            .try_fold(0, |sum, member| modest(Some(sum + inner(member)?))),
         other => module.part_count(ty)?.checked_mul(inner(other.element()?)?),
     };
     let is_interface = module.is_decorated(ty)
@@ -46,9 +50,15 @@ pub fn is_listed(module: &Module, variable: &Instruction) -> bool {
         Some(StorageClass::Function) => false,
         Some(StorageClass::Input | StorageClass::Output) => true,
         // The entry points may be of stages that have different sorts of memory.
-        class => module.version() >= (1, 4) || entry_points.len() > 1 && class != Some(StorageClass::Private),
+        class => {
+            module.version() >= (1, 4)
+                || entry_points.len() > 1 && class != Some(StorageClass::Private)
+        }
     };
-    !must_be_listed || entry_points.iter().all(|entry_point| entry_point.uses(variable.id))
+    !must_be_listed
+        || entry_points
+            .iter()
+            .all(|entry_point| entry_point.uses(variable.id))
 }
 
 /// Whether some part of the value comes from an `OpUndef`. A branch on such a value is undefined
@@ -73,23 +83,30 @@ pub fn may_trap(module: &Module, inst: &Instruction) -> bool {
         Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => {
             !matches!(module.constant_bits(inst.id_at(1)), Some(1..0x8000_0000))
         }
-        Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
-            inst.ids().last().and_then(|index| module.constant_bits(index)).is_none()
-        }
+        Op::VectorExtractDynamic | Op::VectorInsertDynamic => inst
+            .ids()
+            .last()
+            .and_then(|index| module.constant_bits(index))
+            .is_none(),
         _ => false,
     }
 }
 
 pub fn is_glsl_operation(module: &Module, inst: &Instruction) -> bool {
-    inst.op == Op::ExtInst && module.def(inst.id_at(0)).is_some_and(|set| set.string(0) == "GLSL.std.450")
+    inst.op == Op::ExtInst
+        && module
+            .def(inst.id_at(0))
+            .is_some_and(|set| set.string(0) == "GLSL.std.450")
 }
 
 /// Whether the operand may be any value of its type. Scopes, offsets and the like must be constants,
 /// so a constant gives way only in instructions that are known to allow it.
 pub fn may_vary(module: &Module, used: Use) -> bool {
     let user = &module[used.site];
-    let takes_any = matches!(user.op, Op::Store | Op::FunctionCall | Op::ReturnValue | Op::BranchConditional)
-        || user.op.is_pure()
+    let takes_any = matches!(
+        user.op,
+        Op::Store | Op::FunctionCall | Op::ReturnValue | Op::BranchConditional
+    ) || user.op.is_pure()
         || is_glsl_operation(module, user);
     // spirv-fuzz takes an index that it made dynamic for a literal, and would never rename another id there.
     let is_lane = matches!(user.op, Op::VectorExtractDynamic | Op::VectorInsertDynamic)
@@ -97,18 +114,27 @@ pub fn may_vary(module: &Module, used: Use) -> bool {
     match module.op(used.id) {
         Some(op) if op.is_constant() => takes_any && !is_lane,
         _ => {
-            user.op != Op::ExtInst || takes_any && module.type_of(used.id).is_some_and(|ty| !ty.is_pointer())
+            user.op != Op::ExtInst
+                || takes_any && module.type_of(used.id).is_some_and(|ty| !ty.is_pointer())
         }
     }
 }
 
 /// `code`, and the instructions of all that it calls, however indirectly.
-pub fn with_callees<'m>(module: &'m Module, mut code: Vec<&'m Instruction>) -> Vec<&'m Instruction> {
+pub fn with_callees<'m>(
+    module: &'m Module,
+    mut code: Vec<&'m Instruction>,
+) -> Vec<&'m Instruction> {
     let (mut seen, mut next) = (FxHashSet::default(), 0);
     while let Some(&inst) = code.get(next) {
         next += 1;
         if inst.op == Op::FunctionCall && seen.insert(inst.id_at(0)) {
-            code.extend(module.function(inst.id_at(0)).into_iter().flat_map(|callee| callee.instructions()));
+            code.extend(
+                module
+                    .function(inst.id_at(0))
+                    .into_iter()
+                    .flat_map(|callee| callee.instructions()),
+            );
         }
     }
     code
@@ -138,8 +164,11 @@ impl Recorder<'_> {
     /// Whether a copy of the code would compute the same. Copies and moved results lose their
     /// decorations, and the shader's own `NoContraction` and `NonUniform` have a meaning.
     pub fn survives_copying(&self, code: &[&Instruction]) -> bool {
-        let has = |inst: &Instruction, decoration| self.original.has_decoration(inst.id, decoration);
-        !code.iter().any(|inst| has(inst, Decoration::NoContraction) || has(inst, Decoration::NonUniform))
+        let has =
+            |inst: &Instruction, decoration| self.original.has_decoration(inst.id, decoration);
+        !code
+            .iter()
+            .any(|inst| has(inst, Decoration::NoContraction) || has(inst, Decoration::NonUniform))
     }
 
     /// Whether a load before `site` would be in bounds, race with nothing and give a defined value.
@@ -149,21 +178,37 @@ impl Recorder<'_> {
             return true;
         }
         let base = |def: &&Instruction| {
-            let is_fixed = def.ids().skip(1).all(|index| module.constant_bits(index).is_some());
+            let is_fixed = def
+                .ids()
+                .skip(1)
+                .all(|index| module.constant_bits(index).is_some());
             module
                 .def(def.id_at(0))
                 .filter(|_| is_fixed && (def.op.is_access_chain() || def.op == Op::CopyObject))
         };
-        let root = std::iter::successors(module.def(pointer), base).take(FARTHEST_TRACE).last();
-        let Some(variable) = root.filter(|root| root.op == Op::Variable) else { return false };
+        let root = std::iter::successors(module.def(pointer), base)
+            .take(FARTHEST_TRACE)
+            .last();
+        let Some(variable) = root.filter(|root| root.op == Op::Variable) else {
+            return false;
+        };
         match module.ty(variable.ty) {
-            Some(Type::Pointer { class: StorageClass::Input | StorageClass::PushConstant, .. }) => true,
-            Some(Type::Pointer { class: StorageClass::Uniform, pointee }) => {
-                module.has_decoration(pointee, Decoration::Block)
-            }
-            Some(Type::Pointer { class: StorageClass::Function | StorageClass::Private, .. }) => {
-                let mut code =
-                    module.function_of(site.block).into_iter().flat_map(|function| function.sites());
+            Some(Type::Pointer {
+                class: StorageClass::Input | StorageClass::PushConstant,
+                ..
+            }) => true,
+            Some(Type::Pointer {
+                class: StorageClass::Uniform,
+                pointee,
+            }) => module.has_decoration(pointee, Decoration::Block),
+            Some(Type::Pointer {
+                class: StorageClass::Function | StorageClass::Private,
+                ..
+            }) => {
+                let mut code = module
+                    .function_of(site.block)
+                    .into_iter()
+                    .flat_map(|function| function.sites());
                 variable.id_at(1).is_some()
                     || code.any(|(at, inst)| {
                         inst.op == Op::Store

@@ -41,7 +41,9 @@ pub struct Recipe<'a> {
 pub fn record(start: &Recording, recipe: &Recipe) -> Recording {
     let cx = Variant::replay(start, 0).0.context_after(0);
     let mut recorder = Recorder::new(cx, &start.facts, recipe.donors, recipe.seed);
-    let mut enabled = recipe.passes.map_or_else(|| passes::swarm(&recorder.dice), <[_]>::to_vec);
+    let mut enabled = recipe
+        .passes
+        .map_or_else(|| passes::swarm(&recorder.dice), <[_]>::to_vec);
     run(&mut recorder, &enabled, recipe.count);
     if recipe.passes.is_none() {
         // Only a subset that has got stuck leaves anything to do here.
@@ -54,13 +56,22 @@ pub fn record(start: &Recording, recipe: &Recipe) -> Recording {
 }
 
 fn run(recorder: &mut Recorder, enabled: &[&Pass], count: usize) {
-    let lots: Vec<&Pass> = enabled.iter().flat_map(|&pass| std::iter::repeat_n(pass, pass.weight)).collect();
+    let lots: Vec<&Pass> = enabled
+        .iter()
+        .flat_map(|&pass| std::iter::repeat_n(pass, pass.weight))
+        .collect();
     let mut idle = 0;
     while recorder.steps.len() < count && idle < PATIENCE {
-        let Some(pass) = recorder.dice.pick(&lots) else { return };
+        let Some(pass) = recorder.dice.pick(&lots) else {
+            return;
+        };
         let before = recorder.steps.len();
         (0..TRIES).find_map(|_| recorder.attempt(pass.run));
-        idle = if recorder.steps.len() > before { 0 } else { idle + 1 };
+        idle = if recorder.steps.len() > before {
+            0
+        } else {
+            idle + 1
+        };
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::recorder::Recorder;
 use crate::proto::{
-    IdUseDescriptor, InstructionDescriptor, TransformationAddLoopPreheader, TransformationSplitBlock,
+    IdUseDescriptor, InstructionDescriptor, TransformationAddLoopPreheader,
+    TransformationSplitBlock,
 };
 use crate::spirv::{Block, Function, Id, Instruction, Op, Site};
 
@@ -18,12 +19,16 @@ impl Recorder<'_> {
     /// The reachable blocks of every function.
     fn blocks(&self) -> impl Iterator<Item = &Block> {
         let functions = self.module().functions();
-        functions
-            .flat_map(|function| function.blocks().filter(|block| function.cfg().is_reachable(block.id())))
+        functions.flat_map(|function| {
+            function
+                .blocks()
+                .filter(|block| function.cfg().is_reachable(block.id()))
+        })
     }
 
     pub fn function(&self, suits: impl Fn(&Function) -> bool) -> Option<&Function> {
-        self.dice.pick(self.module().functions().filter(|function| suits(function)))
+        self.dice
+            .pick(self.module().functions().filter(|function| suits(function)))
     }
 
     pub fn block(&self, suits: impl Fn(&Block) -> bool) -> Option<&Block> {
@@ -32,8 +37,11 @@ impl Recorder<'_> {
 
     /// A copy of a random instruction that suits, with its place.
     pub fn instruction(&self, suits: impl Fn(&Instruction) -> bool) -> Option<(Site, Instruction)> {
-        let (site, inst) =
-            self.dice.pick(self.blocks().flat_map(Block::sites).filter(|(_, inst)| suits(inst)))?;
+        let (site, inst) = self.dice.pick(
+            self.blocks()
+                .flat_map(Block::sites)
+                .filter(|(_, inst)| suits(inst)),
+        )?;
         Some((site, inst.clone()))
     }
 
@@ -48,8 +56,9 @@ impl Recorder<'_> {
 
     pub fn site_in(&self, suits: impl Fn(&Block) -> bool) -> Option<Site> {
         let blocks = self.blocks().filter(|block| suits(block));
-        let sites =
-            blocks.flat_map(|block| (start_of(block).index..=block.ending().index).map(|at| block.site(at)));
+        let sites = blocks.flat_map(|block| {
+            (start_of(block).index..=block.ending().index).map(|at| block.site(at))
+        });
         self.dice.pick(sites)
     }
 
@@ -59,10 +68,19 @@ impl Recorder<'_> {
 
     /// A use of an id that suits.
     pub fn use_of(&self, suits: impl Fn(Id) -> bool) -> Option<Use> {
-        let uses = self.blocks().flat_map(Block::sites).flat_map(|(site, inst)| {
-            let operands = inst.operands.iter().enumerate();
-            operands.filter_map(move |(operand, it)| Some(Use { id: it.id()?, site, operand }))
-        });
+        let uses = self
+            .blocks()
+            .flat_map(Block::sites)
+            .flat_map(|(site, inst)| {
+                let operands = inst.operands.iter().enumerate();
+                operands.filter_map(move |(operand, it)| {
+                    Some(Use {
+                        id: it.id()?,
+                        site,
+                        operand,
+                    })
+                })
+            });
         self.dice.pick(uses.filter(|used| suits(used.id)))
     }
 
@@ -72,16 +90,29 @@ impl Recorder<'_> {
         let is_phi = user.op == Op::Phi;
         let ending = self
             .module()
-            .block(if is_phi { user.id_at(used.operand + 1) } else { used.site.block })?
+            .block(if is_phi {
+                user.id_at(used.operand + 1)
+            } else {
+                used.site.block
+            })?
             .ending();
-        Some(if is_phi || ending.index < used.site.index { ending } else { used.site })
+        Some(if is_phi || ending.index < used.site.index {
+            ending
+        } else {
+            used.site
+        })
     }
 
     /// Counts from the nearest result, so that the name survives most changes to the block.
     pub fn at(&self, site: Site) -> Option<InstructionDescriptor> {
         let body = self.module().block(site.block)?.body.get(..=site.index)?;
-        let (op, base) = (body[site.index].op, body.iter().rposition(|inst| inst.id.is_some()));
-        let passed = body[base.unwrap_or(0)..site.index].iter().filter(|inst| inst.op == op);
+        let (op, base) = (
+            body[site.index].op,
+            body.iter().rposition(|inst| inst.id.is_some()),
+        );
+        let passed = body[base.unwrap_or(0)..site.index]
+            .iter()
+            .filter(|inst| inst.op == op);
         Some(InstructionDescriptor {
             base_instruction_result_id: base.map_or(site.block, |base| body[base].id).0,
             target_instruction_opcode: op.0,
@@ -100,7 +131,10 @@ impl Recorder<'_> {
     /// Returns the second half.
     pub fn split(&mut self, site: Site) -> Option<Id> {
         let instruction_to_split_before = self.at(site);
-        self.define(|fresh_id| TransformationSplitBlock { instruction_to_split_before, fresh_id })
+        self.define(|fresh_id| TransformationSplitBlock {
+            instruction_to_split_before,
+            fresh_id,
+        })
     }
 
     /// Leaves a block only its variables and `OpPhi`s, and returns the block that has the rest.
@@ -109,7 +143,13 @@ impl Recorder<'_> {
     }
 
     pub fn add_preheader(&mut self, header: Id) -> Option<Id> {
-        let phi_id = self.module().block(header)?.phis().iter().map(|_| self.fresh()).collect();
+        let phi_id = self
+            .module()
+            .block(header)?
+            .phis()
+            .iter()
+            .map(|_| self.fresh())
+            .collect();
         self.define(|fresh_id| TransformationAddLoopPreheader {
             loop_header_block: header.0,
             fresh_id,
@@ -120,7 +160,9 @@ impl Recorder<'_> {
     /// A block that ends in an `OpBranch`: one that there is, or half of one that is cut for it.
     pub fn branching_block(&mut self) -> Option<Id> {
         if self.dice.coin() {
-            return self.block(|block| block.terminator().op == Op::Branch).map(Block::id);
+            return self
+                .block(|block| block.terminator().op == Op::Branch)
+                .map(Block::id);
         }
         let site = self.site()?;
         self.split(site).map(|_| site.block)
@@ -143,15 +185,24 @@ impl Recorder<'_> {
 
     /// The instructions of the blocks from `entry` to `exit`.
     pub fn code_between(&self, entry: Id, exit: Id) -> Vec<&Instruction> {
-        let Some(function) = self.module().function_of(entry) else { return vec![] };
+        let Some(function) = self.module().function_of(entry) else {
+            return vec![];
+        };
         let cfg = function.cfg();
-        let blocks =
-            function.blocks().filter(|it| cfg.dominates(entry, it.id()) && cfg.post_dominates(exit, it.id()));
+        let blocks = function
+            .blocks()
+            .filter(|it| cfg.dominates(entry, it.id()) && cfg.post_dominates(exit, it.id()));
         blocks.flat_map(|block| &block.body).collect()
     }
 }
 
 /// The first place in a block after its variables and `OpPhi`s.
 fn start_of(block: &Block) -> Site {
-    block.site(block.body.iter().take_while(|inst| matches!(inst.op, Op::Variable | Op::Phi)).count())
+    block.site(
+        block
+            .body
+            .iter()
+            .take_while(|inst| matches!(inst.op, Op::Variable | Op::Phi))
+            .count(),
+    )
 }

@@ -28,9 +28,10 @@ pub struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(cx: Context, facts: &FactSequence, donors: &'a [Module], seed: u64) -> Self {
         let uniforms = facts.fact.iter().filter_map(|fact| match &fact.kind {
-            Some(fact::Kind::ConstantUniformFact(it)) => {
-                cx.facts.uniform(it.uniform_buffer_element_descriptor.as_ref()?).cloned()
-            }
+            Some(fact::Kind::ConstantUniformFact(it)) => cx
+                .facts
+                .uniform(it.uniform_buffer_element_descriptor.as_ref()?)
+                .cloned(),
             _ => None,
         });
         Recorder {
@@ -55,23 +56,41 @@ impl<'a> Recorder<'a> {
 
     /// An id map that gives each key a fresh id.
     pub fn fresh_for(&self, keys: impl IntoIterator<Item = Id>) -> Vec<UInt32Pair> {
-        keys.into_iter().map(|Id(first)| UInt32Pair { first, second: self.fresh() }).collect()
+        keys.into_iter()
+            .map(|Id(first)| UInt32Pair {
+                first,
+                second: self.fresh(),
+            })
+            .collect()
     }
 
     pub fn fresh_pair(&self) -> UInt32Pair {
-        UInt32Pair { first: self.fresh(), second: self.fresh() }
+        UInt32Pair {
+            first: self.fresh(),
+            second: self.fresh(),
+        }
     }
 
     /// Records the transformation if it applies and leaves its functions valid. A kind that can draw
     /// overflow ids may leave its id maps empty: it is recorded with them filled in.
     pub fn propose(&mut self, message: impl Into<Kind>) -> Option<()> {
         let kind = message.into();
-        let mut next = Context { overflow: OverflowPool::starting_at(self.next_id.get()), ..self.cx.clone() };
+        let mut next = Context {
+            overflow: OverflowPool::starting_at(self.next_id.get()),
+            ..self.cx.clone()
+        };
         let completed = kind.apply(&mut next).ok()?;
         // Two snapshots share each function that the step left alone.
-        let is_unchanged =
-            |new: &Function| self.module().function(new.id()).is_some_and(|old| std::ptr::eq(old, new));
-        for function in next.module.functions().filter(|function| !is_unchanged(function)) {
+        let is_unchanged = |new: &Function| {
+            self.module()
+                .function(new.id())
+                .is_some_and(|old| std::ptr::eq(old, new))
+        };
+        for function in next
+            .module
+            .functions()
+            .filter(|function| !is_unchanged(function))
+        {
             only_if(function.params.len() <= MOST_PARAMETERS)?;
             next.module.verify_function(function.id()).ok()?;
         }
@@ -89,7 +108,10 @@ impl<'a> Recorder<'a> {
 
     /// Proposes a message that must list exactly as many fresh ids as it uses. Only its precondition
     /// knows how many that is, so each length is tried.
-    pub fn propose_with_ids<M: Into<Kind>>(&mut self, message: impl Fn(Vec<u32>) -> M) -> Option<()> {
+    pub fn propose_with_ids<M: Into<Kind>>(
+        &mut self,
+        message: impl Fn(Vec<u32>) -> M,
+    ) -> Option<()> {
         (1..=MOST_IDS_IN_A_LIST).find_map(|count| {
             self.attempt(|it| it.propose(message((0..count).map(|_| it.fresh()).collect())))
         })

@@ -57,8 +57,14 @@ fn outlining_prepares_the_ends_of_its_region() {
         outlined("header", "merge").unwrap(),
         ["add_loop_preheader", "split_block", "outline_function"]
     );
-    assert_eq!(outlined("entry", "entry").unwrap(), ["split_block", "outline_function"]);
-    assert_eq!(outlined("entry", "merge").unwrap(), ["split_block", "split_block", "outline_function"]);
+    assert_eq!(
+        outlined("entry", "entry").unwrap(),
+        ["split_block", "outline_function"]
+    );
+    assert_eq!(
+        outlined("entry", "merge").unwrap(),
+        ["split_block", "split_block", "outline_function"]
+    );
     assert_eq!(outlined("latch", "latch"), None);
 }
 
@@ -67,9 +73,20 @@ fn a_failed_attempt_leaves_nothing_behind() {
     let mut recorder = recorder(&Case::new(LOOP));
     let (before, next_id) = (recorder.module().to_words(), recorder.fresh() + 1);
     assert!(
-        recorder.attempt(|it| it.boolean(true).and_then(|_| it.split_at_start(named("header")))).is_none()
+        recorder
+            .attempt(|it| it
+                .boolean(true)
+                .and_then(|_| it.split_at_start(named("header"))))
+            .is_none()
     );
-    assert_eq!((recorder.module().to_words(), recorder.steps.len(), recorder.fresh()), (before, 0, next_id));
+    assert_eq!(
+        (
+            recorder.module().to_words(),
+            recorder.steps.len(),
+            recorder.fresh()
+        ),
+        (before, 0, next_id)
+    );
 }
 
 #[test]
@@ -89,17 +106,29 @@ fn interface_types_and_runtime_arrays_are_not_plain() {
         %holds_open = OpTypeStruct %open
         %huge = OpTypeArray %int %int_1000",
     );
-    let plain =
-        ["free", "laid_out", "open", "holds_open", "huge"].map(|ty| is_plain(&case.before.module, named(ty)));
+    let plain = ["free", "laid_out", "open", "holds_open", "huge"]
+        .map(|ty| is_plain(&case.before.module, named(ty)));
     assert_eq!(plain, [true, false, false, false, false]);
 }
 
 #[test]
 fn a_variable_is_read_only_after_it_is_written() {
     let recorder = recorder(&Case::new(LOOP));
-    let is_readable = |block, index| recorder.is_readable(named("v"), Site { block: named(block), index });
+    let is_readable = |block, index| {
+        recorder.is_readable(
+            named("v"),
+            Site {
+                block: named(block),
+                index,
+            },
+        )
+    };
     assert_eq!(
-        [is_readable("entry", 1), is_readable("entry", 2), is_readable("latch", 0)],
+        [
+            is_readable("entry", 1),
+            is_readable("entry", 2),
+            is_readable("latch", 0)
+        ],
         [false, true, true]
     );
 }
@@ -136,10 +165,23 @@ fn scopes_selectors_and_lanes_stay_constants() {
         OpReturn",
     );
     let may_vary = |(index, operand)| {
-        let site = Site { block: named("entry"), index };
-        hazards::may_vary(&case.before.module, Use { id: named("int_1"), site, operand })
+        let site = Site {
+            block: named("entry"),
+            index,
+        };
+        hazards::may_vary(
+            &case.before.module,
+            Use {
+                id: named("int_1"),
+                site,
+                operand,
+            },
+        )
     };
-    assert_eq!([(0, 1), (1, 1), (2, 0), (4, 0)].map(may_vary), [true, false, false, false]);
+    assert_eq!(
+        [(0, 1), (1, 1), (2, 0), (4, 0)].map(may_vary),
+        [true, false, false, false]
+    );
 }
 
 #[test]
@@ -159,9 +201,13 @@ fn a_guarded_division_is_not_flattened() {
         ))
     };
     assert!(
-        proposals(&guarded(Op::IMul), "flatten_conditional_branch").contains("flatten_conditional_branch")
+        proposals(&guarded(Op::IMul), "flatten_conditional_branch")
+            .contains("flatten_conditional_branch")
     );
-    assert_eq!(proposals(&guarded(Op::SDiv), "flatten_conditional_branch"), BTreeSet::new());
+    assert_eq!(
+        proposals(&guarded(Op::SDiv), "flatten_conditional_branch"),
+        BTreeSet::new()
+    );
 }
 
 #[test]
@@ -184,7 +230,10 @@ fn a_copy_does_not_pass_a_call_that_writes_its_source() {
     };
     let pass = "replace_load_store_with_copy_memory";
     assert!(proposals(&between("OpSNegate %int %old"), pass).contains(pass));
-    assert_eq!(proposals(&between("OpFunctionCall %void %reset"), pass), BTreeSet::new());
+    assert_eq!(
+        proposals(&between("OpFunctionCall %void %reset"), pass),
+        BTreeSet::new()
+    );
 }
 
 #[test]
@@ -192,7 +241,18 @@ fn a_bare_shader_is_given_the_types_that_passes_need() {
     let module = Case::new("").before.module;
     let start = Recording::new(&module, FactSequence::default(), vec![]);
     let passes = passes_named(&["types".into()]);
-    let recording = record(&start, &Recipe { seed: 1, count: 30, donors: &[], passes: Some(&passes) });
+    let recording = record(
+        &start,
+        &Recipe {
+            seed: 1,
+            count: 30,
+            donors: &[],
+            passes: Some(&passes),
+        },
+    );
     let kinds: BTreeSet<_> = recording.steps.iter().map(|step| step.name()).collect();
-    assert!(kinds.is_superset(&["add_type_boolean", "add_type_float", "add_type_int"].into()), "{kinds:?}");
+    assert!(
+        kinds.is_superset(&["add_type_boolean", "add_type_float", "add_type_int"].into()),
+        "{kinds:?}"
+    );
 }

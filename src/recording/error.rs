@@ -29,7 +29,9 @@ pub(super) enum Cause {
     Unreadable(#[from] io::Error),
     #[error("it is larger than the limit of {} MiB. Check that it is the right file", LARGEST_FILE >> 20)]
     TooLarge,
-    #[error("it holds more than the limit of {MOST_STEPS} transformations. Check that it is the right file")]
+    #[error(
+        "it holds more than the limit of {MOST_STEPS} transformations. Check that it is the right file"
+    )]
     TooManySteps,
     #[error("it is empty, but should be a SPIR-V shader. Copy or compile it again")]
     EmptyShader,
@@ -39,16 +41,22 @@ pub(super) enum Cause {
     Nothing,
     #[error("expected {expected}, but this is {found}. {}", found.advice())]
     Swapped { expected: Content, found: Content },
-    #[error("this is not a usable SPIR-V shader: {0}. Copy or compile it again; spirv-val may say more")]
+    #[error(
+        "this is not a usable SPIR-V shader: {0}. Copy or compile it again; spirv-val may say more"
+    )]
     Module(#[from] ModuleError),
     #[error(
         "this is SPIR-V assembly, and spirv-as cannot be started ({0}). Install SPIRV-Tools, or pass the \
          output of `spirv-as --preserve-numeric-ids`"
     )]
     NoAssembler(io::Error),
-    #[error("`spirv-as --preserve-numeric-ids` rejects this assembly. Correct it, or pass the binary:\n{0}")]
+    #[error(
+        "`spirv-as --preserve-numeric-ids` rejects this assembly. Correct it, or pass the binary:\n{0}"
+    )]
     Assembly(String),
-    #[error("it is truncated or damaged, or is not {expected} ({detail}). Copy it again from its source")]
+    #[error(
+        "it is truncated or damaged, or is not {expected} ({detail}). Copy it again from its source"
+    )]
     Damaged { expected: Content, detail: String },
     #[error(
         "it is not {expected} in protobuf JSON: {detail}. Correct it, or copy it again if it is truncated"
@@ -68,6 +76,9 @@ pub(super) enum Cause {
 
 impl Cause {
     pub(super) fn in_file(self, path: &Path) -> InputError {
-        InputError { path: path.to_owned(), cause: self }
+        InputError {
+            path: path.to_owned(),
+            cause: self,
+        }
     }
 }

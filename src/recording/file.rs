@@ -15,8 +15,13 @@ use crate::spirv::Module;
 pub const LARGEST_FILE: u64 = 256 << 20;
 
 /// Reads `path` and parses it, blaming any failure on it.
-pub fn load<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, Cause>) -> Result<T, InputError> {
-    read(path).and_then(|bytes| parse(&bytes)).map_err(|cause| cause.in_file(path))
+pub fn load<T>(
+    path: &Path,
+    parse: impl FnOnce(&[u8]) -> Result<T, Cause>,
+) -> Result<T, InputError> {
+    read(path)
+        .and_then(|bytes| parse(&bytes))
+        .map_err(|cause| cause.in_file(path))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Cause> {
@@ -25,7 +30,11 @@ fn read(path: &Path) -> Result<Vec<u8>, Cause> {
     // A pipe or a device has no size to check beforehand.
     let too_large = file.metadata()?.len() > LARGEST_FILE
         || file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE;
-    if too_large { Err(Cause::TooLarge) } else { Ok(bytes) }
+    if too_large {
+        Err(Cause::TooLarge)
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// The text in a file: UTF-8, or whatever its byte order mark says. Our binary formats all hold
@@ -33,8 +42,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Cause> {
 pub fn as_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     // A terminal's colours make text faulty, but not binary.
-    let is_binary =
-        text.bytes().any(|it| it.is_ascii_control() && !it.is_ascii_whitespace() && it != b'\x1b');
+    let is_binary = text
+        .bytes()
+        .any(|it| it.is_ascii_control() && !it.is_ascii_whitespace() && it != b'\x1b');
     (!is_binary && !text.trim_start().starts_with(char::REPLACEMENT_CHARACTER)).then_some(text)
 }
 
@@ -70,8 +80,10 @@ impl Content {
             None => {
                 let is_sequence = proto::TransformationSequence::decode(bytes)
                     .is_ok_and(|it| it.transformation.iter().any(|step| step.kind.is_some()));
-                let is_facts =
-                    || proto::FactSequence::decode(bytes).is_ok_and(|it| it.encoded_len() == bytes.len());
+                let is_facts = || {
+                    proto::FactSequence::decode(bytes)
+                        .is_ok_and(|it| it.encoded_len() == bytes.len())
+                };
                 match is_sequence {
                     true => Content::Sequence,
                     false if is_facts() => Content::Facts,
@@ -87,13 +99,18 @@ impl Content {
         match Content::of(bytes) {
             Content::OtherBinary | Content::OtherText => cause,
             found if found == self => cause,
-            found => Cause::Swapped { expected: self, found },
+            found => Cause::Swapped {
+                expected: self,
+                found,
+            },
         }
     }
 
     pub fn advice(self) -> &'static str {
         match self {
-            Content::Shader | Content::Assembly => "The sequence comes first, and the shader after --shader",
+            Content::Shader | Content::Assembly => {
+                "The sequence comes first, and the shader after --shader"
+            }
             Content::Sequence => "Pass it as the first argument; the files may be swapped",
             Content::Facts => "Pass it with --facts; the files may be swapped",
             Content::OtherText | Content::OtherBinary => {

@@ -41,8 +41,9 @@ pub fn read_list(text: &str, key: &str, message: &str) -> Result<Vec<Entry>, Str
         let mut track = serde_path_to_error::Track::new();
         let fields = serde_path_to_error::Deserializer::new(value, &mut track);
         let message = DynamicMessage::deserialize(schema.clone(), fields);
-        let encoded =
-            message.map_err(|error| format!("{key} {index}, at {}: {error}", track.path()))?.encode_to_vec();
+        let encoded = message
+            .map_err(|error| format!("{key} {index}, at {}: {error}", track.path()))?
+            .encode_to_vec();
         Ok(Entry { encoded, unknown })
     };
     list.into_iter().enumerate().map(entry).collect()
@@ -50,13 +51,19 @@ pub fn read_list(text: &str, key: &str, message: &str) -> Result<Vec<Entry>, Str
 
 fn remove_unknown(schema: &MessageDescriptor, value: &mut Value, unknown: &mut Vec<String>) {
     match value {
-        Value::Array(list) => list.iter_mut().for_each(|value| remove_unknown(schema, value, unknown)),
+        Value::Array(list) => list
+            .iter_mut()
+            .for_each(|value| remove_unknown(schema, value, unknown)),
         Value::Object(fields) => fields.retain(|name, value| {
-            let field = schema.get_field_by_json_name(name).or_else(|| schema.get_field_by_name(name));
+            let field = schema
+                .get_field_by_json_name(name)
+                .or_else(|| schema.get_field_by_name(name));
             match (field.as_ref().map(|field| field.kind()), &value) {
                 (None, _) => unknown.push(format!("\"{name}\"")),
                 (Some(Kind::Message(inner)), _) => remove_unknown(&inner, value, unknown),
-                (Some(Kind::Enum(known)), Value::String(text)) if known.get_value_by_name(text).is_none() => {
+                (Some(Kind::Enum(known)), Value::String(text))
+                    if known.get_value_by_name(text).is_none() =>
+                {
                     unknown.push(format!("\"{text}\""));
                     // No enumerant has this number, so the transformation is refused.
                     *value = Value::from(-1);
@@ -74,11 +81,16 @@ pub fn unknown_fields(message: &str, encoded: &[u8]) -> Vec<String> {
     fn collect(message: &DynamicMessage, found: &mut Vec<String>) {
         let owner = message.descriptor();
         found.extend(
-            message.unknown_fields().map(|field| format!("field {} of {}", field.number(), owner.name())),
+            message
+                .unknown_fields()
+                .map(|field| format!("field {} of {}", field.number(), owner.name())),
         );
         for (_, value) in message.fields() {
             let values = value.as_list().unwrap_or(std::slice::from_ref(value));
-            values.iter().filter_map(|value| value.as_message()).for_each(|inner| collect(inner, found));
+            values
+                .iter()
+                .filter_map(|value| value.as_message())
+                .for_each(|inner| collect(inner, found));
         }
     }
     let mut found = vec![];
@@ -90,7 +102,9 @@ pub fn unknown_fields(message: &str, encoded: &[u8]) -> Vec<String> {
 
 pub fn facts_file(facts: &crate::proto::FactSequence) -> String {
     let mut message = DynamicMessage::new(schema("FactSequence"));
-    message.transcode_from(facts).expect("the schema and the type come from one source");
+    message
+        .transcode_from(facts)
+        .expect("the schema and the type come from one source");
     serde_json::to_string_pretty(&message).expect("every message has a JSON form") + "\n"
 }
 
@@ -105,6 +119,8 @@ pub fn sequence_to_json(steps: &[Step]) -> String {
         DynamicMessage::decode(schema.clone(), step.encoded())
             .unwrap_or_else(|_| DynamicMessage::new(schema.clone()))
     };
-    let sequence = Sequence { transformation: steps.iter().map(message).collect() };
+    let sequence = Sequence {
+        transformation: steps.iter().map(message).collect(),
+    };
     serde_json::to_string_pretty(&sequence).expect("every message has a JSON form") + "\n"
 }

@@ -33,30 +33,55 @@ impl Inputs<'_> {
     /// The shader file to use when the sequence is no bundle.
     pub fn find_shader(self) -> Result<PathBuf, InputError> {
         // Not `X.spv`: that is the variant.
-        let usual = [self.sequence.with_extension("spv_orig"), self.sequence.with_file_name("original.spv")];
-        let found =
-            self.shader.or(usual.iter().map(PathBuf::as_path).find(|path| path.exists())).map(Path::to_owned);
+        let usual = [
+            self.sequence.with_extension("spv_orig"),
+            self.sequence.with_file_name("original.spv"),
+        ];
+        let found = self
+            .shader
+            .or(usual
+                .iter()
+                .map(PathBuf::as_path)
+                .find(|path| path.exists()))
+            .map(Path::to_owned);
         found.ok_or_else(|| Cause::NoOriginal(usual).in_file(self.sequence))
     }
 
     /// Adds the shader and the facts to the sequence that was read from `self.sequence`.
-    pub fn complete(self, Sequence { steps, bundled, mut warnings }: Sequence) -> Result<Opened, InputError> {
+    pub fn complete(
+        self,
+        Sequence {
+            steps,
+            bundled,
+            mut warnings,
+        }: Sequence,
+    ) -> Result<Opened, InputError> {
         let (bundled_module, bundled_facts) = bundled.unzip();
         let (module, shader) = match bundled_module {
             Some(module) if self.shader.is_none() => (module, self.sequence.to_owned()),
             None if steps.is_empty() && self.find_shader().is_err() => {
                 return Err(Cause::Nothing.in_file(self.sequence));
             }
-            _ => self.find_shader().and_then(|path| Ok((read_original(&path, &mut warnings)?, path)))?,
+            _ => self
+                .find_shader()
+                .and_then(|path| Ok((read_original(&path, &mut warnings)?, path)))?,
         };
         let beside = Some(shader.with_extension("facts")).filter(|path| path.exists());
         let (known, facts) = match (self.facts.map(Path::to_owned), bundled_facts, beside) {
-            (Some(path), ..) | (None, None, Some(path)) => (read_facts(&path, &mut warnings)?, Some(path)),
+            (Some(path), ..) | (None, None, Some(path)) => {
+                (read_facts(&path, &mut warnings)?, Some(path))
+            }
             (None, Some(known), _) => (known, Some(self.sequence.to_owned())),
             (None, None, None) => (FactSequence::default(), None),
         };
         let recording = Recording::new(&module, known, steps);
-        Ok(Opened { recording, sequence: self.sequence.to_owned(), shader, facts, warnings })
+        Ok(Opened {
+            recording,
+            sequence: self.sequence.to_owned(),
+            shader,
+            facts,
+            warnings,
+        })
     }
 }
 
@@ -64,23 +89,42 @@ impl Opened {
     /// A shader with its facts, as a recording of no transformations. Its ids need fit nothing.
     pub fn shader_alone(path: &Path, facts: Option<&Path>) -> Result<Opened, InputError> {
         let (module, mut warnings) = (super::read_shader(path)?, vec![]);
-        let facts = facts.map(Path::to_owned).or(Some(path.with_extension("facts")).filter(|it| it.exists()));
-        let known = facts.as_ref().map(|it| read_facts(it, &mut warnings)).transpose()?;
+        let facts = facts
+            .map(Path::to_owned)
+            .or(Some(path.with_extension("facts")).filter(|it| it.exists()));
+        let known = facts
+            .as_ref()
+            .map(|it| read_facts(it, &mut warnings))
+            .transpose()?;
         let recording = Recording::new(&module, known.unwrap_or_default(), vec![]);
-        Ok(Opened { recording, sequence: path.to_owned(), shader: path.to_owned(), facts, warnings })
+        Ok(Opened {
+            recording,
+            sequence: path.to_owned(),
+            shader: path.to_owned(),
+            facts,
+            warnings,
+        })
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        [&self.sequence, &self.shader].into_iter().chain(&self.facts).map(PathBuf::as_path)
+        [&self.sequence, &self.shader]
+            .into_iter()
+            .chain(&self.facts)
+            .map(PathBuf::as_path)
     }
 
     /// What was picked, for the user.
     pub fn sources(&self) -> String {
         let name = |path: &PathBuf| {
-            if *path == self.sequence { "the bundle".into() } else { path.display().to_string() }
+            if *path == self.sequence {
+                "the bundle".into()
+            } else {
+                path.display().to_string()
+            }
         };
-        let facts =
-            self.facts.as_ref().map_or("no facts".into(), |path| format!("facts from {}", name(path)));
+        let facts = self.facts.as_ref().map_or("no facts".into(), |path| {
+            format!("facts from {}", name(path))
+        });
         let (count, shader) = (self.recording.len(), name(&self.shader));
         let plural = if count == 1 { "" } else { "s" };
         format!(
@@ -98,6 +142,12 @@ impl Recording {
         shader: Option<&Path>,
         facts: Option<&Path>,
     ) -> Result<Recording, InputError> {
-        Ok(Inputs { sequence: sequence.as_ref(), shader, facts }.open()?.recording)
+        Ok(Inputs {
+            sequence: sequence.as_ref(),
+            shader,
+            facts,
+        }
+        .open()?
+        .recording)
     }
 }

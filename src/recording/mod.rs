@@ -34,12 +34,24 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub(crate) fn new(original: &Module, facts: proto::FactSequence, steps: Vec<Step>) -> Recording {
-        Recording { original: original.to_bytes().into(), facts: Arc::new(facts), steps }
+    pub(crate) fn new(
+        original: &Module,
+        facts: proto::FactSequence,
+        steps: Vec<Step>,
+    ) -> Recording {
+        Recording {
+            original: original.to_bytes().into(),
+            facts: Arc::new(facts),
+            steps,
+        }
     }
 
     pub(crate) fn with_steps(&self, steps: Vec<Step>) -> Recording {
-        Recording { original: self.original.clone(), facts: self.facts.clone(), steps }
+        Recording {
+            original: self.original.clone(),
+            facts: self.facts.clone(),
+            steps,
+        }
     }
 
     pub(crate) fn module(&self) -> Module {
@@ -88,8 +100,15 @@ impl Recording {
     }
 
     fn bare_bundle(&self) -> proto::Bundle {
-        let transformation = self.steps.iter().map(|step| step.encoded().to_vec()).collect();
-        proto::Bundle { transformation, ..proto::Bundle::default() }
+        let transformation = self
+            .steps
+            .iter()
+            .map(|step| step.encoded().to_vec())
+            .collect();
+        proto::Bundle {
+            transformation,
+            ..proto::Bundle::default()
+        }
     }
 }
 
@@ -106,14 +125,23 @@ struct StepData {
 
 impl Step {
     pub fn new(kind: impl Into<Kind>) -> Step {
-        let message = proto::Transformation { kind: Some(kind.into()) };
+        let message = proto::Transformation {
+            kind: Some(kind.into()),
+        };
         let encoded = message.encode_to_vec();
         Step::decoded(message.kind, encoded)
     }
 
     fn decoded(kind: Option<Kind>, encoded: Vec<u8>) -> Step {
-        let fresh = kind.iter().flat_map(Kind::fresh_ids).filter(|&id| Id(id).is_in_range());
-        Step(Arc::new(StepData { id_bound: fresh.max().map_or(0, |id| id + 1), kind, encoded }))
+        let fresh = kind
+            .iter()
+            .flat_map(Kind::fresh_ids)
+            .filter(|&id| Id(id).is_in_range());
+        Step(Arc::new(StepData {
+            id_bound: fresh.max().map_or(0, |id| id + 1),
+            kind,
+            encoded,
+        }))
     }
 
     /// `None` if this release cannot read it.
@@ -126,7 +154,10 @@ impl Step {
     }
 
     pub fn describe(&self) -> String {
-        self.kind().map_or_else(|| "a transformation that this release cannot read".into(), Kind::describe)
+        self.kind().map_or_else(
+            || "a transformation that this release cannot read".into(),
+            Kind::describe,
+        )
     }
 
     pub fn encoded(&self) -> &[u8] {

@@ -25,7 +25,10 @@ pub struct Sequence {
 impl Sequence {
     pub fn read(path: &Path) -> Result<Sequence, InputError> {
         let mut sequence = file::load(path, Sequence::parse)?;
-        sequence.warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", path.display()));
+        sequence
+            .warnings
+            .iter_mut()
+            .for_each(|warning| *warning = format!("{}: {warning}", path.display()));
         Ok(sequence)
     }
 
@@ -36,12 +39,21 @@ impl Sequence {
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Sequence, Cause> {
         const EXPECTED: Content = Content::Sequence;
-        let damaged =
-            |detail: String| EXPECTED.mismatch(bytes, Cause::Damaged { expected: EXPECTED, detail });
+        let damaged = |detail: String| {
+            EXPECTED.mismatch(
+                bytes,
+                Cause::Damaged {
+                    expected: EXPECTED,
+                    detail,
+                },
+            )
+        };
         let mut warnings = vec![];
         if bytes.is_empty() {
             warnings.push("the file is empty, so it holds no transformations".into());
-        } else if let Some(entries) = json_entries(bytes, EXPECTED, "transformation", "Transformation")? {
+        } else if let Some(entries) =
+            json_entries(bytes, EXPECTED, "transformation", "Transformation")?
+        {
             return Ok(Sequence {
                 steps: decode_steps(entries.into_iter(), &mut warnings)?,
                 bundled: None,
@@ -69,12 +81,22 @@ impl Sequence {
                     .map(|field| format!("ignoring unknown {field}")),
             );
         }
-        let entries = bundle.transformation.into_iter().map(|encoded| Entry { encoded, unknown: vec![] });
+        let entries = bundle.transformation.into_iter().map(|encoded| Entry {
+            encoded,
+            unknown: vec![],
+        });
         let steps = decode_steps(entries, &mut warnings)?;
         if steps.iter().any(|step| step.kind().is_none()) && Content::of(bytes) == Content::Facts {
-            return Err(Cause::Swapped { expected: EXPECTED, found: Content::Facts });
+            return Err(Cause::Swapped {
+                expected: EXPECTED,
+                found: Content::Facts,
+            });
         }
-        Ok(Sequence { steps, bundled, warnings })
+        Ok(Sequence {
+            steps,
+            bundled,
+            warnings,
+        })
     }
 }
 
@@ -86,9 +108,11 @@ fn json_entries(
     message: &str,
 ) -> Result<Option<Vec<Entry>>, Cause> {
     // A line feed is also the first byte of every binary list, so it may be all that is left of one.
-    let text =
-        file::as_text(bytes).filter(|text| !text.starts_with('\n') || text.trim_start().starts_with('{'));
-    let entries = text.map(|text| json::read_list(&text, key, message)).transpose();
+    let text = file::as_text(bytes)
+        .filter(|text| !text.starts_with('\n') || text.trim_start().starts_with('{'));
+    let entries = text
+        .map(|text| json::read_list(&text, key, message))
+        .transpose();
     entries.map_err(|detail| expected.mismatch(bytes, Cause::Json { expected, detail }))
 }
 
@@ -100,7 +124,13 @@ fn decode_steps(
         return Err(Cause::TooManySteps);
     }
     let [mut unreadable, mut new_kinds, mut new_fields] = [vec![], vec![], vec![]];
-    let decode = |(index, Entry { encoded, mut unknown }): (usize, Entry)| {
+    let decode = |(
+        index,
+        Entry {
+            encoded,
+            mut unknown,
+        },
+    ): (usize, Entry)| {
         let kind = match proto::Transformation::decode(&encoded[..]) {
             Ok(message) => {
                 if message.encoded_len() != encoded.len() {
@@ -108,7 +138,9 @@ fn decode_steps(
                 }
                 match message.kind {
                     Some(_) => new_fields.extend(unknown.pop().map(|field| (index, field))),
-                    None => new_kinds.push((index, unknown.pop().unwrap_or("no kind at all".into()))),
+                    None => {
+                        new_kinds.push((index, unknown.pop().unwrap_or("no kind at all".into())))
+                    }
                 }
                 message.kind
             }
@@ -121,8 +153,10 @@ fn decode_steps(
     };
     let steps: Vec<Step> = entries.enumerate().map(decode).collect();
 
-    const NEWER: &str = "It may come from a newer spirv-fuzz; upgrade spirv-shrink for an exact replay";
-    const OLDER: &str = "The file is damaged, or comes from a spirv-fuzz before v2021.3; record it again";
+    const NEWER: &str =
+        "It may come from a newer spirv-fuzz; upgrade spirv-shrink for an exact replay";
+    const OLDER: &str =
+        "The file is damaged, or comes from a spirv-fuzz before v2021.3; record it again";
     for (found, action, advice) in [
         (unreadable, "skipping what cannot be decoded", OLDER),
         (new_kinds, "skipping an unknown kind", NEWER),
@@ -138,22 +172,43 @@ fn decode_steps(
     Ok(steps)
 }
 
-pub fn read_facts(path: &Path, warnings: &mut Vec<String>) -> Result<proto::FactSequence, InputError> {
+pub fn read_facts(
+    path: &Path,
+    warnings: &mut Vec<String>,
+) -> Result<proto::FactSequence, InputError> {
     const EXPECTED: Content = Content::Facts;
     let (facts, unknown) = file::load(path, |bytes| {
-        let damaged =
-            |detail: String| EXPECTED.mismatch(bytes, Cause::Damaged { expected: EXPECTED, detail });
+        let damaged = |detail: String| {
+            EXPECTED.mismatch(
+                bytes,
+                Cause::Damaged {
+                    expected: EXPECTED,
+                    detail,
+                },
+            )
+        };
         if file::as_text(bytes).is_some_and(|text| text.trim().is_empty()) {
-            warnings.push(format!("{}: the file is empty, so it holds no facts", path.display()));
+            warnings.push(format!(
+                "{}: the file is empty, so it holds no facts",
+                path.display()
+            ));
             return Ok((proto::FactSequence::default(), None));
         }
         if let Some(entries) = json_entries(bytes, EXPECTED, "fact", "Fact")? {
-            let fact =
-                entries.iter().map(|entry| proto::Fact::decode(&entry.encoded[..])).collect::<Result<_, _>>();
-            let facts = proto::FactSequence { fact: fact.map_err(|error| damaged(error.to_string()))? };
-            return Ok((facts, entries.into_iter().flat_map(|entry| entry.unknown).next()));
+            let fact = entries
+                .iter()
+                .map(|entry| proto::Fact::decode(&entry.encoded[..]))
+                .collect::<Result<_, _>>();
+            let facts = proto::FactSequence {
+                fact: fact.map_err(|error| damaged(error.to_string()))?,
+            };
+            return Ok((
+                facts,
+                entries.into_iter().flat_map(|entry| entry.unknown).next(),
+            ));
         }
-        let facts = proto::FactSequence::decode(bytes).map_err(|error| damaged(error.to_string()))?;
+        let facts =
+            proto::FactSequence::decode(bytes).map_err(|error| damaged(error.to_string()))?;
         let unknown = json::unknown_fields("FactSequence", bytes).pop();
         if unknown.is_some() && (facts.fact.is_empty() || Content::of(bytes) == Content::Sequence) {
             return Err(damaged("it holds no facts".into()));
@@ -161,7 +216,10 @@ pub fn read_facts(path: &Path, warnings: &mut Vec<String>) -> Result<proto::Fact
         Ok((facts, unknown))
     })?;
     warnings.extend(unknown.map(|what| {
-        format!("{}: ignoring unknown {what}. Check its spelling, or upgrade spirv-shrink", path.display())
+        format!(
+            "{}: ignoring unknown {what}. Check its spelling, or upgrade spirv-shrink",
+            path.display()
+        )
     }));
     Ok(facts)
 }

@@ -19,7 +19,10 @@ pub(super) fn read_original(path: &Path, warnings: &mut Vec<String>) -> Result<M
         Content::Shader => Ok(whole_module(bytes)?),
         Content::Assembly => {
             // To spirv-as, a comment ends only at a line feed.
-            let text = file::as_text(bytes).unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
+            let text = file::as_text(bytes)
+                .unwrap_or_default()
+                .replace("\r\n", "\n")
+                .replace('\r', "\n");
             warnings.extend(first_named_id(&text).map(|name| {
                 format!(
                     "{}: ids such as {name} have names, so their numbers are lost, and a recording made on the \
@@ -29,13 +32,21 @@ pub(super) fn read_original(path: &Path, warnings: &mut Vec<String>) -> Result<M
             }));
             assemble(&text)
         }
-        found => Err(Cause::Swapped { expected: Content::Shader, found }),
+        found => Err(Cause::Swapped {
+            expected: Content::Shader,
+            found,
+        }),
     })
 }
 
 fn first_named_id(assembly: &str) -> Option<&str> {
-    let mut first_words = assembly.lines().filter_map(|line| line.split_whitespace().next());
-    first_words.find(|word| word.strip_prefix('%').is_some_and(|id| id.parse::<u32>().is_err()))
+    let mut first_words = assembly
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    first_words.find(|word| {
+        word.strip_prefix('%')
+            .is_some_and(|id| id.parse::<u32>().is_err())
+    })
 }
 
 /// A file that is cut between two instructions outside any function still reads as a module.
@@ -46,10 +57,12 @@ fn whole_module(bytes: &[u8]) -> Result<Module, ModuleError> {
         Op::FunctionCall => module.def(inst.id_at(0)).is_none(),
         _ => false,
     });
-    let is_library =
-        module.has_capability(Capability::Linkage) && !module.section(Section::MemoryModel).is_empty();
+    let is_library = module.has_capability(Capability::Linkage)
+        && !module.section(Section::MemoryModel).is_empty();
     if lacks_function {
-        Err(ModuleError::Truncated("it names a function that is not there"))
+        Err(ModuleError::Truncated(
+            "it names a function that is not there",
+        ))
     } else if module.functions().next().is_none() && !is_library {
         Err(ModuleError::Truncated("it ends before its first function"))
     } else {
@@ -62,19 +75,31 @@ fn assemble(text: &str) -> Result<Module, Cause> {
     let source = tempfile::NamedTempFile::with_suffix(".spvasm")?;
     fs::write(&source, text)?;
     let mut command = Command::new("spirv-as");
-    command.arg("--preserve-numeric-ids").arg(source.path()).args(["-o", "-"]).stdin(Stdio::null());
+    command
+        .arg("--preserve-numeric-ids")
+        .arg(source.path())
+        .args(["-o", "-"])
+        .stdin(Stdio::null());
     if let Some(version) = header_comment(text, "Version") {
         command.args(["--target-env", &format!("spv{version}")]);
     }
     let output = command.output().map_err(Cause::NoAssembler)?;
     if !output.status.success() {
-        return Err(Cause::Assembly(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
+        return Err(Cause::Assembly(
+            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        ));
     }
     Ok(whole_module(&output.stdout)?)
 }
 
 /// A field of the header that disassemblers write: `; Version: 1.3`.
 fn header_comment<'t>(text: &'t str, field: &str) -> Option<&'t str> {
-    let comments = text.trim_start().lines().map_while(|line| line.trim().strip_prefix(';'));
-    comments.filter_map(|comment| comment.trim().strip_prefix(field)?.strip_prefix(':')).map(str::trim).next()
+    let comments = text
+        .trim_start()
+        .lines()
+        .map_while(|line| line.trim().strip_prefix(';'));
+    comments
+        .filter_map(|comment| comment.trim().strip_prefix(field)?.strip_prefix(':'))
+        .map(str::trim)
+        .next()
 }

@@ -26,18 +26,24 @@ impl Size {
             size.instructions += if inst.op == Op::LoopMerge { 4 } else { 1 };
             size.words += inst.operands.len();
             match inst.op {
-                Op::TypeArray => size.array_elements += u64::from(module.part_count(inst.id).unwrap_or(0)),
+                Op::TypeArray => {
+                    size.array_elements += u64::from(module.part_count(inst.id).unwrap_or(0))
+                }
                 _ => size.hints += usize::from(super::passes::has_control_hint(inst)),
             }
         };
         match scope {
             Scope::Module { .. } => module.for_each_written(count),
-            Scope::Body { .. } => {
-                scope.functions(module).flat_map(Function::instructions).for_each(&mut count)
-            }
+            Scope::Body { .. } => scope
+                .functions(module)
+                .flat_map(Function::instructions)
+                .for_each(&mut count),
         }
         let code = scope.functions(module).flat_map(Function::sites);
-        Size { in_functions: code.filter(|(_, inst)| inst.op != Op::Undef).count(), ..size }
+        Size {
+            in_functions: code.filter(|(_, inst)| inst.op != Op::Undef).count(),
+            ..size
+        }
     }
 }
 
@@ -67,10 +73,12 @@ impl<C> Attempts<'_, C> {
     /// The result of promising cuts, with as much swept away as `realise` allows.
     pub fn make(&self, cuts: &[&Cut]) -> Option<(Module, C)> {
         let draft = Draft::new(self.survey, cuts.iter().copied());
-        let realised = |module: Module| (self.realise)(&module).map(|candidate| (module, candidate));
+        let realised =
+            |module: Module| (self.realise)(&module).map(|candidate| (module, candidate));
         realised(draft.swept([])).or_else(|| {
             let orphans = draft.orphans();
-            let without = |gone: &[Id]| draft.swept(orphans.iter().copied().filter(|id| !gone.contains(id)));
+            let without =
+                |gone: &[Id]| draft.swept(orphans.iter().copied().filter(|id| !gone.contains(id)));
             let gone = largest_subset(&orphans, |gone| (self.realise)(&without(gone)).is_some());
             realised(without(&gone)).filter(|(module, _)| self.is_smaller_and_valid(module))
         })
@@ -78,7 +86,8 @@ impl<C> Attempts<'_, C> {
 
     fn is_smaller_and_valid(&self, module: &Module) -> bool {
         let scope = self.survey.scope;
-        let is_valid = |id: Id| self.unverifiable.contains(&id) || module.verify_function(id).is_ok();
+        let is_valid =
+            |id: Id| self.unverifiable.contains(&id) || module.verify_function(id).is_ok();
         Size::of(module, scope) < self.size
             && module.bound() < Id::MAX_BOUND
             && scope.functions(module).map(Function::id).all(is_valid)
@@ -88,7 +97,10 @@ impl<C> Attempts<'_, C> {
     /// Whether anything names an id that has lost its definition.
     fn leaves_dangling(&self, module: &Module) -> bool {
         let is_lost = |id: Id| module.def(id).is_none() && self.survey.module.def(id).is_some();
-        module.instructions().flat_map(Instruction::ids).any(is_lost)
+        module
+            .instructions()
+            .flat_map(Instruction::ids)
+            .any(is_lost)
     }
 }
 

@@ -20,17 +20,27 @@ pub struct Cut {
 
 impl Cut {
     pub fn new(subject: Id, make: impl Fn(&mut Draft) + 'static) -> Cut {
-        Cut { subject, detail: 0, rank: 0, affects: vec![subject], make: Box::new(make) }
+        Cut {
+            subject,
+            detail: 0,
+            rank: 0,
+            affects: vec![subject],
+            make: Box::new(make),
+        }
     }
 
     /// Removes an instruction that has no result and stands outside functions.
     pub fn dropping(inst: &Instruction) -> Cut {
         let dropped = inst.clone();
-        Cut::new(inst.id_at(0), move |draft| draft.drop_statement(&dropped)).detail((inst.op, &inst.operands))
+        Cut::new(inst.id_at(0), move |draft| draft.drop_statement(&dropped))
+            .detail((inst.op, &inst.operands))
     }
 
     pub fn detail(self, detail: impl Hash) -> Cut {
-        Cut { detail: FxBuildHasher.hash_one(detail), ..self }
+        Cut {
+            detail: FxBuildHasher.hash_one(detail),
+            ..self
+        }
     }
 
     pub fn rank(self, rank: usize) -> Cut {
@@ -39,12 +49,24 @@ impl Cut {
 
     /// The same cut, but `ids` stay even if it leaves them unused.
     pub fn sparing(self, ids: Vec<Id>) -> Cut {
-        let Cut { subject, detail, rank, affects, make } = self;
+        let Cut {
+            subject,
+            detail,
+            rank,
+            affects,
+            make,
+        } = self;
         let make = Box::new(move |draft: &mut Draft| {
             draft.spared.extend(&ids);
             make(draft);
         });
-        Cut { subject, detail, rank, affects, make }
+        Cut {
+            subject,
+            detail,
+            rank,
+            affects,
+            make,
+        }
     }
 
     pub fn affecting(mut self, ids: impl IntoIterator<Item = Id>) -> Cut {

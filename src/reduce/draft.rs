@@ -25,13 +25,27 @@ pub struct Draft<'s> {
 impl<'s> Draft<'s> {
     pub fn new<'c>(survey: &'s Survey<'s>, cuts: impl IntoIterator<Item = &'c Cut>) -> Draft<'s> {
         let (module, spared) = (survey.module.clone(), survey.unused.clone());
-        let mut draft = Draft { module, survey, spared, rewired: vec![], dropped: FxHashSet::default() };
+        let mut draft = Draft {
+            module,
+            survey,
+            spared,
+            rewired: vec![],
+            dropped: FxHashSet::default(),
+        };
         cuts.into_iter().for_each(|cut| (cut.make)(&mut draft));
         draft.retain_in_blocks(|inst| inst.op != TOMBSTONE);
-        std::mem::take(&mut draft.rewired).into_iter().for_each(|function| draft.mend(function));
-        for section in Section::ALL.into_iter().filter(|_| !draft.dropped.is_empty()) {
-            let is_dropped = |inst: &Instruction| draft.dropped.contains(&(inst.op, inst.operands.clone()));
-            draft.module.edit_section(section, |all| all.retain(|inst| !is_dropped(inst)));
+        std::mem::take(&mut draft.rewired)
+            .into_iter()
+            .for_each(|function| draft.mend(function));
+        for section in Section::ALL
+            .into_iter()
+            .filter(|_| !draft.dropped.is_empty())
+        {
+            let is_dropped =
+                |inst: &Instruction| draft.dropped.contains(&(inst.op, inst.operands.clone()));
+            draft
+                .module
+                .edit_section(section, |all| all.retain(|inst| !is_dropped(inst)));
         }
         draft
     }
@@ -43,16 +57,25 @@ impl<'s> Draft<'s> {
     /// The results in blocks that only the removed code needed, last first.
     pub fn orphans(&self) -> Vec<Id> {
         let live = Liveness::of(&self.module, self.survey.scope, &self.spared).live;
-        let results =
-            self.survey.scope.functions(&self.module).flat_map(Function::sites).map(|(_, inst)| inst.id);
-        let mut orphans: Vec<Id> = results.filter(|id| id.is_some() && !live.contains(id)).collect();
+        let results = self
+            .survey
+            .scope
+            .functions(&self.module)
+            .flat_map(Function::sites)
+            .map(|(_, inst)| inst.id);
+        let mut orphans: Vec<Id> = results
+            .filter(|id| id.is_some() && !live.contains(id))
+            .collect();
         orphans.reverse();
         orphans
     }
 
     /// The module without what nothing needs any more, apart from `kept` and what that needs.
     pub fn swept(&self, kept: impl IntoIterator<Item = Id>) -> Module {
-        let (scope, spared) = (self.survey.scope, self.spared.iter().copied().chain(kept).collect());
+        let (scope, spared) = (
+            self.survey.scope,
+            self.spared.iter().copied().chain(kept).collect(),
+        );
         let live = Liveness::of(&self.module, scope, &spared).live;
         let is_live = |id: Id| !id.is_some() || live.contains(&id);
         let mut swept = self.module.clone();
@@ -61,13 +84,22 @@ impl<'s> Draft<'s> {
             return swept;
         }
         let annotations = self.module.section(Section::Annotations).iter();
-        let grouped = annotations.filter(|inst| !is_remark(inst)).flat_map(|inst| inst.ids().skip(1));
-        grouped.filter(|&id| !is_live(id)).for_each(|id| swept.undecorate(id));
+        let grouped = annotations
+            .filter(|inst| !is_remark(inst))
+            .flat_map(|inst| inst.ids().skip(1));
+        grouped
+            .filter(|&id| !is_live(id))
+            .for_each(|id| swept.undecorate(id));
         let mut swept = swept.rewrite(|inst| {
             if inst.op == Op::EntryPoint {
-                inst.operands.retain(|operand| operand.id().is_none_or(is_live));
+                inst.operands
+                    .retain(|operand| operand.id().is_none_or(is_live));
             }
-            is_live(if is_remark(inst) { inst.id_at(0) } else { inst.id })
+            is_live(if is_remark(inst) {
+                inst.id_at(0)
+            } else {
+                inst.id
+            })
         });
         // An id keeps its meaning throughout a reduction.
         swept.reserve(Id(self.module.bound().saturating_sub(1)));
@@ -81,7 +113,8 @@ impl<'s> Draft<'s> {
     }
 
     pub fn remove(&mut self, site: Site) {
-        self.module.edit(site, |inst| *inst = Instruction::effect(TOMBSTONE, []));
+        self.module
+            .edit(site, |inst| *inst = Instruction::effect(TOMBSTONE, []));
     }
 
     pub fn drop_statement(&mut self, inst: &Instruction) {
@@ -93,21 +126,26 @@ impl<'s> Draft<'s> {
         let owner = self.module.function_of(old).map(Function::id);
         let functions = self.survey.functions().map(Function::id);
         for function in functions.filter(|&function| owner.is_none_or(|owner| owner == function)) {
-            self.module.rename_uses(function, |_, id| if id == old { new } else { id });
+            self.module
+                .rename_uses(function, |_, id| if id == old { new } else { id });
         }
     }
 
     /// Replaces a block's merge instruction and terminator.
     pub fn set_ending(&mut self, block: Id, ending: impl IntoIterator<Item = Instruction>) {
-        let Some(start) = self.module.block(block).map(|block| block.ending().index) else { return };
-        self.module.edit_block(block, |body| drop(body.splice(start.., ending)));
+        let Some(start) = self.module.block(block).map(|block| block.ending().index) else {
+            return;
+        };
+        self.module
+            .edit_block(block, |body| drop(body.splice(start.., ending)));
         self.rewire(block);
     }
 
     /// Has the function around `block` mended once all cuts are made.
     pub fn rewire(&mut self, block: Id) {
         let function = self.module.function_of(block).map(Function::id);
-        self.rewired.extend(function.filter(|function| !self.rewired.contains(function)));
+        self.rewired
+            .extend(function.filter(|function| !self.rewired.contains(function)));
     }
 
     /// Any value of type `ty` that the instruction at `site` may use, and that costs little.
@@ -117,23 +155,36 @@ impl<'s> Draft<'s> {
         }
         self.undef(ty).or_else(|| self.constant(ty)).or_else(|| {
             let function = self.module.function_of(site.block)?;
-            let mut values = function.instructions().skip(1).filter(|inst| inst.ty == ty).map(|inst| inst.id);
+            let mut values = function
+                .instructions()
+                .skip(1)
+                .filter(|inst| inst.ty == ty)
+                .map(|inst| inst.id);
             values.find(|&id| self.module.is_available_before(id, site))
         })
     }
 
     pub fn undef(&mut self, ty: Id) -> Option<Id> {
-        self.survey.scope.allows_undef().then(|| self.find_or_declare(Op::Undef, ty, |op| op == Op::Undef))?
+        self.survey
+            .scope
+            .allows_undef()
+            .then(|| self.find_or_declare(Op::Undef, ty, |op| op == Op::Undef))?
     }
 
     pub fn constant(&mut self, ty: Id) -> Option<Id> {
         let is_plain = |op| (Op::ConstantTrue..=Op::ConstantNull).contains(&op);
-        self.module.can_be_constant(ty).then(|| self.find_or_declare(Op::ConstantNull, ty, is_plain))?
+        self.module
+            .can_be_constant(ty)
+            .then(|| self.find_or_declare(Op::ConstantNull, ty, is_plain))?
     }
 
     fn find_or_declare(&mut self, op: Op, ty: Id, will_do: impl Fn(Op) -> bool) -> Option<Id> {
-        let found =
-            self.module.globals().iter().find(|inst| inst.ty == ty && will_do(inst.op)).map(|inst| inst.id);
+        let found = self
+            .module
+            .globals()
+            .iter()
+            .find(|inst| inst.ty == ty && will_do(inst.op))
+            .map(|inst| inst.id);
         found.or_else(|| {
             let can_declare = self.survey.scope.is_module() && !is_storage_only(&self.module, ty);
             let id = can_declare.then(|| self.fresh_id())?;
@@ -145,24 +196,36 @@ impl<'s> Draft<'s> {
     /// `None` in a lone body, which cannot add to the module.
     pub fn declare_type(&mut self, op: Op, parts: &[Id]) -> Option<Id> {
         let id = self.survey.scope.is_module().then(|| self.fresh_id())?;
-        self.module.add_global(Instruction::declaration(op, id, parts.iter().copied()));
+        self.module
+            .add_global(Instruction::declaration(op, id, parts.iter().copied()));
         Some(id)
     }
 
     pub fn redefine_global(&mut self, new: &Instruction) {
         self.module.edit_section(Section::Globals, |all| {
-            all.iter_mut().filter(|inst| inst.id == new.id).for_each(|inst| *inst = new.clone());
+            all.iter_mut()
+                .filter(|inst| inst.id == new.id)
+                .for_each(|inst| *inst = new.clone());
         });
     }
 
     /// An integer constant, declared straight after its type so that any other global may use it.
     pub fn integer(&mut self, ty: Id, value: u32) -> Id {
         let words = &[value, 0][..self.module.words_in_number(ty).min(2)];
-        let id = self.module.first_constant(ty, words).unwrap_or_else(|| self.fresh_id());
-        let constant = Instruction::value(Op::Constant, ty, id, []).with_literals(words.iter().copied());
+        let id = self
+            .module
+            .first_constant(ty, words)
+            .unwrap_or_else(|| self.fresh_id());
+        let constant =
+            Instruction::value(Op::Constant, ty, id, []).with_literals(words.iter().copied());
         self.module.edit_section(Section::Globals, |all| {
             all.retain(|inst| inst.id != id);
-            all.insert(all.iter().position(|inst| inst.id == ty).map_or(0, |at| at + 1), constant);
+            all.insert(
+                all.iter()
+                    .position(|inst| inst.id == ty)
+                    .map_or(0, |at| at + 1),
+                constant,
+            );
         });
         id
     }
@@ -170,13 +233,18 @@ impl<'s> Draft<'s> {
     /// A variable of a pointer type, for use in `block`. A lone body gets no global one, whose value
     /// may matter to the rest of the shader.
     pub fn variable(&mut self, ty: Id, block: Id) -> Option<Id> {
-        let (function, is_module) = (self.module.function_of(block)?, self.survey.scope.is_module());
+        let (function, is_module) = (
+            self.module.function_of(block)?,
+            self.survey.scope.is_module(),
+        );
         let globals = self.module.globals().iter().filter(|_| is_module);
         let mut declared = function.entry()?.body.iter().chain(globals);
         if let Some(found) = declared.find(|inst| inst.op == Op::Variable && inst.ty == ty) {
             return Some(found.id);
         }
-        let Type::Pointer { class, .. } = self.module.ty(ty).filter(|_| is_module)? else { return None };
+        let Type::Pointer { class, .. } = self.module.ty(ty).filter(|_| is_module)? else {
+            return None;
+        };
         let (function, id) = (function.id(), self.fresh_id());
         match class {
             StorageClass::Function => self.module.add_local_variable(function, ty, id, None),
@@ -191,17 +259,24 @@ impl<'s> Draft<'s> {
 
 /// Without the capability for its arithmetic, a narrow number can be neither constant nor undefined.
 pub fn is_storage_only(module: &Module, ty: Id) -> bool {
-    module.nested_types(ty).into_iter().any(|part| match module.ty(part) {
-        Some(Type::Int { width: 8, .. }) => !module.has_capability(Capability::Int8),
-        Some(Type::Int { width: 16, .. }) => !module.has_capability(Capability::Int16),
-        Some(Type::Float { width: 16 }) => !module.has_capability(Capability::Float16),
-        _ => false,
-    })
+    module
+        .nested_types(ty)
+        .into_iter()
+        .any(|part| match module.ty(part) {
+            Some(Type::Int { width: 8, .. }) => !module.has_capability(Capability::Int8),
+            Some(Type::Int { width: 16, .. }) => !module.has_capability(Capability::Int16),
+            Some(Type::Float { width: 16 }) => !module.has_capability(Capability::Float16),
+            _ => false,
+        })
 }
 
 fn retain_in_blocks(module: &mut Module, scope: Scope, keep: impl Fn(&Instruction) -> bool) {
     let blocks = scope.functions(module).flat_map(Function::blocks);
-    for block in blocks.filter(|block| !block.body.iter().all(&keep)).map(Block::id).collect::<Vec<_>>() {
+    for block in blocks
+        .filter(|block| !block.body.iter().all(&keep))
+        .map(Block::id)
+        .collect::<Vec<_>>()
+    {
         module.edit_block(block, |body| body.retain(&keep));
     }
 }

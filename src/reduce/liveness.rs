@@ -9,10 +9,23 @@ use super::prelude::*;
 /// The ids that an instruction names. In one that we cannot decode, any word may be one.
 pub fn references(inst: &Instruction) -> impl Iterator<Item = Id> {
     let is_legible = inst.op.known().is_some();
-    let operands =
-        inst.operands.iter().filter_map(move |it| if is_legible { it.id() } else { Some(Id(it.word())) });
-    let files = inst.lines.iter().flat_map(|lines| lines.iter()).map(|line| line.id_at(0));
-    [inst.ty].into_iter().chain(operands).chain(files).filter(|id| id.is_some())
+    let operands = inst.operands.iter().filter_map(move |it| {
+        if is_legible {
+            it.id()
+        } else {
+            Some(Id(it.word()))
+        }
+    });
+    let files = inst
+        .lines
+        .iter()
+        .flat_map(|lines| lines.iter())
+        .map(|line| line.id_at(0));
+    [inst.ty]
+        .into_iter()
+        .chain(operands)
+        .chain(files)
+        .filter(|id| id.is_some())
 }
 
 /// Whether an instruction in a block matters even if nothing uses its result.
@@ -35,7 +48,11 @@ pub fn is_remark(inst: &Instruction) -> bool {
     matches!(inst.op, O::Name | O::MemberName | O::TypeForwardPointer)
         || matches!(
             inst.op,
-            O::Decorate | O::DecorateId | O::DecorateString | O::MemberDecorate | O::MemberDecorateString
+            O::Decorate
+                | O::DecorateId
+                | O::DecorateString
+                | O::MemberDecorate
+                | O::MemberDecorateString
         )
 }
 
@@ -49,7 +66,12 @@ pub struct Liveness<'m> {
 impl<'m> Liveness<'m> {
     /// A `spared` id is live without a use, unless it is in a function that is not.
     pub fn of(module: &'m Module, scope: Scope, spared: &'m FxHashSet<Id>) -> Self {
-        let mut liveness = Liveness { module, scope, spared, live: FxHashSet::default() };
+        let mut liveness = Liveness {
+            module,
+            scope,
+            spared,
+            live: FxHashSet::default(),
+        };
         liveness.mark(match scope {
             Scope::Body { function, .. } => vec![function],
             Scope::Module { .. } => liveness.roots(),
@@ -59,9 +81,16 @@ impl<'m> Liveness<'m> {
 
     fn roots(&self) -> Vec<Id> {
         let module = self.module;
-        let mut roots: Vec<Id> =
-            self.spared.iter().copied().filter(|&id| module.function_of(id).is_none()).collect();
-        for inst in Section::ALL.into_iter().flat_map(|section| module.section(section)) {
+        let mut roots: Vec<Id> = self
+            .spared
+            .iter()
+            .copied()
+            .filter(|&id| module.function_of(id).is_none())
+            .collect();
+        for inst in Section::ALL
+            .into_iter()
+            .flat_map(|section| module.section(section))
+        {
             match inst.op {
                 Op::EntryPoint | Op::GroupDecorate | Op::GroupMemberDecorate => {
                     roots.extend(inst.ids().take(1))
@@ -89,9 +118,19 @@ impl<'m> Liveness<'m> {
                 pending.extend(module.def(id).into_iter().flat_map(references));
                 continue;
             };
-            let is_root = |inst: &&Instruction| has_effect(module, inst) || self.spared.contains(&inst.id);
-            for root in function.instructions().filter(|_| self.scope.covers(id)).filter(is_root) {
-                pending.extend([root.id].into_iter().filter(|id| id.is_some()).chain(references(root)));
+            let is_root =
+                |inst: &&Instruction| has_effect(module, inst) || self.spared.contains(&inst.id);
+            for root in function
+                .instructions()
+                .filter(|_| self.scope.covers(id))
+                .filter(is_root)
+            {
+                pending.extend(
+                    [root.id]
+                        .into_iter()
+                        .filter(|id| id.is_some())
+                        .chain(references(root)),
+                );
             }
         }
     }

@@ -61,7 +61,9 @@ impl Memory {
         };
         match self.failed.get(key) {
             _ if self.useless.get(key) == Some(&self.round) => Standing::Useless,
-            Some((round, then)) if *round < self.round && has_changed(then) => Standing::WorthRetrying,
+            Some((round, then)) if *round < self.round && has_changed(then) => {
+                Standing::WorthRetrying
+            }
             Some(_) => Standing::Failed,
             None => Standing::Untried,
         }

@@ -5,7 +5,10 @@ use rustc_hash::FxHashSet;
 use super::prelude::*;
 
 fn named_blocks(block: &Block) -> impl Iterator<Item = Id> {
-    block.successors().chain(block.merge_block()).chain(block.continue_target())
+    block
+        .successors()
+        .chain(block.merge_block())
+        .chain(block.continue_target())
 }
 
 /// The blocks that branches and merge instructions lead to from the entry.
@@ -30,16 +33,26 @@ impl Draft<'_> {
 
     /// Returns the blocks that stay.
     fn drop_lost_blocks(&mut self, function: Id) -> Vec<Id> {
-        let Some(function) = self.module.function(function) else { return vec![] };
+        let Some(function) = self.module.function(function) else {
+            return vec![];
+        };
         let mut staying = reached(&self.module, function);
-        staying.extend(function.blocks().map(Block::id).filter(|block| self.spared.contains(block)));
+        staying.extend(
+            function
+                .blocks()
+                .map(Block::id)
+                .filter(|block| self.spared.contains(block)),
+        );
         while let Some(dangling) = function.blocks().find(|block| {
-            staying.contains(&block.id()) && !named_blocks(block).all(|named| staying.contains(&named))
+            staying.contains(&block.id())
+                && !named_blocks(block).all(|named| staying.contains(&named))
         }) {
             staying.remove(&dangling.id());
         }
-        let (kept, lost): (Vec<Id>, Vec<Id>) =
-            function.blocks().map(Block::id).partition(|it| staying.contains(it));
+        let (kept, lost): (Vec<Id>, Vec<Id>) = function
+            .blocks()
+            .map(Block::id)
+            .partition(|it| staying.contains(it));
         // The entry goes only if it names a block that never existed, which the verifier reports.
         for &block in lost.iter().rev().filter(|_| !kept.is_empty()) {
             self.module.take_block(block);
@@ -49,21 +62,30 @@ impl Draft<'_> {
 
     /// Gives each `OpPhi` one input for each predecessor.
     fn fit_phis(&mut self, block: Id) {
-        let Some((found, cfg)) = self.module.block(block).zip(self.module.cfg(block)) else { return };
+        let Some((found, cfg)) = self.module.block(block).zip(self.module.cfg(block)) else {
+            return;
+        };
         let (phis, predecessors) = (found.phis().to_vec(), cfg.distinct_predecessors(block));
         if predecessors.is_empty() {
-            self.module.edit_block(block, |body| drop(body.drain(..phis.len())));
+            self.module
+                .edit_block(block, |body| drop(body.drain(..phis.len())));
             return;
         }
         for (index, phi) in phis.iter().enumerate() {
-            let mut inputs: Vec<_> =
-                phi.phi_inputs().filter(|(_, from)| predecessors.contains(from)).collect();
+            let mut inputs: Vec<_> = phi
+                .phi_inputs()
+                .filter(|(_, from)| predecessors.contains(from))
+                .collect();
             for &from in predecessors.iter().filter(|&&from| !phi.uses(from)) {
                 let end = self.module.block(from).map(Block::ending);
-                inputs.extend(end.and_then(|end| self.stand_in(phi.ty, end)).map(|value| (value, from)));
+                inputs.extend(
+                    end.and_then(|end| self.stand_in(phi.ty, end))
+                        .map(|value| (value, from)),
+                );
             }
             let operands = Instruction::phi(phi.ty, phi.id, inputs).operands;
-            self.module.edit(Site { block, index }, |phi| phi.operands = operands);
+            self.module
+                .edit(Site { block, index }, |phi| phi.operands = operands);
         }
     }
 
@@ -73,7 +95,9 @@ impl Draft<'_> {
         let variables = |module: &Module| Some(module.function(function)?.entry()?.body.len());
         while let Some((site, operand, ty, needed_at)) = lost.pop() {
             let before = variables(&self.module);
-            let Some(value) = self.stand_in(ty, needed_at) else { return };
+            let Some(value) = self.stand_in(ty, needed_at) else {
+                return;
+            };
             if variables(&self.module) == before {
                 self.module.edit(site, |inst| inst.set_id(operand, value));
             } else {
@@ -87,13 +111,24 @@ impl Draft<'_> {
     fn lost_values(&self, function: Id) -> Vec<(Site, usize, Id, Site)> {
         let (module, before) = (&self.module, self.survey.module);
         let mut lost = vec![];
-        for (site, inst) in module.function(function).into_iter().flat_map(Function::sites) {
-            for (operand, id) in (0..inst.operands.len()).map(|operand| (operand, inst.id_at(operand))) {
-                let Some(ty) = before.site(id).and(before.type_id_of(id)) else { continue };
-                let from = module.block(inst.id_at(operand + 1)).filter(|_| inst.op == Op::Phi);
+        for (site, inst) in module
+            .function(function)
+            .into_iter()
+            .flat_map(Function::sites)
+        {
+            for (operand, id) in
+                (0..inst.operands.len()).map(|operand| (operand, inst.id_at(operand)))
+            {
+                let Some(ty) = before.site(id).and(before.type_id_of(id)) else {
+                    continue;
+                };
+                let from = module
+                    .block(inst.id_at(operand + 1))
+                    .filter(|_| inst.op == Op::Phi);
                 let needed_at = from.map_or(site, Block::ending);
                 let is_there = module.site(id).is_some_and(|def| {
-                    !module.is_reachable(needed_at.block) || module.dominates(def.block, needed_at.block)
+                    !module.is_reachable(needed_at.block)
+                        || module.dominates(def.block, needed_at.block)
                 });
                 lost.extend((!is_there).then_some((site, operand, ty, needed_at)));
             }

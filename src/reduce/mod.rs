@@ -43,7 +43,9 @@ impl Scope {
     }
 
     fn keeps_interface(self) -> bool {
-        self == Scope::Module { keep_interface: true }
+        self == Scope::Module {
+            keep_interface: true,
+        }
     }
 
     fn allows_undef(self) -> bool {
@@ -55,17 +57,23 @@ impl Scope {
     }
 
     fn functions(self, module: &Module) -> impl Iterator<Item = &Function> {
-        module.functions().filter(move |function| self.covers(function.id()))
+        module
+            .functions()
+            .filter(move |function| self.covers(function.id()))
     }
 }
 
 /// The results, blocks and functions of `variant` that are new or differ from those of `original`.
 pub fn touched(original: &Module, variant: &Module) -> FxHashSet<Id> {
-    let results =
-        variant.instructions().filter(|&inst| inst.id.is_some() && original.def(inst.id) != Some(inst));
+    let results = variant
+        .instructions()
+        .filter(|&inst| inst.id.is_some() && original.def(inst.id) != Some(inst));
     let mut touched: FxHashSet<Id> = results.map(|inst| inst.id).collect();
     for function in variant.functions() {
-        for block in function.blocks().filter(|&block| original.block(block.id()) != Some(block)) {
+        for block in function
+            .blocks()
+            .filter(|&block| original.block(block.id()) != Some(block))
+        {
             touched.extend([block.id(), function.id()]);
         }
     }
@@ -78,7 +86,8 @@ mod prelude {
     pub(super) use super::draft::Draft;
     pub(super) use super::survey::Survey;
     pub(super) use crate::spirv::{
-        Block, Decoration, Function, Id, Instruction, Module, Op, Operand, Section, Site, StorageClass, Type,
+        Block, Decoration, Function, Id, Instruction, Module, Op, Operand, Section, Site,
+        StorageClass, Type,
     };
 }
 

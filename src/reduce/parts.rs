@@ -29,8 +29,15 @@ pub fn selectors(module: &Module, inst: &Instruction) -> Vec<Selector> {
             Operand::Id(id) => module.constant_bits(id).map(|bits| bits as u32),
         };
         let composite = ty?;
-        ty = module.ty(composite)?.element().or_else(|| module.part_type(composite, index?));
-        Some(Selector { operand, composite, index })
+        ty = module
+            .ty(composite)?
+            .element()
+            .or_else(|| module.part_type(composite, index?));
+        Some(Selector {
+            operand,
+            composite,
+            index,
+        })
     };
     (first..inst.operands.len()).map_while(select).collect()
 }
@@ -38,7 +45,10 @@ pub fn selectors(module: &Module, inst: &Instruction) -> Vec<Selector> {
 /// Whether its operands are the parts of a value of type `ty`.
 pub fn lists_parts(inst: &Instruction, ty: Id) -> bool {
     inst.ty == ty
-        && matches!(inst.op, Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite)
+        && matches!(
+            inst.op,
+            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite
+        )
 }
 
 /// Whether the type's shape is fixed by an instruction that neither lists nor selects its parts.
@@ -47,7 +57,10 @@ pub fn is_rigid(survey: &Survey, ty: Id) -> bool {
         user.ty != ty
             || lists_parts(user, ty)
             || user.op.is_constant()
-            || matches!(user.op, Op::Undef | Op::Load | Op::Phi | Op::Select | Op::CopyObject)
+            || matches!(
+                user.op,
+                Op::Undef | Op::Load | Op::Phi | Op::Select | Op::CopyObject
+            )
             || matches!(user.op, Op::CompositeExtract | Op::CompositeInsert)
             || (Op::Function..=Op::FunctionCall).contains(&user.op)
     };
@@ -64,22 +77,41 @@ impl Draft<'_> {
         mut keep: impl FnMut(&mut Instruction) -> bool,
     ) {
         let moves = |module: &Module, inst: &Instruction| -> Vec<(usize, Option<Id>, u32)> {
-            let into = selectors(module, inst).into_iter().filter(|selector| selector.composite == ty);
-            let moved =
-                into.filter_map(|it| Some((it.operand, it.index.filter(|&index| renumber(index) != index)?)));
-            moved.map(|(at, index)| (at, module.type_id_of(inst.id_at(at)), renumber(index))).collect()
+            let into = selectors(module, inst)
+                .into_iter()
+                .filter(|selector| selector.composite == ty);
+            let moved = into.filter_map(|it| {
+                Some((
+                    it.operand,
+                    it.index.filter(|&index| renumber(index) != index)?,
+                ))
+            });
+            moved
+                .map(|(at, index)| (at, module.type_id_of(inst.id_at(at)), renumber(index)))
+                .collect()
         };
-        let needed: Vec<_> = self.module.instructions().flat_map(|inst| moves(&self.module, inst)).collect();
+        let needed: Vec<_> = self
+            .module
+            .instructions()
+            .flat_map(|inst| moves(&self.module, inst))
+            .collect();
         let mut constants = rustc_hash::FxHashMap::default();
-        for (int, index) in needed.into_iter().filter_map(|(_, int, index)| Some((int?, index))) {
-            constants.entry((int, index)).or_insert_with(|| self.integer(int, index));
+        for (int, index) in needed
+            .into_iter()
+            .filter_map(|(_, int, index)| Some((int?, index)))
+        {
+            constants
+                .entry((int, index))
+                .or_insert_with(|| self.integer(int, index));
         }
         let before = self.module.clone();
         self.rewrite(|inst| {
             for (at, int, index) in moves(&before, inst) {
                 inst.set(
                     at,
-                    int.map_or(Operand::Literal(index), |int| Operand::Id(constants[&(int, index)])),
+                    int.map_or(Operand::Literal(index), |int| {
+                        Operand::Id(constants[&(int, index)])
+                    }),
                 );
             }
             keep(inst)

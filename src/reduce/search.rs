@@ -62,20 +62,51 @@ impl<C: Clone + 'static> Reduction<C> {
         realise: impl Fn(&Module) -> Option<C> + 'static,
     ) -> Self {
         let functions = scope.functions(&module).map(Function::id);
-        let unverifiable = functions.filter(|&id| module.verify_function(id).is_err()).collect();
-        let task = Rc::new(Task { scope, touched, unverifiable, realise: Box::new(realise) });
+        let unverifiable = functions
+            .filter(|&id| module.verify_function(id).is_err())
+            .collect();
+        let task = Rc::new(Task {
+            scope,
+            touched,
+            unverifiable,
+            realise: Box::new(realise),
+        });
         memory.begin_round();
         let (memory, suspects) = (Rc::new(memory), Rc::default());
-        Reduction { best, memory, task, module, stage: 0, round_has_gained: false, suspects }
+        Reduction {
+            best,
+            memory,
+            task,
+            module,
+            stage: 0,
+            round_has_gained: false,
+            suspects,
+        }
     }
 
     fn offers(&self, stage: &'static [Pass], survey: &Survey, size: Size) -> Vec<Offer> {
-        let cuts = stage.iter().flat_map(|pass| (pass.cuts)(survey).into_iter().map(move |cut| (pass, cut)));
+        let cuts = stage
+            .iter()
+            .flat_map(|pass| (pass.cuts)(survey).into_iter().map(move |cut| (pass, cut)));
         let offer = |(pass, cut): (&'static Pass, Cut)| {
-            let key = Key { pass: pass.name, subject: cut.subject, detail: cut.detail };
-            let circumstances = Circumstances { surroundings: survey.surroundings(cut.subject), size };
+            let key = Key {
+                pass: pass.name,
+                subject: cut.subject,
+                detail: cut.detail,
+            };
+            let circumstances = Circumstances {
+                surroundings: survey.surroundings(cut.subject),
+                size,
+            };
             let standing = self.memory.standing(&key, circumstances);
-            Offer { pass, cut, key, circumstances, standing, risk: 0.0 }
+            Offer {
+                pass,
+                cut,
+                key,
+                circumstances,
+                standing,
+                risk: 0.0,
+            }
         };
         cuts.map(offer).collect()
     }
@@ -83,31 +114,51 @@ impl<C: Clone + 'static> Reduction<C> {
     /// A bug needs few things however large the module, though one that has needed many needs more.
     fn assess(&self, open: &mut [Offer], failures: usize) {
         let weight = |offer: &Offer| {
-            if offer.cut.affects.iter().any(|id| self.task.touched.contains(id)) { SUSPICION } else { 1.0 }
+            if offer
+                .cut
+                .affects
+                .iter()
+                .any(|id| self.task.touched.contains(id))
+            {
+                SUSPICION
+            } else {
+                1.0
+            }
         };
         let share = (1.5 + 0.5 * failures as f64) / open.iter().map(weight).sum::<f64>();
         for offer in open.iter_mut() {
             let is_retry = offer.standing == Standing::WorthRetrying;
-            offer.risk = if is_retry { RISK_OF_RETRY } else { offer.pass.risk.min(share * weight(offer)) };
+            offer.risk = if is_retry {
+                RISK_OF_RETRY
+            } else {
+                offer.pass.risk.min(share * weight(offer))
+            };
         }
         open.sort_by(|a, b| a.cut.rank.cmp(&b.cut.rank).then(a.risk.total_cmp(&b.risk)));
     }
 
     /// The next group to test, and the chance that it passes.
     fn choose<'o>(&self, open: &'o [Offer]) -> (Vec<&'o Offer>, f64) {
-        let mut suspects: Vec<&Offer> =
-            open.iter().filter(|offer| self.suspects.contains(&offer.key)).collect();
+        let mut suspects: Vec<&Offer> = open
+            .iter()
+            .filter(|offer| self.suspects.contains(&offer.key))
+            .collect();
         if !suspects.is_empty() {
             let half = suspects.iter().map(|offer| offer.risk).sum::<f64>() / 2.0;
             let mut risk = 0.0;
-            let count =
-                suspects.iter().take_while(|offer| (risk += offer.risk, risk <= half * 1.001).1).count();
+            let count = suspects
+                .iter()
+                .take_while(|offer| (risk += offer.risk, risk <= half * 1.001).1)
+                .count();
             let odds = if suspects.len() == 1 { 0.05 } else { 0.5 };
             suspects.truncate(count.max(1));
             return (suspects, odds);
         }
         let (mut group, mut odds) = (vec![], 1.0);
-        for offer in open.iter().take_while(|offer| offer.cut.rank == open[0].cut.rank) {
+        for offer in open
+            .iter()
+            .take_while(|offer| offer.cut.rank == open[0].cut.rank)
+        {
             if !group.is_empty() && odds * (1.0 - offer.risk) < LEAST_ODDS {
                 break;
             }
@@ -124,32 +175,60 @@ impl<C: Clone + 'static> Reduction<C> {
             .into_iter()
             .partition(|it| it.standing == Standing::Failed);
         open.retain(|offer| offer.standing != Standing::Useless);
-        let is_inherited = |offer: &&Offer| offer.pass.failure_is_inherited && !self.memory.is_thorough;
-        let vital: Vec<Id> = failed.iter().filter(is_inherited).map(|offer| offer.cut.subject).collect();
+        let is_inherited =
+            |offer: &&Offer| offer.pass.failure_is_inherited && !self.memory.is_thorough;
+        let vital: Vec<Id> = failed
+            .iter()
+            .filter(is_inherited)
+            .map(|offer| offer.cut.subject)
+            .collect();
         let is_promising = |group: &[&Offer]| attempts.is_promising(&cuts_of(group), &vital);
         self.assess(&mut open, failed.len());
         while !open.is_empty() {
             let (chosen, odds) = self.choose(&open);
             let group = largest_subset(&chosen, is_promising);
-            let made = if group.is_empty() { None } else { attempts.make(&cuts_of(&group)) };
+            let made = if group.is_empty() {
+                None
+            } else {
+                attempts.make(&cuts_of(&group))
+            };
             let in_group: FxHashSet<Key> = group.iter().map(|offer| offer.key).collect();
             // A cut that only clashes with another gets its turn later.
-            let is_useless =
-                |offer: &&Offer| made.is_none() || !in_group.contains(&offer.key) && !is_promising(&[offer]);
-            let useless: FxHashSet<Key> =
-                chosen.iter().copied().filter(is_useless).map(|offer| offer.key).collect();
-            useless.iter().for_each(|&key| Rc::make_mut(&mut self.memory).note_useless(key));
+            let is_useless = |offer: &&Offer| {
+                made.is_none() || !in_group.contains(&offer.key) && !is_promising(&[offer])
+            };
+            let useless: FxHashSet<Key> = chosen
+                .iter()
+                .copied()
+                .filter(is_useless)
+                .map(|offer| offer.key)
+                .collect();
+            useless
+                .iter()
+                .for_each(|&key| Rc::make_mut(&mut self.memory).note_useless(key));
             let Some((module, candidate)) = made else {
                 open.retain(|offer| !useless.contains(&offer.key));
                 continue;
             };
-            let mut otherwise = Reduction { suspects: Rc::new(in_group), ..self.clone() };
+            let mut otherwise = Reduction {
+                suspects: Rc::new(in_group),
+                ..self.clone()
+            };
             if let [only] = group[..] {
                 Rc::make_mut(&mut otherwise.memory).note_failure(only.key, only.circumstances);
             }
-            let if_interesting =
-                Reduction { best: candidate.clone(), module, round_has_gained: true, ..self.clone() };
-            return Some(Question { candidate, odds, if_interesting, otherwise });
+            let if_interesting = Reduction {
+                best: candidate.clone(),
+                module,
+                round_has_gained: true,
+                ..self.clone()
+            };
+            return Some(Question {
+                candidate,
+                odds,
+                if_interesting,
+                otherwise,
+            });
         }
         None
     }
@@ -159,7 +238,9 @@ impl<C: Clone + 'static> Reduction<C> {
     fn end_round(&mut self) {
         let memory = Rc::make_mut(&mut self.memory);
         let has_gained = std::mem::take(&mut self.round_has_gained);
-        if has_gained || self.task.scope.is_module() && !std::mem::replace(&mut memory.is_thorough, true) {
+        if has_gained
+            || self.task.scope.is_module() && !std::mem::replace(&mut memory.is_thorough, true)
+        {
             memory.begin_round();
             self.stage = 0;
         }
@@ -168,9 +249,21 @@ impl<C: Clone + 'static> Reduction<C> {
     fn ask_to_compact(self) -> Option<Question<Self>> {
         let module = passes::compact_ids(&self.module).filter(|_| self.task.scope.is_module())?;
         let candidate = (self.task.realise)(&module)?;
-        let otherwise = Reduction { stage: self.stage + 1, ..self };
-        let if_interesting = Reduction { best: candidate.clone(), module, ..otherwise.clone() };
-        Some(Question { candidate, odds: 0.95, if_interesting, otherwise })
+        let otherwise = Reduction {
+            stage: self.stage + 1,
+            ..self
+        };
+        let if_interesting = Reduction {
+            best: candidate.clone(),
+            module,
+            ..otherwise.clone()
+        };
+        Some(Question {
+            candidate,
+            odds: 0.95,
+            if_interesting,
+            otherwise,
+        })
     }
 }
 
@@ -182,10 +275,19 @@ impl<C: Clone + 'static> Search for Reduction<C> {
     type Candidate = C;
 
     fn ask(&self) -> Option<Question<Self>> {
-        let Task { scope, ref unverifiable, ref realise, .. } = *self.task;
+        let Task {
+            scope,
+            ref unverifiable,
+            ref realise,
+            ..
+        } = *self.task;
         let (stages, survey) = (passes::stages(scope), Survey::new(&self.module, scope));
-        let attempts =
-            Attempts { survey: &survey, size: Size::of(&self.module, scope), realise, unverifiable };
+        let attempts = Attempts {
+            survey: &survey,
+            size: Size::of(&self.module, scope),
+            realise,
+            unverifiable,
+        };
         let mut state = self.clone();
         while let Some(stage) = stages.get(state.stage) {
             if let Some(question) = state.ask_in(stage, &attempts) {

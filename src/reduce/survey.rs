@@ -23,24 +23,43 @@ pub struct Survey<'m> {
 
 impl<'m> Survey<'m> {
     pub fn new(module: &'m Module, scope: Scope) -> Survey<'m> {
-        let sections =
-            Section::ALL.into_iter().filter(|_| scope.is_module()).flat_map(|it| module.section(it));
-        let all: Vec<_> = sections.chain(scope.functions(module).flat_map(Function::instructions)).collect();
+        let sections = Section::ALL
+            .into_iter()
+            .filter(|_| scope.is_module())
+            .flat_map(|it| module.section(it));
+        let all: Vec<_> = sections
+            .chain(scope.functions(module).flat_map(Function::instructions))
+            .collect();
         let mut users: FxHashMap<Id, Vec<&Instruction>> = FxHashMap::default();
         for &inst in all.iter().filter(|inst| !is_remark(inst)) {
-            let count = if inst.op == Op::EntryPoint { 1 } else { usize::MAX };
-            references(inst).take(count).for_each(|id| users.entry(id).or_default().push(inst));
+            let count = if inst.op == Op::EntryPoint {
+                1
+            } else {
+                usize::MAX
+            };
+            references(inst)
+                .take(count)
+                .for_each(|id| users.entry(id).or_default().push(inst));
         }
 
         let removable = |inst: &&Instruction| {
-            inst.id.is_some() && !(module.function_of(inst.id).is_some() && has_effect(module, inst))
+            inst.id.is_some()
+                && !(module.function_of(inst.id).is_some() && has_effect(module, inst))
         };
-        let definitions: Vec<Id> = all.into_iter().filter(removable).map(|inst| inst.id).collect();
+        let definitions: Vec<Id> = all
+            .into_iter()
+            .filter(removable)
+            .map(|inst| inst.id)
+            .collect();
         let nothing = FxHashSet::default();
         let mut liveness = Liveness::of(module, scope, &nothing);
         let mut unused = FxHashSet::default();
         // Whatever is left after those without users is part of a cycle.
-        for &id in definitions.iter().filter(|id| !users.contains_key(id)).chain(definitions.iter().rev()) {
+        for &id in definitions
+            .iter()
+            .filter(|id| !users.contains_key(id))
+            .chain(definitions.iter().rev())
+        {
             if !liveness.live.contains(&id) {
                 unused.insert(id);
                 liveness.mark(vec![id]);
@@ -48,14 +67,25 @@ impl<'m> Survey<'m> {
         }
         for function in scope.functions(module) {
             let reached = reached(module, function);
-            unused.extend(function.blocks().map(Block::id).filter(|block| !reached.contains(block)));
+            unused.extend(
+                function
+                    .blocks()
+                    .map(Block::id)
+                    .filter(|block| !reached.contains(block)),
+            );
         }
         let frozen = if scope.keeps_interface() {
             with_parts(module, |it| is_bound(module, it))
         } else {
             FxHashSet::default()
         };
-        Survey { module, scope, unused, frozen, users }
+        Survey {
+            module,
+            scope,
+            unused,
+            frozen,
+            users,
+        }
     }
 
     pub fn functions(&self) -> impl Iterator<Item = &'m Function> + use<'m> {
@@ -79,7 +109,8 @@ impl<'m> Survey<'m> {
     pub fn dependants(&self, inst: &Instruction) -> Vec<Id> {
         let module = self.module;
         let is_code = |&id: &Id| {
-            module.function(id).is_some() || module.site(id).is_some() && module.op(id) != Some(Op::Variable)
+            module.function(id).is_some()
+                || module.site(id).is_some() && module.op(id) != Some(Op::Variable)
         };
         inst.ids()
             .filter(is_code)
@@ -89,9 +120,16 @@ impl<'m> Survey<'m> {
 
     /// Changes when the sorts of instruction directly around `id` do.
     pub fn surroundings(&self, id: Id) -> u64 {
-        let def = self.module.block(id).map(Block::terminator).or(self.module.def(id));
-        let operands: Vec<_> =
-            def.into_iter().flat_map(Instruction::ids).map(|it| self.module.op(it)).collect();
+        let def = self
+            .module
+            .block(id)
+            .map(Block::terminator)
+            .or(self.module.def(id));
+        let operands: Vec<_> = def
+            .into_iter()
+            .flat_map(Instruction::ids)
+            .map(|it| self.module.op(it))
+            .collect();
         let users: Vec<Op> = self.users(id).iter().map(|user| user.op).collect();
         FxBuildHasher.hash_one((operands, users))
     }

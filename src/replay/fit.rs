@@ -16,16 +16,29 @@ pub struct Fit {
 impl Fit {
     pub(super) fn new(recording: &Recording, original: &Module, rejected_facts: Vec<usize>) -> Fit {
         // An original's id bound lies below the ids that are added, and a variant's among the last.
-        let bounds = recording.steps.iter().map(Step::id_bound).filter(|&bound| bound > 0);
-        let covered = bounds.clone().filter(|&bound| bound <= original.bound()).count();
+        let bounds = recording
+            .steps
+            .iter()
+            .map(Step::id_bound)
+            .filter(|&bound| bound > 0);
+        let covered = bounds
+            .clone()
+            .filter(|&bound| bound <= original.bound())
+            .count();
         let looks_like_variant =
             covered * 2 > bounds.clone().count() && bounds.max() >= Some(original.bound());
-        Fit { tried: 0, skipped: vec![], rejected_facts, looks_like_variant }
+        Fit {
+            tried: 0,
+            skipped: vec![],
+            rejected_facts,
+            looks_like_variant,
+        }
     }
 
     pub(super) fn note(&mut self, position: usize, outcome: Result<(), Refusal>) {
         self.tried += 1;
-        self.skipped.extend(outcome.err().map(|refusal| (position, refusal)));
+        self.skipped
+            .extend(outcome.err().map(|refusal| (position, refusal)));
     }
 
     pub fn facts_warning(&self, opened: &Opened) -> Option<String> {
@@ -48,7 +61,11 @@ impl Fit {
                 "{shader} already has the ids that they add, so it may be the variant or another shader; name the original with --shader"
             )
         } else {
-            let facts = if opened.facts.is_none() { ", that no --facts file is missing" } else { "" };
+            let facts = if opened.facts.is_none() {
+                ", that no --facts file is missing"
+            } else {
+                ""
+            };
             format!(
                 "Unless some were removed on purpose, check that {shader} is the shader it was recorded on{facts}, and \
                  that it comes from spirv-fuzz v2021.3 or later"

@@ -40,11 +40,24 @@ impl Variant {
     pub fn replay(recording: &Recording, count: usize) -> (Variant, Fit) {
         let module = recording.module();
         let mut facts = Facts::default();
-        let rejected = recording.facts.fact.iter().enumerate().filter(|(_, fact)| !facts.add(&module, fact));
-        let mut fit = Fit::new(recording, &module, rejected.map(|(index, _)| index).collect());
+        let rejected = recording
+            .facts
+            .fact
+            .iter()
+            .enumerate()
+            .filter(|(_, fact)| !facts.add(&module, fact));
+        let mut fit = Fit::new(
+            recording,
+            &module,
+            rejected.map(|(index, _)| index).collect(),
+        );
 
         let overflow = pool(&module, &recording.steps);
-        let start = Context { module, facts, overflow };
+        let start = Context {
+            module,
+            facts,
+            overflow,
+        };
         let mut replayed = Replayed {
             origin: Rc::new(recording.with_steps(vec![])),
             steps: vec![],
@@ -60,11 +73,18 @@ impl Variant {
 
     /// Replays another sequence on the same original, exactly as if it were a recording of its own.
     pub fn derive(&self, sequence: &[Placed]) -> Variant {
-        let shared =
-            self.steps().iter().zip(sequence).take_while(|(mine, (_, other))| mine.is(other)).count();
+        let shared = self
+            .steps()
+            .iter()
+            .zip(sequence)
+            .take_while(|(mine, (_, other))| mine.is(other))
+            .count();
         let mut end = self.context_after(shared);
         let snapshots = self.0.snapshots.borrow().up_to(shared);
-        end.overflow = pool(&snapshots.start().module, sequence.iter().map(|(_, step)| step));
+        end.overflow = pool(
+            &snapshots.start().module,
+            sequence.iter().map(|(_, step)| step),
+        );
         let mut replayed = Replayed {
             origin: self.0.origin.clone(),
             steps: self.steps()[..shared].to_vec(),
@@ -85,7 +105,9 @@ impl Variant {
         let mut cx = self.context_after(0);
         let original = cx.module.clone();
         let anchor = |(position, step): Placed| {
-            let moved = step.kind().and_then(|kind| kind.anchored_in(&original, &cx));
+            let moved = step
+                .kind()
+                .and_then(|kind| kind.anchored_in(&original, &cx));
             match moved.filter(|moved| moved.apply(&mut cx).is_ok()) {
                 Some(moved) => (position, Step::new(moved)),
                 None => {
@@ -100,7 +122,11 @@ impl Variant {
 
     /// The module and the facts after the first `count` steps.
     pub fn context_after(&self, count: usize) -> Context {
-        if count >= self.steps().len() { self.0.end.clone() } else { self.0.rebuild(count) }
+        if count >= self.steps().len() {
+            self.0.end.clone()
+        } else {
+            self.0.rebuild(count)
+        }
     }
 
     pub fn module(&self) -> &Module {
@@ -117,7 +143,10 @@ impl Variant {
     }
 
     pub fn placed(&self) -> impl Iterator<Item = Placed> {
-        self.positions().iter().copied().zip(self.steps().iter().cloned())
+        self.positions()
+            .iter()
+            .copied()
+            .zip(self.steps().iter().cloned())
     }
 
     /// The recording that replays to exactly this variant.
@@ -140,15 +169,23 @@ impl Replayed {
     }
 
     fn push(&mut self, position: usize, step: &Step) -> Result<(), Refusal> {
-        let kind = step.kind().ok_or(Refusal::new("this release does not know its kind"))?;
+        let kind = step
+            .kind()
+            .ok_or(Refusal::new("this release does not know its kind"))?;
         let overflow = self.end.overflow;
         let completed = kind.apply(&mut self.end)?;
         // Many kinds lengthen some phi, call or interface, and hardly ever too far.
         if self.end.module.is_overlong() {
-            self.end = Context { overflow, ..self.rebuild(self.steps.len()) };
-            return Err(Refusal::new("it would make an instruction too long to encode"));
+            self.end = Context {
+                overflow,
+                ..self.rebuild(self.steps.len())
+            };
+            return Err(Refusal::new(
+                "it would make an instruction too long to encode",
+            ));
         }
-        self.steps.push(completed.map_or_else(|| step.clone(), Step::new));
+        self.steps
+            .push(completed.map_or_else(|| step.clone(), Step::new));
         self.positions.push(position);
         Ok(())
     }
@@ -156,7 +193,12 @@ impl Replayed {
 
 /// Starts above the original's ids and every fresh id that a step names, applicable or not.
 fn pool<'s>(original: &Module, steps: impl IntoIterator<Item = &'s Step>) -> OverflowPool {
-    OverflowPool::starting_at(steps.into_iter().map(Step::id_bound).fold(original.bound(), u32::max))
+    OverflowPool::starting_at(
+        steps
+            .into_iter()
+            .map(Step::id_bound)
+            .fold(original.bound(), u32::max),
+    )
 }
 
 impl Recording {

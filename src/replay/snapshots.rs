@@ -42,11 +42,15 @@ impl Snapshots {
         }
         self.0.insert(at, (steps, Rc::new(cx)));
         let ids = |all: &[(usize, Rc<Context>)]| {
-            all.iter().map(|(_, cx)| cx.module.bound() as usize).sum::<usize>()
+            all.iter()
+                .map(|(_, cx)| cx.module.bound() as usize)
+                .sum::<usize>()
         };
         while self.0.len() > MOST_SNAPSHOTS || ids(&self.0) > MOST_IDS {
             let older = (1..self.0.len()).filter(|&at| self.0[at].0 != steps);
-            let Some(cheapest) = older.min_by_key(|&at| self.0[at].0 - self.0[at - 1].0) else { return };
+            let Some(cheapest) = older.min_by_key(|&at| self.0[at].0 - self.0[at - 1].0) else {
+                return;
+            };
             self.0.remove(cheapest);
         }
     }

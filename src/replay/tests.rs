@@ -9,7 +9,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::fuzzing::{
-    check_bundle, check_derive, check_module, check_replay, damage_shader, damage_step, mutate_bundle,
+    check_bundle, check_derive, check_module, check_replay, damage_shader, damage_step,
+    mutate_bundle,
 };
 use crate::judge::Digest;
 use crate::proto;
@@ -18,25 +19,54 @@ use crate::transform::testing::{Case, id};
 
 /// Recordings in `tests/fixtures`, with the SHA-256 of the variant that spirv-fuzz makes of each.
 const FIXTURES: [(&str, &str); 7] = [
-    ("algebra-opt", "a1254526d7692d687a53f50ffdf1011faf8e71551f8cb034d9cd9cab5bc05cff"),
-    ("bits-v15", "05d235c25e87cfe7a012ef8037b43ed790999cbb6e7a530a39e9c9b6e99e019e"),
-    ("histogram-dbg", "30e03da2a9f359090fdda439b73e211f8216230c14d9239b2af61e213767adcd"),
-    ("histogram-v16", "95b15d09bed529f45b4d6acfb9eeac0878b19dd39cbbac029de000050c0a186e"),
-    ("skin-opt", "b9b5c7c3c7037e38de0a4b85be47002fba6f7851d4947b22b5ebab0d34f44ef5"),
-    ("texture-opt", "c405f68edd42ad8226befd9aeaf7c311e08a03412b2412ddcc9623ed4706198a"),
-    ("wide-opt", "121e59caf19699cf7b903f19721c02f63c5dce4a7cdb6dbf5583eed8eadb6c9b"),
+    (
+        "algebra-opt",
+        "a1254526d7692d687a53f50ffdf1011faf8e71551f8cb034d9cd9cab5bc05cff",
+    ),
+    (
+        "bits-v15",
+        "05d235c25e87cfe7a012ef8037b43ed790999cbb6e7a530a39e9c9b6e99e019e",
+    ),
+    (
+        "histogram-dbg",
+        "30e03da2a9f359090fdda439b73e211f8216230c14d9239b2af61e213767adcd",
+    ),
+    (
+        "histogram-v16",
+        "95b15d09bed529f45b4d6acfb9eeac0878b19dd39cbbac029de000050c0a186e",
+    ),
+    (
+        "skin-opt",
+        "b9b5c7c3c7037e38de0a4b85be47002fba6f7851d4947b22b5ebab0d34f44ef5",
+    ),
+    (
+        "texture-opt",
+        "c405f68edd42ad8226befd9aeaf7c311e08a03412b2412ddcc9623ed4706198a",
+    ),
+    (
+        "wide-opt",
+        "121e59caf19699cf7b903f19721c02f63c5dce4a7cdb6dbf5583eed8eadb6c9b",
+    ),
 ];
 
 fn fixture(name: &str) -> Recording {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     // The project's shaders all have the same uniforms.
     let facts = root.join("examples/spirv-cross-assertion/original.facts");
-    Recording::open(root.join(format!("tests/fixtures/{name}.transformations")), None, Some(&facts)).unwrap()
+    Recording::open(
+        root.join(format!("tests/fixtures/{name}.transformations")),
+        None,
+        Some(&facts),
+    )
+    .unwrap()
 }
 
 fn some_fixture(seed: u64) -> (Recording, ChaCha8Rng) {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    (fixture(FIXTURES[rng.random_range(0..FIXTURES.len())].0), rng)
+    (
+        fixture(FIXTURES[rng.random_range(0..FIXTURES.len())].0),
+        rng,
+    )
 }
 
 #[test]
@@ -45,11 +75,22 @@ fn whole_recordings_replay_as_in_spirv_fuzz() {
     for (name, expected) in FIXTURES {
         let recording = fixture(name);
         let variant = check_replay(&recording);
-        assert_eq!(Digest::of(&variant.module().to_bytes()).as_str(), expected, "{name}");
+        assert_eq!(
+            Digest::of(&variant.module().to_bytes()).as_str(),
+            expected,
+            "{name}"
+        );
         kinds.extend(variant.steps().iter().map(Step::name));
-        completed += variant.placed().filter(|(at, step)| !step.is(&recording.steps[*at])).count();
+        completed += variant
+            .placed()
+            .filter(|(at, step)| !step.is(&recording.steps[*at]))
+            .count();
     }
-    assert!(kinds.len() >= 66, "the fixtures cover only {} kinds", kinds.len());
+    assert!(
+        kinds.len() >= 66,
+        "the fixtures cover only {} kinds",
+        kinds.len()
+    );
     assert!(completed > 0, "no fixture draws overflow ids");
 }
 
@@ -108,17 +149,28 @@ fn a_step_that_makes_an_instruction_too_long_is_undone() {
             value_is_irrelevant: false,
         })
     };
-    let steps =
-        vec![variable(1), variable(2), Step::new(proto::TransformationAddTypeBoolean { fresh_id: 2 })];
+    let steps = vec![
+        variable(1),
+        variable(2),
+        Step::new(proto::TransformationAddTypeBoolean { fresh_id: 2 }),
+    ];
     let recording = Recording::new(&module, proto::FactSequence::default(), steps);
     assert_eq!(check_replay(&recording).positions(), [0, 2]);
-    assert!(Variant::replay(&recording, 3).1.skipped[0].1.to_string().contains("too long"));
+    assert!(
+        Variant::replay(&recording, 3).1.skipped[0]
+            .1
+            .to_string()
+            .contains("too long")
+    );
 }
 
 #[test]
 fn a_wild_fresh_id_is_refused_and_leaves_the_overflow_pool_alone() {
     let recording = fixture("histogram-v16");
-    let wild = Step::new(proto::TransformationAddTypeFloat { fresh_id: 4_000_000_000, width: 32 });
+    let wild = Step::new(proto::TransformationAddTypeFloat {
+        fresh_id: 4_000_000_000,
+        width: 32,
+    });
     let extended = recording.with_steps([&[wild], &recording.steps[..]].concat());
     assert_eq!(extended.replay(), recording.replay());
 }

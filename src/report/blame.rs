@@ -56,7 +56,11 @@ impl Blame {
         let mut cx = variant.context_after(0);
         let mut before = keys(&cx.module);
         let sources = (0..before.len()).map(Source::Original).collect();
-        let mut blame = Blame { sources, fates: vec![None; before.len()], removers: FxHashMap::default() };
+        let mut blame = Blame {
+            sources,
+            fates: vec![None; before.len()],
+            removers: FxHashMap::default(),
+        };
         for (position, step) in variant.placed() {
             // A variant's steps all apply.
             let _ = step.kind().map(|kind| kind.apply(&mut cx));
@@ -97,7 +101,10 @@ impl Blame {
         remove_gone(&mut changes);
         for (new, &source) in self.sources.iter().enumerate() {
             match source {
-                Source::Step(step) => changes.push(Change::Added { new, by: Some(step) }),
+                Source::Step(step) => changes.push(Change::Added {
+                    new,
+                    by: Some(step),
+                }),
                 Source::Original(old) => {
                     changes.push(Change::Same { old, new });
                     remove_gone(&mut changes);
@@ -127,7 +134,9 @@ impl Blame {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::proto::{FactSequence, TransformationAddTypeBoolean, TransformationSetFunctionControl};
+    use crate::proto::{
+        FactSequence, TransformationAddTypeBoolean, TransformationSetFunctionControl,
+    };
     use crate::recording::{Recording, Step};
     use crate::spirv::assemble::assemble;
 
@@ -143,14 +152,28 @@ mod tests {
              OpFunctionEnd",
         );
         let control = |function_control| {
-            Step::new(TransformationSetFunctionControl { function_id: 3, function_control })
+            Step::new(TransformationSetFunctionControl {
+                function_id: 3,
+                function_control,
+            })
         };
-        let steps = vec![control(1), Step::new(TransformationAddTypeBoolean { fresh_id: 9 }), control(2)];
-        Variant::replay(&Recording::new(&original, FactSequence::default(), steps), 3).0
+        let steps = vec![
+            control(1),
+            Step::new(TransformationAddTypeBoolean { fresh_id: 9 }),
+            control(2),
+        ];
+        Variant::replay(
+            &Recording::new(&original, FactSequence::default(), steps),
+            3,
+        )
+        .0
     }
 
     fn changed(changes: Vec<Change>) -> Vec<Change> {
-        changes.into_iter().filter(|change| !change.is_same()).collect()
+        changes
+            .into_iter()
+            .filter(|change| !change.is_same())
+            .collect()
     }
 
     #[test]
@@ -160,9 +183,18 @@ mod tests {
         assert_eq!(
             changed(changes),
             [
-                Change::Removed { old: 2, by: Some(0) },
-                Change::Added { new: 2, by: Some(1) },
-                Change::Added { new: 3, by: Some(2) }
+                Change::Removed {
+                    old: 2,
+                    by: Some(0)
+                },
+                Change::Added {
+                    new: 2,
+                    by: Some(1)
+                },
+                Change::Added {
+                    new: 3,
+                    by: Some(2)
+                }
             ]
         );
     }
@@ -175,7 +207,16 @@ mod tests {
         Blame::trace(&variant).tie(&mut changes, &neighbour, 2);
         assert_eq!(
             changed(changes),
-            [Change::Removed { old: 3, by: Some(2) }, Change::Added { new: 3, by: Some(2) }]
+            [
+                Change::Removed {
+                    old: 3,
+                    by: Some(2)
+                },
+                Change::Added {
+                    new: 3,
+                    by: Some(2)
+                }
+            ]
         );
     }
 }

@@ -26,34 +26,62 @@ pub struct Neighbour<'o> {
 }
 
 impl<'o> Comparison<'o> {
-    pub fn new(Outcome { summary, reduced, neighbours, .. }: &'o Outcome) -> Self {
+    pub fn new(
+        Outcome {
+            summary,
+            reduced,
+            neighbours,
+            ..
+        }: &'o Outcome,
+    ) -> Self {
         let cost = reduced.steps().len() * summary.instructions.reduced;
         let is_traced = summary.status == Status::Minimal || cost <= MOST_TRACED_AFTER_STOP;
         let blame = is_traced.then(|| Blame::trace(reduced));
-        let listing =
-            (summary.transformations.recorded > 0).then(|| Listing::new("reduced", reduced.module()));
+        let listing = (summary.transformations.recorded > 0)
+            .then(|| Listing::new("reduced", reduced.module()));
 
         let diffs = listing.iter().flat_map(|listing| {
-            neighbours.iter().map(|variant| (variant, changes(&keys(variant.module()), &listing.keys)))
+            neighbours
+                .iter()
+                .map(|variant| (variant, changes(&keys(variant.module()), &listing.keys)))
         });
         // Of equals the last, whose missing step is more likely the trigger than what prepares it.
-        let nearest =
-            diffs.rev().min_by_key(|(_, changes)| changes.iter().filter(|it| !it.is_same()).count());
+        let nearest = diffs
+            .rev()
+            .min_by_key(|(_, changes)| changes.iter().filter(|it| !it.is_same()).count());
         let neighbour = nearest.map(|(variant, mut changes)| {
             let is_missing = |position: &usize| !variant.positions().contains(position);
-            let missing: Vec<usize> = reduced.positions().iter().copied().filter(is_missing).collect();
+            let missing: Vec<usize> = reduced
+                .positions()
+                .iter()
+                .copied()
+                .filter(is_missing)
+                .collect();
             let listing = Listing::new("neighbour", variant.module());
             if let (Some(blame), Some(&first)) = (&blame, missing.first()) {
                 blame.tie(&mut changes, &listing.keys, first);
             }
-            Neighbour { variant, missing, listing, changes }
+            Neighbour {
+                variant,
+                missing,
+                listing,
+                changes,
+            }
         });
         let original = Listing::new("original", &reduced.context_after(0).module);
-        Comparison { original, reduced: listing, neighbour, blame }
+        Comparison {
+            original,
+            reduced: listing,
+            neighbour,
+            blame,
+        }
     }
 
     pub fn listings(&self) -> impl Iterator<Item = &Listing> {
-        [&self.original].into_iter().chain(&self.reduced).chain(self.neighbour.as_ref().map(|it| &it.listing))
+        [&self.original]
+            .into_iter()
+            .chain(&self.reduced)
+            .chain(self.neighbour.as_ref().map(|it| &it.listing))
     }
 
     pub fn with_neighbour(&self) -> Option<Diff<'_>> {
@@ -68,10 +96,20 @@ impl<'o> Comparison<'o> {
     /// `None` if it has nothing to add to the diff from the neighbour.
     pub fn with_original(&self) -> Option<Diff<'_>> {
         let (old, new) = (&self.original, self.reduced.as_ref()?);
-        let is_news =
-            old.keys != new.keys && self.neighbour.as_ref().is_none_or(|it| it.listing.keys != old.keys);
-        let changes =
-            || self.blame.as_ref().map_or_else(|| changes(&old.keys, &new.keys), Blame::since_original);
-        is_news.then(|| Diff { old, new, changes: changes() })
+        let is_news = old.keys != new.keys
+            && self
+                .neighbour
+                .as_ref()
+                .is_none_or(|it| it.listing.keys != old.keys);
+        let changes = || {
+            self.blame
+                .as_ref()
+                .map_or_else(|| changes(&old.keys, &new.keys), Blame::since_original)
+        };
+        is_news.then(|| Diff {
+            old,
+            new,
+            changes: changes(),
+        })
     }
 }

@@ -64,18 +64,29 @@ impl<'c> Contents<'c> {
     ) -> Self {
         /// Keeps any few steps in a row far apart in colour.
         const GOLDEN_ANGLE: usize = 137;
-        let Outcome { summary, history, .. } = outcome;
+        let Outcome {
+            summary, history, ..
+        } = outcome;
         let labels = summary.remaining.iter().enumerate().map(|(at, step)| {
             (
                 step.index,
-                Label { kind: &step.kind, description: &step.description, hue: at * GOLDEN_ANGLE % 360 },
+                Label {
+                    kind: &step.kind,
+                    description: &step.description,
+                    hue: at * GOLDEN_ANGLE % 360,
+                },
             )
         });
-        let (from_neighbour, from_original) = (comparison.with_neighbour(), comparison.with_original());
+        let (from_neighbour, from_original) =
+            (comparison.with_neighbour(), comparison.with_original());
         let plots = [
-            Plot::new("Transformations", history, summary.tests.runs, |it| it.transformations)
-                .filter(|_| summary.transformations.recorded > 0),
-            Plot::new("Instructions", history, summary.tests.runs, |it| it.instructions),
+            Plot::new("Transformations", history, summary.tests.runs, |it| {
+                it.transformations
+            })
+            .filter(|_| summary.transformations.recorded > 0),
+            Plot::new("Instructions", history, summary.tests.runs, |it| {
+                it.instructions
+            }),
         ];
         let (major, minor) = outcome.reduced.module().version();
         Contents {
@@ -85,7 +96,11 @@ impl<'c> Contents<'c> {
             spirv_version: format!("{major}.{minor}"),
             expected: test.matchers.to_string(),
             repeat: test.repeat,
-            failure: outcome.minimal.as_ref().map_or(&outcome.failure, |it| &it.failure).as_ref(),
+            failure: outcome
+                .minimal
+                .as_ref()
+                .map_or(&outcome.failure, |it| &it.failure)
+                .as_ref(),
             is_flaky: summary.minimal.map_or(summary.confirmed, |it| it.confirmed) == Some(false),
             scripts,
             version: env!("CARGO_PKG_VERSION"),
@@ -95,7 +110,10 @@ impl<'c> Contents<'c> {
             pictures: None,
             labels: labels.collect(),
             missing: comparison.neighbour.as_ref().map_or(&[], |it| &it.missing),
-            unified: from_neighbour.as_ref().or(from_original.as_ref()).map(Diff::unified),
+            unified: from_neighbour
+                .as_ref()
+                .or(from_original.as_ref())
+                .map(Diff::unified),
             from_neighbour: from_neighbour.as_ref().map(Diff::side_by_side),
             from_original: from_original.as_ref().map(Diff::side_by_side),
             minimal: minimal.map(|listing| listing.assembly.text()),

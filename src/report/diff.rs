@@ -45,7 +45,12 @@ type Cell<'l> = (usize, &'l str, &'l str, &'l str);
 impl<'l> Diff<'l> {
     fn hunks(&self) -> Vec<Range<usize>> {
         let mut hunks: Vec<Range<usize>> = vec![];
-        for (at, _) in self.changes.iter().enumerate().filter(|(_, change)| !change.is_same()) {
+        for (at, _) in self
+            .changes
+            .iter()
+            .enumerate()
+            .filter(|(_, change)| !change.is_same())
+        {
             let around = at.saturating_sub(CONTEXT)..self.changes.len().min(at + 1 + CONTEXT);
             match hunks.last_mut() {
                 Some(last) if last.end >= around.start => last.end = around.end,
@@ -64,7 +69,8 @@ impl<'l> Diff<'l> {
         });
         [0, 1].map(|side| {
             let mut all = sides.clone().filter_map(|both| both[side]);
-            all.next().map_or(0..0, |first| first..all.next_back().unwrap_or(first) + 1)
+            all.next()
+                .map_or(0..0, |first| first..all.next_back().unwrap_or(first) + 1)
         })
     }
 
@@ -78,15 +84,26 @@ impl<'l> Diff<'l> {
 
     /// As `diff -u` would give it for the two files, without their headers.
     pub fn unified(&self) -> String {
-        let mut text = format!("--- {}\n+++ {}\n", self.old.file_name(), self.new.file_name());
+        let mut text = format!(
+            "--- {}\n+++ {}\n",
+            self.old.file_name(),
+            self.new.file_name()
+        );
         for hunk in self.hunks().into_iter().map(|range| &self.changes[range]) {
             let lines = |listing: &Listing, span: Range<usize>| {
-                let (first, end) = (listing.line_numbers[span.start], listing.line_numbers[span.end]);
+                let (first, end) = (
+                    listing.line_numbers[span.start],
+                    listing.line_numbers[span.end],
+                );
                 format!("{first},{}", end - first)
             };
             let [old, new] = Diff::spans(hunk);
-            text +=
-                &format!("@@ -{} +{} @@ {}\n", lines(self.old, old), lines(self.new, new), self.place(hunk));
+            text += &format!(
+                "@@ -{} +{} @@ {}\n",
+                lines(self.old, old),
+                lines(self.new, new),
+                self.place(hunk)
+            );
             for change in hunk {
                 let (sign, listing, at) = match *change {
                     Change::Same { new, .. } => (" ", self.new, new),
@@ -110,13 +127,21 @@ impl<'l> Diff<'l> {
             is_cut = range.len() > room;
             let hunk = &self.changes[range.start..range.end.min(range.start + room)];
             let runs = hunk.chunk_by(|a, b| a.is_same() == b.is_same());
-            hunks.push(Hunk { place: self.place(hunk), rows: runs.flat_map(|run| self.rows(run)).collect() });
+            hunks.push(Hunk {
+                place: self.place(hunk),
+                rows: runs.flat_map(|run| self.rows(run)).collect(),
+            });
             room -= hunk.len();
             if is_cut {
                 break;
             }
         }
-        SideBySide { old: self.old.file_name(), new: self.new.file_name(), hunks, is_cut }
+        SideBySide {
+            old: self.old.file_name(),
+            new: self.new.file_name(),
+            hunks,
+            is_cut,
+        }
     }
 
     /// Puts a removed line beside the one that the same step wrote in its place.
@@ -129,8 +154,9 @@ impl<'l> Diff<'l> {
                 Change::Added { new, by } => added.push((new, by)),
             }
         }
-        let first_word =
-            |listing: &'l Listing, at: usize| listing.assembly.instructions[at].split_whitespace().next();
+        let first_word = |listing: &'l Listing, at: usize| {
+            listing.assembly.instructions[at].split_whitespace().next()
+        };
         let mut added = &added[..];
         for (old, by) in removed {
             let replaces = |&(new, its): &(usize, _)| {
@@ -138,7 +164,11 @@ impl<'l> Diff<'l> {
             };
             let mut replacement = None;
             if let Some(at) = added.iter().take(LOOKAHEAD).position(replaces) {
-                rows.extend(added[..at].iter().map(|&(new, by)| self.row(None, Some(new), by)));
+                rows.extend(
+                    added[..at]
+                        .iter()
+                        .map(|&(new, by)| self.row(None, Some(new), by)),
+                );
                 (replacement, added) = (Some(added[at].0), &added[at + 1..]);
             }
             rows.push(self.row(Some(old), replacement, by));
@@ -148,12 +178,20 @@ impl<'l> Diff<'l> {
     }
 
     fn row(&self, old: Option<usize>, new: Option<usize>, by: Option<usize>) -> Row<'l> {
-        let line =
-            |listing: &'l Listing, at: usize| (listing.line_numbers[at], &*listing.assembly.instructions[at]);
-        let (old, new) = (old.map(|at| line(self.old, at)), new.map(|at| line(self.new, at)));
+        let line = |listing: &'l Listing, at: usize| {
+            (
+                listing.line_numbers[at],
+                &*listing.assembly.instructions[at],
+            )
+        };
+        let (old, new) = (
+            old.map(|at| line(self.old, at)),
+            new.map(|at| line(self.new, at)),
+        );
         let cell = |mine: Option<(usize, &'l str)>, other: Option<(usize, &str)>| {
             let (number, text) = mine?;
-            let Range { start, end } = differing_words(text, other.map_or(text, |(_, other)| other));
+            let Range { start, end } =
+                differing_words(text, other.map_or(text, |(_, other)| other));
             Some((number, &text[..start], &text[start..end], &text[end..]))
         };
         let is_same = old.zip(new).is_some_and(|((_, old), (_, new))| old == new);
@@ -164,7 +202,10 @@ impl<'l> Diff<'l> {
 /// What is left of `text` without the words that `other` starts and ends with too.
 fn differing_words(text: &str, other: &str) -> Range<usize> {
     fn shared<'t>(pairs: impl Iterator<Item = (&'t str, &'t str)>) -> usize {
-        pairs.take_while(|(a, b)| a == b).map(|(word, _)| word.len() + 1).sum()
+        pairs
+            .take_while(|(a, b)| a == b)
+            .map(|(word, _)| word.len() + 1)
+            .sum()
     }
     let start = shared(text.split(' ').zip(other.split(' '))).min(text.len());
     let (rest, other_rest) = (&text[start..], other.get(start..).unwrap_or_default());
@@ -180,8 +221,14 @@ mod tests {
     #[test]
     fn marks_only_the_words_that_differ() {
         let marked = |text: &'static str, other| &text[differing_words(text, other)];
-        assert_eq!(marked("%5 = OpIAdd %2 %30 %4", "%5 = OpIAdd %2 %3 %4"), "%30");
-        assert_eq!(marked("OpStore %1 %2 Volatile", "OpStore %1 %2"), "Volatile");
+        assert_eq!(
+            marked("%5 = OpIAdd %2 %30 %4", "%5 = OpIAdd %2 %3 %4"),
+            "%30"
+        );
+        assert_eq!(
+            marked("OpStore %1 %2 Volatile", "OpStore %1 %2"),
+            "Volatile"
+        );
         assert_eq!(marked("OpStore %1 %2", "OpStore %1 %2 Volatile"), "");
         assert_eq!(marked("é é", "é é"), "");
     }
@@ -190,13 +237,34 @@ mod tests {
     fn unified_hunks_give_the_lines_of_the_files() {
         let listing = |name, last| {
             let undefined: String = (2..9).map(|id| format!("%{id} = OpUndef %1\n")).collect();
-            Listing::new(name, &assemble(0, &format!("%1 = OpTypeBool\n{undefined}%9 = {last} %1")))
+            Listing::new(
+                name,
+                &assemble(0, &format!("%1 = OpTypeBool\n{undefined}%9 = {last} %1")),
+            )
         };
-        let (old, new) = (&listing("old", "OpConstantTrue"), &listing("new", "OpConstantFalse"));
-        let unified = Diff { old, new, changes: changes(&old.keys, &new.keys) }.unified();
+        let (old, new) = (
+            &listing("old", "OpConstantTrue"),
+            &listing("new", "OpConstantFalse"),
+        );
+        let unified = Diff {
+            old,
+            new,
+            changes: changes(&old.keys, &new.keys),
+        }
+        .unified();
         let lines: Vec<&str> = unified.lines().collect();
-        assert_eq!(lines[..3], ["--- old.spvasm", "+++ new.spvasm", "@@ -12,4 +12,4 @@ declarations"]);
+        assert_eq!(
+            lines[..3],
+            [
+                "--- old.spvasm",
+                "+++ new.spvasm",
+                "@@ -12,4 +12,4 @@ declarations"
+            ]
+        );
         assert_eq!(Some(&lines[3][1..]), old.assembly.text().lines().nth(11));
-        assert_eq!(lines[6..], ["-   %9 = OpConstantTrue %1", "+   %9 = OpConstantFalse %1"]);
+        assert_eq!(
+            lines[6..],
+            ["-   %9 = OpConstantTrue %1", "+   %9 = OpConstantFalse %1"]
+        );
     }
 }

@@ -18,7 +18,14 @@ pub struct Key(u64);
 /// One for each instruction of the binary.
 pub fn keys(module: &Module) -> Vec<Key> {
     let mut keys = vec![];
-    module.for_each_written(|it| keys.push(Key(FxBuildHasher.hash_one((it.op, it.ty, it.id, &it.operands)))));
+    module.for_each_written(|it| {
+        keys.push(Key(FxBuildHasher.hash_one((
+            it.op,
+            it.ty,
+            it.id,
+            &it.operands,
+        ))))
+    });
     keys
 }
 
@@ -49,12 +56,20 @@ impl Listing {
             if inst.op == Op::Function {
                 let mut names = module.section(Section::Names).iter();
                 let name = names.find(|it| it.op == Op::Name && it.id_at(0) == inst.id);
-                let name = name.map(|it| format!(" {:?}", it.string(1))).unwrap_or_default();
+                let name = name
+                    .map(|it| format!(" {:?}", it.string(1)))
+                    .unwrap_or_default();
                 functions.push((at, format!("function {}{name}", inst.id)));
             }
             at += 1;
         });
-        Listing { name, assembly, keys: keys(module), line_numbers, functions }
+        Listing {
+            name,
+            assembly,
+            keys: keys(module),
+            line_numbers,
+            functions,
+        }
     }
 
     pub fn file_name(&self) -> String {
@@ -63,6 +78,9 @@ impl Listing {
 
     /// The part of the module that holds instruction `at`.
     pub fn place(&self, at: usize) -> &str {
-        self.functions.iter().rfind(|(start, _)| *start <= at).map_or("declarations", |(_, name)| name)
+        self.functions
+            .iter()
+            .rfind(|(start, _)| *start <= at)
+            .map_or("declarations", |(_, name)| name)
     }
 }

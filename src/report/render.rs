@@ -5,18 +5,30 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 
 /// Values are escaped if `name` ends in `.html`. Markdown takes them through `span` or `block`.
 pub fn render(name: &str, template: &str, data: impl Into<Value>) -> String {
-    let syntax =
-        SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build();
     let mut environment = Environment::new();
     environment.set_syntax(syntax.expect("the syntax is valid"));
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.add_global("style", Value::from_safe_string(include_str!("templates/style.css").into()));
+    environment.add_global(
+        "style",
+        Value::from_safe_string(include_str!("templates/style.css").into()),
+    );
     environment.add_filter("counted", counted);
     environment.add_filter("span", code_span);
     environment.add_filter("block", code_block);
-    let text = environment.render_named_str(name, template, data).expect("the template fits its data");
+    let text = environment
+        .render_named_str(name, template, data)
+        .expect("the template fits its data");
     // An escaped slash protects nothing, and hides paths from grep.
-    printable(&if name.ends_with(".html") { text.replace("&#x2f;", "/") } else { text })
+    printable(&if name.ends_with(".html") {
+        text.replace("&#x2f;", "/")
+    } else {
+        text
+    })
 }
 
 fn counted(number: u64, noun: &str) -> String {
@@ -25,31 +37,46 @@ fn counted(number: u64, noun: &str) -> String {
 
 /// More backticks than any run in the text, so that nothing in it can close them.
 fn backticks(text: &str, at_least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(at_least, usize::max))
+    "`".repeat(
+        text.split(|c| c != '`')
+            .map(|run| run.len() + 1)
+            .fold(at_least, usize::max),
+    )
 }
 
 fn code_span(text: &str) -> String {
     let text = printable(text).replace('\n', " ");
     let ticks = backticks(&text, 1);
-    let gap = if ticks.len() > 1 || text.is_empty() { " " } else { "" };
+    let gap = if ticks.len() > 1 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
     format!("{ticks}{gap}{text}{gap}{ticks}")
 }
 
 fn code_block(text: &str, language: &str) -> String {
     let text = printable(text);
     let fence = backticks(&text, 3);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+    format!(
+        "{fence}{language}\n{}\n{fence}",
+        text.trim_end_matches('\n')
+    )
 }
 
 /// Drops a terminal's colours and carriage returns, and shows other control characters as symbols.
 fn printable(text: &str) -> String {
     const SYMBOLS: u32 = 0x2400;
     let (mut shown, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some(at) = rest.bytes().position(|byte| byte < b' ' && byte != b'\n' && byte != b'\t') {
+    while let Some(at) = rest
+        .bytes()
+        .position(|byte| byte < b' ' && byte != b'\n' && byte != b'\t')
+    {
         let (control, after) = (rest.as_bytes()[at], &rest[at + 1..]);
         let parameters = after.strip_prefix('[').filter(|_| control == 0x1b);
         let after_colour = parameters.and_then(|it| {
-            it.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix(['m', 'K'])
+            it.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+                .strip_prefix(['m', 'K'])
         });
         shown.push_str(&rest[..at]);
         if after_colour.is_none() && control != b'\r' {
@@ -66,7 +93,11 @@ mod tests {
 
     #[test]
     fn markup_stays_text_in_html() {
-        let page = render("a.html", "<p title=\"{{ it }}\">", minijinja::context!(it => "\"></p>&#x2f;"));
+        let page = render(
+            "a.html",
+            "<p title=\"{{ it }}\">",
+            minijinja::context!(it => "\"></p>&#x2f;"),
+        );
         assert_eq!(page, "<p title=\"&quot;&gt;&lt;/p&gt;&amp;#x2f;\">");
     }
 
@@ -80,6 +111,9 @@ mod tests {
 
     #[test]
     fn control_characters_do_not_reach_the_reader() {
-        assert_eq!(printable("\x1b[1;31merror\x1b[0m:\r\n\0\x1b[2J\té"), "error:\n␀␛[2J\té");
+        assert_eq!(
+            printable("\x1b[1;31merror\x1b[0m:\r\n\0\x1b[2J\té"),
+            "error:\n␀␛[2J\té"
+        );
     }
 }

@@ -26,10 +26,16 @@ cp -- "${1:-$here/$usual}" "$shader" && mkdir "$work/tmp" && cd "$work" || exit 
 
 /// The script for the shader of this name, and the files that it needs beside that.
 pub fn files(test: &Test, scripts: &[Script], recording: &Recording, shader: &str) -> Vec<File> {
-    let mut files =
-        vec![File { is_executable: true, ..File::new("repro.sh", script(test, scripts, shader)) }];
+    let mut files = vec![File {
+        is_executable: true,
+        ..File::new("repro.sh", script(test, scripts, shader))
+    }];
     files.push(File::new(ORIGINAL_FILE, recording.original()));
-    files.extend(test.command.mentions(FACTS).then(|| File::new(FACTS_FILE, recording.facts_file())));
+    files.extend(
+        test.command
+            .mentions(FACTS)
+            .then(|| File::new(FACTS_FILE, recording.facts_file())),
+    );
     files
 }
 
@@ -37,7 +43,10 @@ pub fn files(test: &Test, scripts: &[Script], recording: &Recording, shader: &st
 pub fn in_short(command: &CommandLine, shader: &str) -> String {
     let command = command.about(ORIGINAL_FILE.as_ref(), FACTS_FILE.as_ref());
     let last = (!command.mentions(PLACEHOLDER)).then_some(shader);
-    command.with_arguments(last).to_string().replace(PLACEHOLDER, shader)
+    command
+        .with_arguments(last)
+        .to_string()
+        .replace(PLACEHOLDER, shader)
 }
 
 fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
@@ -49,25 +58,52 @@ fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
     if let Ok(folder) = std::env::current_dir()
         && !test.isolate
     {
-        text.extend([b"cd ", &*quote(folder.as_os_str().as_bytes()), b" 2>/dev/null\n"].concat());
+        text.extend(
+            [
+                b"cd ",
+                &*quote(folder.as_os_str().as_bytes()),
+                b" 2>/dev/null\n",
+            ]
+            .concat(),
+        );
     }
 
     let (command, mut line) = (&test.command, vec![]);
     for (at, word) in command.words().iter().enumerate() {
-        let path = if at == 0 { command.program() } else { Path::new(word) };
-        let absolute = || quote(path::absolute(path).unwrap_or_default().as_os_str().as_bytes());
+        let path = if at == 0 {
+            command.program()
+        } else {
+            Path::new(word)
+        };
+        let absolute = || {
+            quote(
+                path::absolute(path)
+                    .unwrap_or_default()
+                    .as_os_str()
+                    .as_bytes(),
+            )
+        };
         // On another machine, the archive has the script, and PATH may have the program.
         let elsewhere = match scripts.iter().find(|script| script.path == path) {
             Some(script) => Some([b"$here/", &*quote(script.copy.name.as_bytes())].concat()),
             None if at > 0 || is_installed(command) => None,
-            None => Path::new(word).file_name().map(|name| quote(name.as_bytes())),
+            None => Path::new(word)
+                .file_name()
+                .map(|name| quote(name.as_bytes())),
         };
         line.push(match elsewhere {
             Some(elsewhere) => {
                 let (set, check) = (format!("file{at}="), format!("\n[ -f \"$file{at}\" ] || "));
                 text.extend(
-                    [set.as_bytes(), &absolute(), check.as_bytes(), set.as_bytes(), &elsewhere, b"\n"]
-                        .concat(),
+                    [
+                        set.as_bytes(),
+                        &absolute(),
+                        check.as_bytes(),
+                        set.as_bytes(),
+                        &elsewhere,
+                        b"\n",
+                    ]
+                    .concat(),
                 );
                 format!("\"$file{at}\"").into()
             }
@@ -85,23 +121,38 @@ fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
 
 /// One word for the shell, in which only the placeholders are not literal.
 fn argument(word: &OsStr) -> Vec<u8> {
-    let (original, facts) = (format!("\"$here/{ORIGINAL_FILE}\""), format!("\"$here/{FACTS_FILE}\""));
-    let placeholders = [(PLACEHOLDER, "\"$shader\""), (ORIGINAL, &original), (FACTS, &facts)];
+    let (original, facts) = (
+        format!("\"$here/{ORIGINAL_FILE}\""),
+        format!("\"$here/{FACTS_FILE}\""),
+    );
+    let placeholders = [
+        (PLACEHOLDER, "\"$shader\""),
+        (ORIGINAL, &original),
+        (FACTS, &facts),
+    ];
     let (mut text, mut rest) = (vec![], word.as_bytes());
-    while let Some((at, name, value)) =
-        placeholders.iter().filter_map(|(name, value)| Some((rest.find(name)?, name, value))).min()
+    while let Some((at, name, value)) = placeholders
+        .iter()
+        .filter_map(|(name, value)| Some((rest.find(name)?, name, value)))
+        .min()
     {
         text.extend(if at > 0 { quote(&rest[..at]) } else { vec![] });
         text.push_str(value);
         rest = &rest[at + name.len()..];
     }
-    text.extend(if text.is_empty() || !rest.is_empty() { quote(rest) } else { vec![] });
+    text.extend(if text.is_empty() || !rest.is_empty() {
+        quote(rest)
+    } else {
+        vec![]
+    });
     text
 }
 
 fn quote(word: &[u8]) -> Vec<u8> {
     // No argument or path holds the one byte that cannot be quoted.
-    shlex::bytes::try_quote(word).unwrap_or_default().into_owned()
+    shlex::bytes::try_quote(word)
+        .unwrap_or_default()
+        .into_owned()
 }
 
 #[cfg(test)]
@@ -113,6 +164,9 @@ mod tests {
         let argument = |word: &str| String::from_utf8(argument(word.as_ref())).unwrap();
         assert_eq!(argument(""), "''");
         assert_eq!(argument("{}"), r#""$shader""#);
-        assert_eq!(argument("$(a) {}:{original}`b`"), r#"'$(a) '"$shader":"$here/repro-original.spv"'`b`'"#);
+        assert_eq!(
+            argument("$(a) {}:{original}`b`"),
+            r#"'$(a) '"$shader":"$here/repro-original.spv"'`b`'"#
+        );
     }
 }

@@ -26,7 +26,8 @@ pub struct Script {
 /// Whether the program is an installed one, which the command names without a path.
 pub fn is_installed(command: &CommandLine) -> bool {
     let name = Path::new(&command.words()[0]);
-    name.components().count() == 1 && find_on_path(name).is_some_and(|found| found == command.program())
+    name.components().count() == 1
+        && find_on_path(name).is_some_and(|found| found == command.program())
 }
 
 pub fn named_by(command: &CommandLine) -> Vec<Script> {
@@ -38,14 +39,28 @@ pub fn named_by(command: &CommandLine) -> Vec<Script> {
         {
             // Its extension may matter, and any other character could mean something to an archiver.
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c), "_");
+            let name = name.replace(
+                |c: char| !c.is_ascii_alphanumeric() && !".-".contains(c),
+                "_",
+            );
             let is_taken = scripts.iter().any(|it| it.name == format!("test/{name}"));
-            let name =
-                if is_taken { format!("test/{}/{name}", scripts.len()) } else { format!("test/{name}") };
-            let quoted =
-                (bytes.len() <= LONGEST_QUOTED).then(|| String::from_utf8_lossy(&bytes).into_owned());
-            let copy = File { is_executable: true, ..File::new(&name, bytes) };
-            scripts.push(Script { path: path.to_owned(), copy, name, quoted });
+            let name = if is_taken {
+                format!("test/{}/{name}", scripts.len())
+            } else {
+                format!("test/{name}")
+            };
+            let quoted = (bytes.len() <= LONGEST_QUOTED)
+                .then(|| String::from_utf8_lossy(&bytes).into_owned());
+            let copy = File {
+                is_executable: true,
+                ..File::new(&name, bytes)
+            };
+            scripts.push(Script {
+                path: path.to_owned(),
+                copy,
+                name,
+                quoted,
+            });
         }
     }
     scripts

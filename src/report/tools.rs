@@ -49,15 +49,30 @@ pub struct Tool {
 pub fn versions(test: &Test, scripts: &[Script]) -> Vec<Tool> {
     // Triage writes hundreds of reports on the same tools.
     static ANSWERS: Mutex<BTreeMap<PathBuf, Option<String>>> = Mutex::new(BTreeMap::new());
-    let commands = [&test.command].into_iter().chain(test.validator.as_ref().map(|it| it.command()));
-    let mut texts: Vec<_> =
-        commands.clone().flat_map(|it| &it.words()[1..]).map(|it| it.to_string_lossy()).collect();
-    texts.extend(scripts.iter().map(|script| String::from_utf8_lossy(&script.copy.bytes)));
-    let named = texts.iter().flat_map(|text| mentions(text)).filter_map(|word| match word.contains('/') {
-        true => Some(PathBuf::from(word)),
-        false => find_on_path(Path::new(word)),
-    });
-    let programs = commands.map(CommandLine::program).map(Path::to_owned).chain(named);
+    let commands = [&test.command]
+        .into_iter()
+        .chain(test.validator.as_ref().map(|it| it.command()));
+    let mut texts: Vec<_> = commands
+        .clone()
+        .flat_map(|it| &it.words()[1..])
+        .map(|it| it.to_string_lossy())
+        .collect();
+    texts.extend(
+        scripts
+            .iter()
+            .map(|script| String::from_utf8_lossy(&script.copy.bytes)),
+    );
+    let named = texts
+        .iter()
+        .flat_map(|text| mentions(text))
+        .filter_map(|word| match word.contains('/') {
+            true => Some(PathBuf::from(word)),
+            false => find_on_path(Path::new(word)),
+        });
+    let programs = commands
+        .map(CommandLine::program)
+        .map(Path::to_owned)
+        .chain(named);
     let tools: BTreeMap<PathBuf, &str> = programs
         .filter(|path| path.is_file() && !is_script(path))
         .filter_map(|it| Some((it.clone(), flag(&it)?)))
@@ -65,29 +80,48 @@ pub fn versions(test: &Test, scripts: &[Script]) -> Vec<Tool> {
 
     let mut answers = ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
     thread::scope(|scope| {
-        let new = tools.iter().filter(|(path, _)| !answers.contains_key(*path));
-        let asked: Vec<_> = new.map(|(path, flag)| (path, scope.spawn(|| ask(path, flag)))).collect();
-        answers.extend(asked.into_iter().map(|(path, answer)| (path.clone(), answer.join().ok().flatten())));
+        let new = tools
+            .iter()
+            .filter(|(path, _)| !answers.contains_key(*path));
+        let asked: Vec<_> = new
+            .map(|(path, flag)| (path, scope.spawn(|| ask(path, flag))))
+            .collect();
+        answers.extend(
+            asked
+                .into_iter()
+                .map(|(path, answer)| (path.clone(), answer.join().ok().flatten())),
+        );
     });
     let tool = |path: &PathBuf| {
-        Some(Tool { path: path.display().to_string(), version: answers.get(path)?.clone()? })
+        Some(Tool {
+            path: path.display().to_string(),
+            version: answers.get(path)?.clone()?,
+        })
     };
     tools.keys().filter_map(tool).collect()
 }
 
 fn flag(program: &Path) -> Option<&'static str> {
-    KNOWN.iter().find(|(name, _)| program.file_name() == Some(name.as_ref())).map(|(_, flag)| *flag)
+    KNOWN
+        .iter()
+        .find(|(name, _)| program.file_name() == Some(name.as_ref()))
+        .map(|(_, flag)| *flag)
 }
 
 /// The words that name a known tool, outside comments. Where a variable holds its folder, there is
 /// no telling which copy is meant.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
-    let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let words = code.flat_map(|line| line.split(|c: char| c.is_whitespace() || ";|&(`=[,".contains(c)));
+    let code = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'));
+    let words =
+        code.flat_map(|line| line.split(|c: char| c.is_whitespace() || ";|&(`=[,".contains(c)));
     let words = words.map(|word| word.trim_matches(['"', '\'', ')', ']']));
     // `${TOOL:-spirv-opt}` names one all the same.
-    let words =
-        words.map(|word| word.split_once(":-").map_or(word, |(_, usual)| usual.trim_end_matches('}')));
+    let words = words.map(|word| {
+        word.split_once(":-")
+            .map_or(word, |(_, usual)| usual.trim_end_matches('}'))
+    });
     words.filter(|word| !word.contains(['$', ')', '"', '\'']) && flag(Path::new(word)).is_some())
 }
 
@@ -95,15 +129,27 @@ fn mentions(text: &str) -> impl Iterator<Item = &str> {
 fn ask(program: &Path, flag: &str) -> Option<String> {
     let mut answer = tempfile::tempfile().ok()?;
     let mut command = Command::new(program);
-    command.arg(flag).stdin(Stdio::null()).stdout(answer.try_clone().ok()?).stderr(answer.try_clone().ok()?);
+    command
+        .arg(flag)
+        .stdin(Stdio::null())
+        .stdout(answer.try_clone().ok()?)
+        .stderr(answer.try_clone().ok()?);
     let mut child = command.spawn().ok()?;
     let Ok(Some(status)) = child.wait_timeout(TIME_LIMIT) else {
         let _ = child.kill().and_then(|()| child.wait_timeout(TIME_LIMIT));
         return None;
     };
     let mut bytes = vec![];
-    answer.rewind().and_then(|()| answer.take(300).read_to_end(&mut bytes)).ok()?;
-    String::from_utf8_lossy(&bytes).trim().lines().next().filter(|_| status.success()).map(str::to_owned)
+    answer
+        .rewind()
+        .and_then(|()| answer.take(300).read_to_end(&mut bytes))
+        .ok()?;
+    String::from_utf8_lossy(&bytes)
+        .trim()
+        .lines()
+        .next()
+        .filter(|_| status.success())
+        .map(str::to_owned)
 }
 
 #[cfg(test)]
@@ -117,6 +163,9 @@ mod tests {
             out=$(spirv-opt -O "$1" -o -|/opt/sdk/spirv-val -) && "${CROSS:-spirv-cross}" "$1"
             "$BUILD"/dxc; $(dirname "$0")/glslc; my-spirv-dis; cat spirv-as.log
         "#;
-        assert_eq!(Vec::from_iter(mentions(script)), ["spirv-opt", "/opt/sdk/spirv-val", "spirv-cross"]);
+        assert_eq!(
+            Vec::from_iter(mentions(script)),
+            ["spirv-opt", "/opt/sdk/spirv-val", "spirv-cross"]
+        );
     }
 }

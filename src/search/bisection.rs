@@ -37,19 +37,37 @@ impl<L: List> Bisection<L> {
     }
 
     fn begin_round(best: L, culprits: Vec<usize>) -> Self {
-        let start =
-            culprits.last().map_or(best.items().len(), |first| best.items().partition_point(|it| it < first));
+        let start = culprits.last().map_or(best.items().len(), |first| {
+            best.items().partition_point(|it| it < first)
+        });
         let (head, tail) = best.items().split_at(start);
         let least = with_enablers(&best, 0, tail);
-        let suspects: Vec<usize> = head.iter().copied().filter(|&item| !has_all(&least, &[item])).collect();
+        let suspects: Vec<usize> = head
+            .iter()
+            .copied()
+            .filter(|&item| !has_all(&least, &[item]))
+            .collect();
 
         let suspicion = best.suspicion(&suspects, &culprits);
         let done = chance_of_no_more(culprits.len());
         let mut belief = vec![suspicion.iter().sum::<f64>() * done / (1.0 - done)];
-        suspicion.iter().for_each(|weight| belief.push(belief[belief.len() - 1] + weight));
+        suspicion
+            .iter()
+            .for_each(|weight| belief.push(belief[belief.len() - 1] + weight));
 
         let (high, tail) = (suspects.len(), tail.to_vec());
-        Bisection { best, culprits, round: Rc::new(Round { tail, least, suspects, belief }), low: 0, high }
+        Bisection {
+            best,
+            culprits,
+            round: Rc::new(Round {
+                tail,
+                least,
+                suspects,
+                belief,
+            }),
+            low: 0,
+            high,
+        }
     }
 
     /// The cut to test, and the chance that it is enough.
@@ -60,17 +78,30 @@ impl<L: List> Bisection<L> {
         let unevenness = |cut: &usize| (chance(*cut) - 0.5).abs();
         let even = (self.low..self.high).min_by(|a, b| unevenness(a).total_cmp(&unevenness(b)));
         // An empty list that is interesting is news to the user, so that is always asked first.
-        let cut = even.filter(|_| self.low > 0 || !self.culprits.is_empty()).unwrap_or(self.low);
+        let cut = even
+            .filter(|_| self.low > 0 || !self.culprits.is_empty())
+            .unwrap_or(self.low);
         (cut, chance(cut))
     }
 
     fn candidate(&self, cut: usize) -> L {
-        let Round { tail, least, suspects, .. } = &*self.round;
-        let Some(last) = cut.checked_sub(1).map(|at| suspects[at]) else { return least.clone() };
+        let Round {
+            tail,
+            least,
+            suspects,
+            ..
+        } = &*self.round;
+        let Some(last) = cut.checked_sub(1).map(|at| suspects[at]) else {
+            return least.clone();
+        };
         let count = self.best.items().partition_point(|&item| item <= last);
         let usual = prefix_and(&self.best, count, least.items());
         // The prefix can change what the tail needs.
-        if has_all(&usual, tail) { usual } else { with_enablers(&self.best, count, tail) }
+        if has_all(&usual, tail) {
+            usual
+        } else {
+            with_enablers(&self.best, count, tail)
+        }
     }
 }
 
@@ -88,12 +119,26 @@ impl<L: List> Search for Bisection<L> {
     fn ask(&self) -> Option<Question<Self>> {
         let mut state = self.clone();
         while state.low == state.high {
-            state.culprits.push(state.round.suspects[state.low.checked_sub(1)?]);
+            state
+                .culprits
+                .push(state.round.suspects[state.low.checked_sub(1)?]);
             state = Bisection::begin_round(state.best, state.culprits);
         }
         let (cut, odds) = state.choose_cut();
         let candidate = state.candidate(cut);
-        let if_interesting = Bisection { best: candidate.clone(), high: cut, ..state.clone() };
-        Some(Question { candidate, odds, if_interesting, otherwise: Bisection { low: cut + 1, ..state } })
+        let if_interesting = Bisection {
+            best: candidate.clone(),
+            high: cut,
+            ..state.clone()
+        };
+        Some(Question {
+            candidate,
+            odds,
+            if_interesting,
+            otherwise: Bisection {
+                low: cut + 1,
+                ..state
+            },
+        })
     }
 }

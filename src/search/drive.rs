@@ -32,11 +32,19 @@ struct Node<S: Search> {
 
 impl<S: Search> Node<S> {
     fn new(state: S) -> Rc<Self> {
-        Rc::new(Node { question: state.ask(), state, next: Default::default() })
+        Rc::new(Node {
+            question: state.ask(),
+            state,
+            next: Default::default(),
+        })
     }
 
     fn after(&self, question: &Question<S>, interesting: bool) -> &Rc<Self> {
-        let state = if interesting { &question.if_interesting } else { &question.otherwise };
+        let state = if interesting {
+            &question.if_interesting
+        } else {
+            &question.otherwise
+        };
         self.next[usize::from(interesting)].get_or_init(|| Node::new(state.clone()))
     }
 }
@@ -59,7 +67,10 @@ pub fn drive<S: Search, O: Oracle<S::Candidate>>(search: S, oracle: &mut O) -> R
 }
 
 /// The unanswered candidates that the search is most likely to reach.
-fn likeliest<'n, S: Search>(root: &'n Node<S>, oracle: &impl Oracle<S::Candidate>) -> Vec<&'n S::Candidate> {
+fn likeliest<'n, S: Search>(
+    root: &'n Node<S>,
+    oracle: &impl Oracle<S::Candidate>,
+) -> Vec<&'n S::Candidate> {
     // More than can run, so that a test is not cancelled for a small change in the odds.
     let count = 2 * oracle.jobs() - 1;
     // A long run of known answers is not worth following while a test could be started.
@@ -78,7 +89,9 @@ fn likeliest<'n, S: Search>(root: &'n Node<S>, oracle: &impl Oracle<S::Candidate
             }
         }
         let best = (0..frontier.len()).max_by(|&a, &b| frontier[a].0.total_cmp(&frontier[b].0));
-        let Some(best) = best.filter(|_| wanted.len() < count) else { break };
+        let Some(best) = best.filter(|_| wanted.len() < count) else {
+            break;
+        };
         let (reach, parent, question, answer) = frontier.swap_remove(best);
         (chance, node) = (reach, parent.after(question, answer));
     }

@@ -24,13 +24,17 @@ pub trait List: Clone {
 }
 
 pub(super) fn has_all(list: &impl List, wanted: &[usize]) -> bool {
-    wanted.iter().all(|item| list.items().binary_search(item).is_ok())
+    wanted
+        .iter()
+        .all(|item| list.items().binary_search(item).is_ok())
 }
 
 /// The first `count` items of `list`, and `others`, which are in ascending order.
 pub(super) fn prefix_and<L: List>(list: &L, count: usize, others: &[usize]) -> L {
     let (prefix, rest) = list.items().split_at(count);
-    let later = others.iter().filter(|item| rest.binary_search(item).is_ok());
+    let later = others
+        .iter()
+        .filter(|item| rest.binary_search(item).is_ok());
     list.keep(&prefix.iter().chain(later).copied().collect::<Vec<_>>())
 }
 
@@ -40,7 +44,9 @@ pub(super) fn prefix_and<L: List>(list: &L, count: usize, others: &[usize]) -> L
 /// the wanted ones, and the search goes on before it.
 pub(super) fn with_enablers<L: List>(list: &L, floor: usize, wanted: &[usize]) -> L {
     let mut wanted = wanted.to_vec();
-    let mut enough = wanted.last().map_or(0, |last| list.items().partition_point(|item| item < last));
+    let mut enough = wanted
+        .last()
+        .map_or(0, |last| list.items().partition_point(|item| item < last));
     loop {
         let least = prefix_and(list, floor, &wanted);
         if enough <= floor || has_all(&least, &wanted) {

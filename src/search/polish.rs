@@ -30,10 +30,16 @@ enum Stage<L> {
 impl<L: List> Polish<L> {
     /// `best` must be interesting.
     pub fn new(best: L, culprits: &[usize]) -> Self {
-        let mut culprits: Vec<usize> =
-            culprits.iter().copied().filter(|&item| has_all(&best, &[item])).collect();
+        let mut culprits: Vec<usize> = culprits
+            .iter()
+            .copied()
+            .filter(|&item| has_all(&best, &[item]))
+            .collect();
         culprits.sort_unstable();
-        Polish { best, stage: Stage::Loose(culprits) }
+        Polish {
+            best,
+            stage: Stage::Loose(culprits),
+        }
     }
 
     /// If `candidate` is interesting, single removals start over from the item before `before`.
@@ -44,12 +50,23 @@ impl<L: List> Polish<L> {
         before: usize,
         otherwise: Stage<L>,
     ) -> Option<Question<Self>> {
-        let if_interesting = Polish { best: candidate.clone(), stage: Stage::Singles { before, failed: 0 } };
-        Some(Question { candidate, odds, if_interesting, otherwise: self.at(otherwise) })
+        let if_interesting = Polish {
+            best: candidate.clone(),
+            stage: Stage::Singles { before, failed: 0 },
+        };
+        Some(Question {
+            candidate,
+            odds,
+            if_interesting,
+            otherwise: self.at(otherwise),
+        })
     }
 
     fn at(&self, stage: Stage<L>) -> Self {
-        Polish { best: self.best.clone(), stage }
+        Polish {
+            best: self.best.clone(),
+            stage,
+        }
     }
 }
 
@@ -70,19 +87,28 @@ impl<L: List> Search for Polish<L> {
                 }
             }
             Stage::Idle(ref culprits) => {
-                let singles = Stage::Singles { before: usize::MAX, failed: 0 };
+                let singles = Stage::Singles {
+                    before: usize::MAX,
+                    failed: 0,
+                };
                 match with_enablers(&self.best, 0, culprits) {
                     least if least.items().len() == items.len() => self.at(singles).ask(),
                     least => self.question(least, 0.5, usize::MAX, singles),
                 }
             }
             Stage::Singles { before, failed } if failed < items.len() => {
-                let item = *items.iter().rfind(|&&item| item < before).or(items.last())?;
+                let item = *items
+                    .iter()
+                    .rfind(|&&item| item < before)
+                    .or(items.last())?;
                 self.question(
                     without(&self.best, &[item]),
                     ODDS,
                     item,
-                    Stage::Singles { before: item, failed: failed + 1 },
+                    Stage::Singles {
+                        before: item,
+                        failed: failed + 1,
+                    },
                 )
             }
             Stage::Singles { .. } => self.at(Stage::Groups(without_groups(&self.best), 0)).ask(),
@@ -97,20 +123,34 @@ impl<L: List> Search for Polish<L> {
 }
 
 fn without<L: List>(list: &L, dropped: &[usize]) -> L {
-    list.keep(&list.items().iter().copied().filter(|item| !dropped.contains(item)).collect::<Vec<_>>())
+    list.keep(
+        &list
+            .items()
+            .iter()
+            .copied()
+            .filter(|item| !dropped.contains(item))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Dropping a pair, with all that depends on it, is worth a test only if the failure of each single
 /// removal says nothing about it: the two cancel out, or dropping both spares what either alone
 /// would take along.
 fn without_groups<L: List>(list: &L) -> Rc<[L]> {
-    let singles: Vec<Vec<usize>> =
-        list.items().iter().map(|&item| without(list, &[item]).items().to_vec()).collect();
+    let singles: Vec<Vec<usize>> = list
+        .items()
+        .iter()
+        .map(|&item| without(list, &[item]).items().to_vec())
+        .collect();
     let left_without = |item: usize| &singles[list.items().partition_point(|&other| other < item)];
     let worthwhile = list.related_pairs().into_iter().filter_map(|pair| {
         let shorter = without(list, &pair);
-        let spares =
-            |item| shorter.items().iter().any(|kept| left_without(item).binary_search(kept).is_err());
+        let spares = |item| {
+            shorter
+                .items()
+                .iter()
+                .any(|kept| left_without(item).binary_search(kept).is_err())
+        };
         (pair.into_iter().all(spares) || shorter.is_equivalent(list)).then_some(shorter)
     });
     worthwhile.collect()

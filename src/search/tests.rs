@@ -30,7 +30,11 @@ struct Items {
 impl Items {
     fn all(rules: Vec<Rule>) -> Items {
         let kept: Vec<usize> = (0..rules.len()).collect();
-        Items { rules: rules.into(), kept: vec![] }.keep(&kept)
+        Items {
+            rules: rules.into(),
+            kept: vec![],
+        }
+        .keep(&kept)
     }
 }
 
@@ -51,11 +55,17 @@ impl List for Items {
             };
             kept.extend(stays.then_some(item));
         }
-        Items { rules: self.rules.clone(), kept }
+        Items {
+            rules: self.rules.clone(),
+            kept,
+        }
     }
 
     fn suspicion(&self, suspects: &[usize], _: &[usize]) -> Vec<f64> {
-        suspects.iter().map(|item| 1.0 + (item % 3) as f64).collect()
+        suspects
+            .iter()
+            .map(|item| 1.0 + (item % 3) as f64)
+            .collect()
     }
 
     fn loosened(&self) -> Items {
@@ -63,7 +73,10 @@ impl List for Items {
     }
 
     fn related_pairs(&self) -> Vec<[usize; 2]> {
-        self.kept.windows(2).map(|pair| [pair[0], pair[1]]).collect()
+        self.kept
+            .windows(2)
+            .map(|pair| [pair[0], pair[1]])
+            .collect()
     }
 
     fn is_equivalent(&self, other: &Items) -> bool {
@@ -92,18 +105,29 @@ impl Oracle<Items> for Bench<'_> {
     }
 
     fn work(&mut self, wanted: &[&Items]) -> Result<(), Infallible> {
-        assert!(wanted.iter().all(|it| self.known(it).is_none()), "an answered candidate is asked again");
+        assert!(
+            wanted.iter().all(|it| self.known(it).is_none()),
+            "an answered candidate is asked again"
+        );
         self.rounds += 1;
         let running = &wanted[..self.jobs.min(wanted.len())];
         let one = FxBuildHasher.hash_one(self.rounds) as usize % running.len();
-        for finished in if self.in_lockstep { running } else { &running[one..=one] } {
-            self.answers.insert(finished.kept.clone(), (self.predicate)(&finished.kept));
+        for finished in if self.in_lockstep {
+            running
+        } else {
+            &running[one..=one]
+        } {
+            self.answers
+                .insert(finished.kept.clone(), (self.predicate)(&finished.kept));
         }
         Ok(())
     }
 
     fn accept(&mut self, candidate: &Items) {
-        assert!((self.predicate)(&candidate.kept), "a boring candidate is accepted");
+        assert!(
+            (self.predicate)(&candidate.kept),
+            "a boring candidate is accepted"
+        );
     }
 }
 
@@ -115,7 +139,13 @@ fn shrink(
     in_lockstep: bool,
 ) -> (Vec<usize>, usize) {
     let answers = HashMap::from([(list.kept.clone(), true)]);
-    let mut bench = Bench { predicate, jobs, in_lockstep, answers, rounds: 0 };
+    let mut bench = Bench {
+        predicate,
+        jobs,
+        in_lockstep,
+        answers,
+        rounds: 0,
+    };
     let Ok(Bisection { best, culprits, .. }) = drive(Bisection::new(list.clone()), &mut bench);
     let Ok(polished) = drive(Polish::new(best, &culprits), &mut bench);
     (polished.best.kept, bench.rounds)
@@ -171,16 +201,34 @@ fn enablers_cost_one_test_each_and_the_culprit_a_bisection() {
 #[test]
 fn eight_jobs_take_under_half_the_rounds() {
     let list = Items::all(vec![Rule::Free; 1000]);
-    let rounds = |jobs| shrink(&list, &|items| items.contains(&200) && items.contains(&650), jobs, true).1;
-    assert!(2 * rounds(8) < rounds(1), "{} against {}", rounds(8), rounds(1));
+    let rounds = |jobs| {
+        shrink(
+            &list,
+            &|items| items.contains(&200) && items.contains(&650),
+            jobs,
+            true,
+        )
+        .1
+    };
+    assert!(
+        2 * rounds(8) < rounds(1),
+        "{} against {}",
+        rounds(8),
+        rounds(1)
+    );
 }
 
 #[test]
 fn drops_a_pair_that_only_goes_together() {
     let list = Items::all(vec![Rule::Free, Rule::Free, Rule::NeedsEven(0, 1)]);
     let predicate = |items: &[usize]| items.contains(&2);
-    let mut bench =
-        Bench { predicate: &predicate, jobs: 1, in_lockstep: false, answers: HashMap::new(), rounds: 0 };
+    let mut bench = Bench {
+        predicate: &predicate,
+        jobs: 1,
+        in_lockstep: false,
+        answers: HashMap::new(),
+        rounds: 0,
+    };
     let Ok(polished) = drive(Polish::new(list, &[0, 1, 2]), &mut bench);
     assert_eq!(polished.best.kept, [2]);
 }

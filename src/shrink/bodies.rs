@@ -25,7 +25,9 @@ impl Bodies {
     ) -> Result<Candidate, O::Stop> {
         for at in (0..best.variant.steps().len()).rev() {
             let position = best.variant.positions()[at];
-            if let Some(reduction) = reduction(&best, at, self.0.remove(&position).unwrap_or_default()) {
+            if let Some(reduction) =
+                reduction(&best, at, self.0.remove(&position).unwrap_or_default())
+            {
                 let end = drive(reduction, oracle)?;
                 self.0.insert(position, Rc::unwrap_or_clone(end.memory));
                 best = end.best;
@@ -37,32 +39,52 @@ impl Bodies {
 
 /// `None` unless step `at` adds a function.
 fn reduction(best: &Candidate, at: usize, memory: Memory) -> Option<Reduction<Candidate>> {
-    let Kind::AddFunction(donation) = best.variant.steps()[at].kind()? else { return None };
+    let Kind::AddFunction(donation) = best.variant.steps()[at].kind()? else {
+        return None;
+    };
     let before = best.variant.context_after(at);
     let function = Function::from_messages(&donation.instruction, &before.module).ok()?;
     let (id, mut module) = (function.id(), before.module);
 
     // Using any other global could change what the shader computes.
     let already_used: FxHashSet<Id> = function.instructions().flat_map(Instruction::ids).collect();
-    let variables = module.globals().iter().filter(|inst| inst.op == Op::Variable).map(|inst| inst.id);
+    let variables = module
+        .globals()
+        .iter()
+        .filter(|inst| inst.op == Op::Variable)
+        .map(|inst| inst.id);
     let forbidden: FxHashSet<Id> = variables
         .filter(|&it| !before.facts.is_pointee_irrelevant(it) && !already_used.contains(&it))
         .collect();
 
     module.add_function(function);
     let touched = crate::reduce::touched(&module, best.variant.module());
-    let scope = Scope::Body { function: id, can_run: donation.is_livesafe };
+    let scope = Scope::Body {
+        function: id,
+        can_run: donation.is_livesafe,
+    };
     let (variant, donation) = (
         best.variant.clone(),
-        TransformationAddFunction { instruction: vec![], ..TransformationAddFunction::clone(donation) },
+        TransformationAddFunction {
+            instruction: vec![],
+            ..TransformationAddFunction::clone(donation)
+        },
     );
     let realise = move |module: &Module| {
         let function = module.function(id)?;
-        let is_harmless =
-            !function.instructions().flat_map(Instruction::ids).any(|it| forbidden.contains(&it));
+        let is_harmless = !function
+            .instructions()
+            .flat_map(Instruction::ids)
+            .any(|it| forbidden.contains(&it));
         is_harmless.then(|| with_body(&variant, at, &donation, function))?
     };
-    Some(Reduction::new((module, best.clone()), scope, touched, memory, realise))
+    Some(Reduction::new(
+        (module, best.clone()),
+        scope,
+        touched,
+        memory,
+        realise,
+    ))
 }
 
 /// `None` unless every step still applies. That of a livesafe function checks that it stays so.
@@ -73,8 +95,10 @@ fn with_body(
     function: &Function,
 ) -> Option<Candidate> {
     let mut sequence: Vec<_> = variant.placed().collect();
-    sequence[at].1 =
-        Step::new(TransformationAddFunction { instruction: function.to_messages(), ..donation.clone() });
+    sequence[at].1 = Step::new(TransformationAddFunction {
+        instruction: function.to_messages(),
+        ..donation.clone()
+    });
     let derived = variant.derive(&sequence);
     (derived.steps().len() == sequence.len()).then(|| Candidate::new(derived))
 }
@@ -119,8 +143,15 @@ mod tests {
             is_irrelevant: false,
         };
         let instruction = donor.function(named("f")).unwrap().to_messages();
-        let donation = TransformationAddFunction { instruction, is_livesafe, ..Default::default() };
-        let steps = [Step::new(constant), Step::new(donation)].into_iter().chain(later).collect();
+        let donation = TransformationAddFunction {
+            instruction,
+            is_livesafe,
+            ..Default::default()
+        };
+        let steps = [Step::new(constant), Step::new(donation)]
+            .into_iter()
+            .chain(later)
+            .collect();
         Recording::new(&original, FactSequence::default(), steps)
     }
 
@@ -134,7 +165,9 @@ mod tests {
                 .map(|(_, inst)| inst.op)
                 .collect()
         };
-        let shrunk = recording.shrink(|bytes| needed.iter().all(|op| code(bytes).contains(op))).unwrap();
+        let shrunk = recording
+            .shrink(|bytes| needed.iter().all(|op| code(bytes).contains(op)))
+            .unwrap();
         (shrunk.len(), code(&shrunk.replay()))
     }
 
@@ -157,6 +190,12 @@ mod tests {
             instruction_to_insert_before: at("sum", Op::SLessThan),
         };
         let shrunk = shrink(&recording(true, vec![Step::new(negation)]), &[Op::SNegate]);
-        assert_eq!(shrunk, (2, vec![Op::IAdd, Op::SNegate, Op::SLessThan, Op::ReturnValue]));
+        assert_eq!(
+            shrunk,
+            (
+                2,
+                vec![Op::IAdd, Op::SNegate, Op::SLessThan, Op::ReturnValue]
+            )
+        );
     }
 }

@@ -13,7 +13,10 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn new(variant: Variant) -> Candidate {
-        Candidate { specimen: Specimen::new(Source::Variant(variant.clone())), variant }
+        Candidate {
+            specimen: Specimen::new(Source::Variant(variant.clone())),
+            variant,
+        }
     }
 }
 
@@ -32,9 +35,13 @@ impl List for Candidate {
     fn keep(&self, items: &[usize]) -> Candidate {
         let mut mine = self.items().iter().zip(self.variant.steps());
         let find = |&item: &usize| {
-            mine.find(|(position, _)| **position == item).map(|(_, step)| (item, step.clone()))
+            mine.find(|(position, _)| **position == item)
+                .map(|(_, step)| (item, step.clone()))
         };
-        Candidate::new(self.variant.derive(&items.iter().filter_map(find).collect::<Vec<Placed>>()))
+        Candidate::new(
+            self.variant
+                .derive(&items.iter().filter_map(find).collect::<Vec<Placed>>()),
+        )
     }
 
     fn suspicion(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {
@@ -51,6 +58,9 @@ impl List for Candidate {
 
     fn is_equivalent(&self, other: &Candidate) -> bool {
         // The id bound in the header never comes down again.
-        self.variant.module().instructions().eq(other.variant.module().instructions())
+        self.variant
+            .module()
+            .instructions()
+            .eq(other.variant.module().instructions())
     }
 }

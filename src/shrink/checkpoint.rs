@@ -60,8 +60,15 @@ impl Observed {
             text.floor_char_boundary(EACH_END),
             text.floor_char_boundary(text.len().saturating_sub(EACH_END)),
         );
-        let output = if head < tail { format!("{}\n[...]\n{}", &text[..head], &text[tail..]) } else { text };
-        Observed { ending: run.ending.to_string(), output }
+        let output = if head < tail {
+            format!("{}\n[...]\n{}", &text[..head], &text[tail..])
+        } else {
+            text
+        };
+        Observed {
+            ending: run.ending.to_string(),
+            output,
+        }
     }
 }
 
@@ -97,24 +104,42 @@ impl Checkpoint {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.file.metadata().is_ok_and(|metadata| metadata.len() == 0)
+        self.file
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() == 0)
     }
 
     /// Reads the verdicts so far. `None` if no test had finished.
-    pub fn load(&mut self, inputs: &Digest, test: &Digest) -> Result<Option<Baseline>, ShrinkError> {
-        let refuse = |reason| ShrinkError::CannotResume { path: self.path.clone(), reason };
+    pub fn load(
+        &mut self,
+        inputs: &Digest,
+        test: &Digest,
+    ) -> Result<Option<Baseline>, ShrinkError> {
+        let refuse = |reason| ShrinkError::CannotResume {
+            path: self.path.clone(),
+            reason,
+        };
         let mut bytes = vec![];
-        self.file.read_to_end(&mut bytes).map_err(|_| refuse("it cannot be read"))?;
+        self.file
+            .read_to_end(&mut bytes)
+            .map_err(|_| refuse("it cannot be read"))?;
         // A line without its end was being written when the run died.
-        let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
-        let Some(first) = lines.next() else { return Ok(None) };
-        let header: serde_json::Value = serde_json::from_slice(first).map_err(|_| refuse("it is damaged"))?;
+        let mut lines = bytes
+            .split_inclusive(|&byte| byte == b'\n')
+            .filter(|line| line.ends_with(b"\n"));
+        let Some(first) = lines.next() else {
+            return Ok(None);
+        };
+        let header: serde_json::Value =
+            serde_json::from_slice(first).map_err(|_| refuse("it is damaged"))?;
         if header["format_version"].as_u64() > Some(FORMAT_VERSION.into()) {
             return Err(refuse("a newer spirv-shrink wrote it"));
         }
         let header = Header::deserialize(header).map_err(|_| refuse("it is damaged"))?;
         if header.inputs != *inputs {
-            return Err(refuse("it belongs to other inputs: the sequence, the shader or the facts differ"));
+            return Err(refuse(
+                "it belongs to other inputs: the sequence, the shader or the facts differ",
+            ));
         } else if header.test != *test {
             return Err(refuse(
                 "it belongs to another test: the command, its script, the matchers, the limit of --hang, --repeat, --isolate or the validator differ",
@@ -122,29 +147,53 @@ impl Checkpoint {
         }
         // Each verdict stands alone, so a damaged line costs only its own test.
         let entries = lines.filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
-        self.entries = entries.map(|entry| ((entry.shader.clone(), entry.confirmation), entry)).collect();
-        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-        self.file.set_len(whole as u64).map_err(ShrinkError::writing(&self.path))?;
+        self.entries = entries
+            .map(|entry| ((entry.shader.clone(), entry.confirmation), entry))
+            .collect();
+        let whole = bytes
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |at| at + 1);
+        self.file
+            .set_len(whole as u64)
+            .map_err(ShrinkError::writing(&self.path))?;
         Ok(Some(header.baseline))
     }
 
     /// Starts the journal afresh.
-    pub fn begin(&mut self, inputs: Digest, test: Digest, baseline: Baseline) -> Result<(), ShrinkError> {
-        self.file.set_len(0).map_err(ShrinkError::writing(&self.path))?;
-        self.append(&Header { format_version: FORMAT_VERSION, inputs, test, baseline })
+    pub fn begin(
+        &mut self,
+        inputs: Digest,
+        test: Digest,
+        baseline: Baseline,
+    ) -> Result<(), ShrinkError> {
+        self.file
+            .set_len(0)
+            .map_err(ShrinkError::writing(&self.path))?;
+        self.append(&Header {
+            format_version: FORMAT_VERSION,
+            inputs,
+            test,
+            baseline,
+        })
     }
 
     pub fn record(&mut self, entry: Entry) -> Result<(), ShrinkError> {
         self.append(&entry)?;
-        self.entries.insert((entry.shader.clone(), entry.confirmation), entry);
+        self.entries
+            .insert((entry.shader.clone(), entry.confirmation), entry);
         Ok(())
     }
 
     fn append(&mut self, line: &impl Serialize) -> Result<(), ShrinkError> {
         let line = serde_json::to_string(line).expect("a journal line is plain data") + "\n";
-        self.file.write_all(line.as_bytes()).map_err(ShrinkError::writing(&self.path))?;
+        self.file
+            .write_all(line.as_bytes())
+            .map_err(ShrinkError::writing(&self.path))?;
         if self.synced.elapsed() > SYNC_INTERVAL {
-            self.file.sync_data().map_err(ShrinkError::writing(&self.path))?;
+            self.file
+                .sync_data()
+                .map_err(ShrinkError::writing(&self.path))?;
             self.synced = Instant::now();
         }
         Ok(())
@@ -152,8 +201,9 @@ impl Checkpoint {
 
     /// Forgets the tests that timed out well within `limit`, so that they run again.
     pub fn forget_timeouts_below(&mut self, limit: Duration) {
-        self.entries
-            .retain(|_, entry| entry.verdict != Verdict::TimedOut || entry.seconds >= limit.as_secs_f64());
+        self.entries.retain(|_, entry| {
+            entry.verdict != Verdict::TimedOut || entry.seconds >= limit.as_secs_f64()
+        });
     }
 
     pub fn get(&self, shader: &Digest, confirmation: bool) -> Option<&Entry> {

@@ -60,7 +60,10 @@ pub enum ShrinkError {
 
 impl ShrinkError {
     pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> ShrinkError {
-        move |error| ShrinkError::Write { path: path.to_owned(), error }
+        move |error| ShrinkError::Write {
+            path: path.to_owned(),
+            error,
+        }
     }
 }
 

@@ -28,7 +28,10 @@ impl<F: FnMut(&[u8]) -> bool> Oracle<Candidate> for Closure<F> {
 
     fn work(&mut self, wanted: &[&Candidate]) -> Result<(), Infallible> {
         let specimen = &wanted[0].specimen;
-        self.answers.insert(specimen.digest().clone(), (self.is_interesting)(specimen.bytes()));
+        self.answers.insert(
+            specimen.digest().clone(),
+            (self.is_interesting)(specimen.bytes()),
+        );
         Ok(())
     }
 
@@ -45,7 +48,10 @@ impl Recording {
     /// `is_interesting` gets SPIR-V binaries, never the same one twice. Nothing validates them.
     pub fn shrink(&self, is_interesting: impl FnMut(&[u8]) -> bool) -> Option<Recording> {
         let full = Candidate::new(Variant::replay(self, self.len()).0);
-        let mut closure = Closure { is_interesting, answers: HashMap::new() };
+        let mut closure = Closure {
+            is_interesting,
+            answers: HashMap::new(),
+        };
         let Ok(()) = closure.work(&[&full]);
         closure.known(&full)?.then(|| {
             let Ok(best) = phases::run(full.variant, &mut closure);

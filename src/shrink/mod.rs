@@ -20,8 +20,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub use checkpoint::Observed;
 pub use error::ShrinkError;
 pub use output::{
-    MINIMAL_SHADER, OTHER_BUGS, OutputDir, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY, discard, other_bug_file,
-    refuse_to_overwrite, slug, write_atomically,
+    MINIMAL_SHADER, OTHER_BUGS, OutputDir, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY, discard,
+    other_bug_file, refuse_to_overwrite, slug, write_atomically,
 };
 use session::{Session, Stop};
 pub use summary::{Status, Summary};
@@ -63,7 +63,9 @@ pub struct Interrupt(pub Arc<AtomicUsize>);
 
 impl Interrupt {
     pub fn signal(&self) -> Option<u8> {
-        u8::try_from(self.0.load(Ordering::Relaxed)).ok().filter(|&signal| signal != 0)
+        u8::try_from(self.0.load(Ordering::Relaxed))
+            .ok()
+            .filter(|&signal| signal != 0)
     }
 }
 
@@ -113,7 +115,8 @@ pub fn shrink(
     observer: &dyn Observer,
 ) -> Result<Outcome, ShrinkError> {
     let (full, fit) = Variant::replay(&opened.recording, opened.recording.len());
-    fit.facts_warning(opened).inspect(|warning| observer.warn(warning));
+    fit.facts_warning(opened)
+        .inspect(|warning| observer.warn(warning));
     match fit.skip_warning(opened) {
         Some(why) if full.steps().is_empty() => return Err(ShrinkError::NothingApplies(why)),
         None if full.steps().is_empty() => {
@@ -132,7 +135,13 @@ pub fn reduce(
     interrupt: &Interrupt,
     observer: &dyn Observer,
 ) -> Result<Outcome, ShrinkError> {
-    run(opened, Variant::replay(&opened.recording, 0).0, settings, interrupt, observer)
+    run(
+        opened,
+        Variant::replay(&opened.recording, 0).0,
+        settings,
+        interrupt,
+        observer,
+    )
 }
 
 fn run(
@@ -142,21 +151,37 @@ fn run(
     interrupt: &Interrupt,
     observer: &dyn Observer,
 ) -> Result<Outcome, ShrinkError> {
-    if settings.max_tests.is_some_and(|runs| runs < settings.test.repeat.into()) {
+    if settings
+        .max_tests
+        .is_some_and(|runs| runs < settings.test.repeat.into())
+    {
         return Err(ShrinkError::NoBudget);
     }
     let mut judge = Judge::new(settings.test.clone(), &opened.recording, settings.max_tests)?;
     judge.jobs = settings.jobs;
     if settings.test.keep_temps {
-        observer.note(&format!("keeping temporary files in {}", judge.scratch().root().display()));
+        observer.note(&format!(
+            "keeping temporary files in {}",
+            judge.scratch().root().display()
+        ));
     }
     if let Some(validator) = &settings.test.validator {
         validate(validator, opened, &full, judge.scratch(), interrupt)?;
     }
     let mut session = Session::start(opened, full.clone(), judge, settings, interrupt, observer)?;
     let searched = phases::run(full, &mut session)
-        .and_then(|best| settings.deep.map_or(Ok(()), |deep| phases::run_deep(&best, deep, &mut session)))
-        .and_then(|()| if settings.confirm { session.confirm() } else { Ok(()) });
+        .and_then(|best| {
+            settings
+                .deep
+                .map_or(Ok(()), |deep| phases::run_deep(&best, deep, &mut session))
+        })
+        .and_then(|()| {
+            if settings.confirm {
+                session.confirm()
+            } else {
+                Ok(())
+            }
+        });
     match searched {
         Ok(()) => session.finish(Status::Minimal),
         Err(Stop::TestLimit) => session.finish(Status::TestLimit),
@@ -183,7 +208,10 @@ pub fn validate(
     }
     let complaint = complaint(validator, &variant.module().to_bytes(), scratch, interrupt)?;
     complaint.map_or(Ok(()), |complaint| {
-        Err(ShrinkError::InvalidVariant { path: opened.sequence.clone(), complaint })
+        Err(ShrinkError::InvalidVariant {
+            path: opened.sequence.clone(),
+            complaint,
+        })
     })
 }
 
@@ -195,7 +223,10 @@ pub fn validate_original(
 ) -> Result<(), ShrinkError> {
     let complaint = complaint(validator, opened.recording.original(), scratch, interrupt)?;
     complaint.map_or(Ok(()), |complaint| {
-        Err(ShrinkError::InvalidOriginal { path: opened.shader.clone(), complaint })
+        Err(ShrinkError::InvalidOriginal {
+            path: opened.shader.clone(),
+            complaint,
+        })
     })
 }
 

@@ -50,7 +50,11 @@ impl OutputDir {
         earlier: EarlierResults,
         inputs: impl IntoIterator<Item = &'p Path>,
     ) -> Result<OutputDir, ShrinkError> {
-        let results: Vec<_> = RESULTS.iter().chain(&REPORT).map(|name| path.join(name)).collect();
+        let results: Vec<_> = RESULTS
+            .iter()
+            .chain(&REPORT)
+            .map(|name| path.join(name))
+            .collect();
         refuse_to_overwrite(inputs, results.iter().chain([&path.join(CHECKPOINT)]))?;
         let is_new = !path.exists();
         fs::create_dir_all(path).map_err(ShrinkError::writing(path))?;
@@ -60,16 +64,20 @@ impl OutputDir {
             is_new,
         };
 
-        let (has_results, has_journal) =
-            (results.iter().any(|it| it.exists()), !output.checkpoint.is_empty());
+        let (has_results, has_journal) = (
+            results.iter().any(|it| it.exists()),
+            !output.checkpoint.is_empty(),
+        );
         match earlier {
             EarlierResults::Refuse if has_results || has_journal => {
                 Err(ShrinkError::HoldsResults(path.to_owned()))
             }
-            EarlierResults::Resume if has_results && !has_journal => Err(ShrinkError::CannotResume {
-                path: path.to_owned(),
-                reason: "it holds results but no checkpoint",
-            }),
+            EarlierResults::Resume if has_results && !has_journal => {
+                Err(ShrinkError::CannotResume {
+                    path: path.to_owned(),
+                    reason: "it holds results but no checkpoint",
+                })
+            }
             _ => Ok(output),
         }
     }
@@ -80,10 +88,17 @@ impl OutputDir {
 
     /// Removes what a killed run was writing.
     pub fn sweep(&self) {
-        for entry in
-            [self.path.clone(), self.path.join(OTHER_BUGS)].iter().flat_map(fs::read_dir).flatten().flatten()
+        for entry in [self.path.clone(), self.path.join(OTHER_BUGS)]
+            .iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten()
         {
-            if entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes()) {
+            if entry
+                .file_name()
+                .as_encoded_bytes()
+                .starts_with(PARTIAL.as_bytes())
+            {
                 let _ = fs::remove_file(entry.path());
             }
         }
@@ -91,13 +106,18 @@ impl OutputDir {
 
     pub fn write(&self, files: &[(&str, &[u8])]) -> Result<(), ShrinkError> {
         write_atomically(
-            &files.iter().map(|&(name, bytes)| (self.path.join(name), bytes)).collect::<Vec<_>>(),
+            &files
+                .iter()
+                .map(|&(name, bytes)| (self.path.join(name), bytes))
+                .collect::<Vec<_>>(),
         )
     }
 
     /// Removes an earlier run's results that this one will not replace.
     pub fn remove(&self, names: &[&str]) {
-        names.iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
+        names
+            .iter()
+            .for_each(|name| drop(fs::remove_file(self.path.join(name))));
     }
 
     /// The file that holds a shader with another signature, relative to the directory.
@@ -109,8 +129,13 @@ impl OutputDir {
     }
 
     /// Saves a shader that fails with `signature`, in place of one from an earlier shrink.
-    pub fn keep_other_bug(&self, signature: &str, specimen: &Specimen) -> Result<PathBuf, ShrinkError> {
-        self.other_bug(signature).inspect(|earlier| self.remove(&[earlier]));
+    pub fn keep_other_bug(
+        &self,
+        signature: &str,
+        specimen: &Specimen,
+    ) -> Result<PathBuf, ShrinkError> {
+        self.other_bug(signature)
+            .inspect(|earlier| self.remove(&[earlier]));
         let (extension, contents) = match specimen.source() {
             Source::Variant(variant) => ("pb", variant.to_recording().to_bundle()),
             Source::Bare(_) => ("spv", specimen.bytes().to_vec()),
@@ -126,7 +151,10 @@ impl OutputDir {
 /// A run that never got a verdict leaves nothing behind.
 impl Drop for OutputDir {
     fn drop(&mut self) {
-        if self.checkpoint.is_empty() && fs::remove_file(self.path.join(CHECKPOINT)).is_ok() && self.is_new {
+        if self.checkpoint.is_empty()
+            && fs::remove_file(self.path.join(CHECKPOINT)).is_ok()
+            && self.is_new
+        {
             let _ = fs::remove_dir(&self.path);
         }
     }
@@ -141,13 +169,21 @@ pub fn discard(folder: &Path) {
 }
 
 pub fn other_bug_file(signature: &str, extension: &str) -> String {
-    format!("{OTHER_BUGS}/{}.{extension}", slug(signature, &Digest::of(signature.as_bytes())))
+    format!(
+        "{OTHER_BUGS}/{}.{extension}",
+        slug(signature, &Digest::of(signature.as_bytes()))
+    )
 }
 
 /// A file name that recalls `text`, and that `digest` makes unique.
 pub fn slug(text: &str, digest: &Digest) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let slug: String = words.flat_map(|word| word.chars().chain(['-'])).take(48).collect();
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let slug: String = words
+        .flat_map(|word| word.chars().chain(['-']))
+        .take(48)
+        .collect();
     format!("{}-{}", slug.trim_end_matches('-'), &digest.as_str()[..8])
 }
 
@@ -156,12 +192,19 @@ pub fn refuse_to_overwrite<'p>(
     inputs: impl IntoIterator<Item = &'p Path>,
     outputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), ShrinkError> {
-    let identity =
-        |path: &Path| fs::metadata(path).ok().filter(|it| it.is_file()).map(|it| (it.dev(), it.ino()));
+    let identity = |path: &Path| {
+        fs::metadata(path)
+            .ok()
+            .filter(|it| it.is_file())
+            .map(|it| (it.dev(), it.ino()))
+    };
     let inputs: Vec<_> = inputs.into_iter().filter_map(identity).collect();
-    let clash =
-        outputs.into_iter().find(|output| identity(output.as_ref()).is_some_and(|it| inputs.contains(&it)));
-    clash.map_or(Ok(()), |path| Err(ShrinkError::OverwritesInput(path.as_ref().to_owned())))
+    let clash = outputs
+        .into_iter()
+        .find(|output| identity(output.as_ref()).is_some_and(|it| inputs.contains(&it)));
+    clash.map_or(Ok(()), |path| {
+        Err(ShrinkError::OverwritesInput(path.as_ref().to_owned()))
+    })
 }
 
 /// Replaces the files, in order, only once all of them are safely on disk.
@@ -189,6 +232,8 @@ pub fn write_atomically(files: &[(impl AsRef<Path>, &[u8])]) -> Result<(), Shrin
         staged.push((stage().map_err(ShrinkError::writing(named))?, path));
     }
     staged.into_iter().try_for_each(|(file, path)| {
-        file.persist(&path).map(drop).map_err(|it| ShrinkError::writing(&path)(it.error))
+        file.persist(&path)
+            .map(drop)
+            .map_err(|it| ShrinkError::writing(&path)(it.error))
     })
 }

@@ -17,14 +17,21 @@ pub trait Tester: Oracle<Candidate> {
 /// Shrinks a variant that is known to be interesting.
 pub fn run<T: Tester>(full: Variant, tester: &mut T) -> Result<Candidate, T::Stop> {
     tester.enter("bisecting");
-    let Bisection { mut best, culprits, .. } = drive(Bisection::new(Candidate::new(full)), tester)?;
+    let Bisection {
+        mut best, culprits, ..
+    } = drive(Bisection::new(Candidate::new(full)), tester)?;
     let (mut bodies, mut polished) = (Bodies::default(), None);
     // A smaller function needs fewer enablers, and fewer transformations need less of a function.
     loop {
         tester.enter("reducing added functions");
         best = bodies.reduce(best, tester)?;
         if polished.is_some_and(|polished: Candidate| {
-            polished.variant.steps().iter().zip(best.variant.steps()).all(|(a, b)| a.is(b))
+            polished
+                .variant
+                .steps()
+                .iter()
+                .zip(best.variant.steps())
+                .all(|(a, b)| a.is(b))
         }) {
             return Ok(best);
         }
@@ -47,8 +54,14 @@ pub fn run_deep<T: Tester + Oracle<Specimen>>(
     tester.enter("reducing the shader");
     let module = start.variant.module();
     let touched = reduce::touched(&start.variant.context_after(0).module, module);
-    let scope = Scope::Module { keep_interface: deep.keep_interface };
+    let scope = Scope::Module {
+        keep_interface: deep.keep_interface,
+    };
     let realise = |module: &Module| Some(Specimen::new(Source::Bare(Box::new(module.clone()))));
     let first = (module.clone(), start.specimen.clone());
-    drive(Reduction::new(first, scope, touched, Memory::default(), realise), tester).map(drop)
+    drive(
+        Reduction::new(first, scope, touched, Memory::default(), realise),
+        tester,
+    )
+    .map(drop)
 }

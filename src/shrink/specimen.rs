@@ -25,7 +25,10 @@ struct Shared {
 
 impl Specimen {
     pub fn new(source: Source) -> Specimen {
-        Specimen(Rc::new(Shared { source, binary: OnceCell::new() }))
+        Specimen(Rc::new(Shared {
+            source,
+            binary: OnceCell::new(),
+        }))
     }
 
     pub fn source(&self) -> &Source {

@@ -24,29 +24,59 @@ pub fn weigh(variant: &Variant, suspects: &[usize], culprits: &[usize]) -> Vec<f
         // If a kind triggers the bug at some unknown rate, its first trigger is likely to be early.
         let so_far = seen.entry(step.name()).or_default();
         *so_far += 1.0;
-        let is_beside = !scene.is_empty() && blocks(module, step).any(|block| scene.contains(&block));
-        let factors = [(only_declares(step), ONLY_DECLARES), (is_beside, BESIDE_A_CULPRIT)];
-        factors.iter().filter(|(holds, _)| *holds).map(|(_, factor)| factor).product::<f64>()
+        let is_beside =
+            !scene.is_empty() && blocks(module, step).any(|block| scene.contains(&block));
+        let factors = [
+            (only_declares(step), ONLY_DECLARES),
+            (is_beside, BESIDE_A_CULPRIT),
+        ];
+        factors
+            .iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, factor)| factor)
+            .product::<f64>()
             / (*so_far + 2.0)
     };
-    steps().filter(|(position, _)| suspects.binary_search(position).is_ok()).map(weigh).collect()
+    steps()
+        .filter(|(position, _)| suspects.binary_search(position).is_ok())
+        .map(weigh)
+        .collect()
 }
 
 fn only_declares(step: &Step) -> bool {
-    ["add_type_", "add_constant_", "add_global_", "compute_", "record_"]
-        .iter()
-        .any(|it| step.name().starts_with(it))
+    [
+        "add_type_",
+        "add_constant_",
+        "add_global_",
+        "compute_",
+        "record_",
+    ]
+    .iter()
+    .any(|it| step.name().starts_with(it))
 }
 
 /// The blocks that a step works in.
 fn blocks(module: &Module, step: &Step) -> impl Iterator<Item = Id> {
-    named_ids(step).into_iter().filter_map(|id| module.block_of(id)).map(|block| block.id())
+    named_ids(step)
+        .into_iter()
+        .filter_map(|id| module.block_of(id))
+        .map(|block| block.id())
 }
 
 /// The wire format does not tell ids from other numbers, but a description does.
 fn named_ids(step: &Step) -> Vec<Id> {
-    let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
-    step.describe().split('%').skip(1).filter_map(number).map(Id).collect()
+    let number = |rest: &str| {
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+    };
+    step.describe()
+        .split('%')
+        .skip(1)
+        .filter_map(number)
+        .map(Id)
+        .collect()
 }
 
 /// Each step with the few before it that last named one of its ids.
@@ -58,7 +88,13 @@ pub fn related_pairs(variant: &Variant) -> Vec<[usize; 2]> {
         for id in named_ids(&step) {
             let earlier = naming.entry(id).or_default();
             if earlier.last() != Some(&position) {
-                pairs.extend(earlier.iter().rev().take(NEAREST).map(|&other| [other, position]));
+                pairs.extend(
+                    earlier
+                        .iter()
+                        .rev()
+                        .take(NEAREST)
+                        .map(|&other| [other, position]),
+                );
                 earlier.push(position);
             }
         }

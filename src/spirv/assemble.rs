@@ -21,10 +21,13 @@ thread_local! {
 pub fn id(name: &str) -> u32 {
     name.parse().unwrap_or_else(|_| {
         NAMES.with_borrow_mut(|names| {
-            let at = names.iter().position(|known| known == name).unwrap_or_else(|| {
-                names.push(name.to_owned());
-                names.len() - 1
-            });
+            let at = names
+                .iter()
+                .position(|known| known == name)
+                .unwrap_or_else(|| {
+                    names.push(name.to_owned());
+                    names.len() - 1
+                });
             FIRST_NAMED + at as u32
         })
     })
@@ -34,7 +37,10 @@ pub fn id(name: &str) -> u32 {
 pub fn with_names(text: &str) -> String {
     let ids = regex::Regex::new(r"%(\d+)").unwrap();
     let named = ids.replace_all(text, |found: &regex::Captures| {
-        let at = found[1].parse::<u32>().ok().and_then(|number| number.checked_sub(FIRST_NAMED));
+        let at = found[1]
+            .parse::<u32>()
+            .ok()
+            .and_then(|number| number.checked_sub(FIRST_NAMED));
         let name = at.and_then(|at| NAMES.with_borrow(|names| names.get(at as usize).cloned()));
         format!("%{}", name.as_deref().unwrap_or(&found[1]))
     });
@@ -43,7 +49,8 @@ pub fn with_names(text: &str) -> String {
 
 /// Assembles a module of SPIR-V 1.`minor`.
 pub fn assemble(minor: u32, text: &str) -> Module {
-    Module::from_words(&assemble_words(minor, text)).unwrap_or_else(|error| panic!("{error} in:\n{text}"))
+    Module::from_words(&assemble_words(minor, text))
+        .unwrap_or_else(|error| panic!("{error} in:\n{text}"))
 }
 
 pub fn assemble_words(minor: u32, text: &str) -> Vec<u32> {
@@ -67,7 +74,10 @@ pub fn assemble_words(minor: u32, text: &str) -> Vec<u32> {
 type Numbers = HashMap<Id, (bool, u32)>;
 
 fn opcode(name: &str) -> Option<Op> {
-    INSTRUCTION_TABLE.iter().find(|inst| inst.opname == name).map(|inst| Op(inst.opcode as u32))
+    INSTRUCTION_TABLE
+        .iter()
+        .find(|inst| inst.opname == name)
+        .map(|inst| Op(inst.opcode as u32))
 }
 
 fn instruction(result: Option<u32>, tokens: &[String], numbers: &mut Numbers) -> Option<Vec<u32>> {
@@ -95,7 +105,12 @@ fn instruction(result: Option<u32>, tokens: &[String], numbers: &mut Numbers) ->
             }
             Slot::Opcode => vec![opcode(token)?.0],
             Slot::Enumerant(kind) => {
-                vec![token.split('|').map(|name| enumerant(kind, name)).sum::<Option<u32>>()?]
+                vec![
+                    token
+                        .split('|')
+                        .map(|name| enumerant(kind, name))
+                        .sum::<Option<u32>>()?,
+                ]
             }
         };
         signature.saw(slot, operand[0]);
@@ -118,7 +133,13 @@ fn enumerant(kind: OperandKind, name: &str) -> Option<u32> {
 fn string(text: &str) -> Vec<u32> {
     let mut bytes = text.as_bytes().to_vec();
     bytes.resize((bytes.len() / 4 + 1) * 4, 0);
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect()
 }
 
 fn number(token: &str, (is_float, width): (bool, u32)) -> Option<Vec<u32>> {

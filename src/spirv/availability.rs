@@ -9,7 +9,8 @@ impl Module {
 
     /// Dominance between blocks. It holds only between reachable blocks of one function.
     pub fn dominates(&self, first: Id, second: Id) -> bool {
-        self.cfg(first).is_some_and(|cfg| cfg.dominates(first, second))
+        self.cfg(first)
+            .is_some_and(|cfg| cfg.dominates(first, second))
     }
 
     /// Dominance between instructions. Within one block, even an unreachable one, it is their order.
@@ -29,7 +30,9 @@ impl Module {
     /// Whether a new instruction before `site` may use `id`. In an unreachable block only globals,
     /// parameters and the function's variables count as available.
     pub fn is_available_before(&self, id: Id, site: Site) -> bool {
-        let Some(def) = self.site(id) else { return self.is_in_scope(id, site) };
+        let Some(def) = self.site(id) else {
+            return self.is_in_scope(id, site);
+        };
         if self[def].op == Op::Variable {
             return def != site && self.in_same_function(id, site.block);
         }
@@ -39,7 +42,9 @@ impl Module {
     /// Whether `id` may stand as operand `operand` of the instruction at `site`. For an `OpPhi`,
     /// that is decided at the end of the matching predecessor.
     pub fn is_available_at_use(&self, id: Id, site: Site, operand: usize) -> bool {
-        let Some(def) = self.site(id) else { return self.is_in_scope(id, site) };
+        let Some(def) = self.site(id) else {
+            return self.is_in_scope(id, site);
+        };
         if def == site || !self.is_reachable(site.block) {
             return false;
         }

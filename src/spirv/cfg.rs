@@ -33,7 +33,11 @@ impl Cfg {
         let labels: Vec<Id> = function.blocks().map(|block| block.id()).collect();
         let nodes: FxHashMap<Id, Node> = labels.iter().copied().zip(0..).collect();
         let node = |id: Id| nodes.get(&id).copied();
-        let forward = Graph::new(function.blocks().map(|block| block.successors().filter_map(node)));
+        let forward = Graph::new(
+            function
+                .blocks()
+                .map(|block| block.successors().filter_map(node)),
+        );
         let headers = function.blocks().map(|block| {
             Some(Header {
                 merge: node(block.merge_block()?)?,
@@ -59,7 +63,9 @@ impl Cfg {
 
     /// In layout order, once for each edge, unreachable ones included.
     pub fn predecessors(&self, block: Id) -> impl ExactSizeIterator<Item = Id> + Clone {
-        let nodes = self.node(block).map_or(&[][..], |node| self.backward.edges(node));
+        let nodes = self
+            .node(block)
+            .map_or(&[][..], |node| self.backward.edges(node));
         nodes.iter().map(|&node| self.labels[node])
     }
 
@@ -76,15 +82,21 @@ impl Cfg {
 
     /// A block dominates itself, but an unreachable one takes no part in dominance.
     pub fn dominates(&self, first: Id, second: Id) -> bool {
-        let (Some(first), Some(second)) = (self.node(first), self.node(second)) else { return false };
-        let tree = self.dominators.get_or_init(|| Dominators::new(&self.forward, &self.backward, &[0]));
+        let (Some(first), Some(second)) = (self.node(first), self.node(second)) else {
+            return false;
+        };
+        let tree = self
+            .dominators
+            .get_or_init(|| Dominators::new(&self.forward, &self.backward, &[0]));
         tree.dominates(first, second)
     }
 
     /// Whether every path from `earlier` out of the function passes `later`. A block with no such
     /// path takes no part.
     pub fn post_dominates(&self, later: Id, earlier: Id) -> bool {
-        let (Some(later), Some(earlier)) = (self.node(later), self.node(earlier)) else { return false };
+        let (Some(later), Some(earlier)) = (self.node(later), self.node(earlier)) else {
+            return false;
+        };
         let tree = self.post_dominators.get_or_init(|| {
             let exits = (0..self.labels.len()).filter(|&node| self.forward.edges(node).is_empty());
             Dominators::new(&self.backward, &self.forward, &exits.collect::<Vec<_>>())
@@ -106,19 +118,26 @@ impl Cfg {
 
     fn headers_where(&self, test: impl Fn(Header) -> bool) -> impl Iterator<Item = Id> {
         let headers = self.labels.iter().zip(&self.headers);
-        headers.filter(move |(_, header)| header.is_some_and(&test)).map(|(&label, _)| label)
+        headers
+            .filter(move |(_, header)| header.is_some_and(&test))
+            .map(|(&label, _)| label)
     }
 
     /// Whether any merge instruction names `block`.
     pub fn is_merge_or_continue(&self, block: Id) -> bool {
-        self.headers_merging_at(block).chain(self.headers_continuing_at(block)).next().is_some()
+        self.headers_merging_at(block)
+            .chain(self.headers_continuing_at(block))
+            .next()
+            .is_some()
     }
 
     // The rest concerns blocks that are reached when merge and continue declarations count as
     // edges. A header is outside its own construct.
 
     fn construct(&self, block: Id) -> Construct {
-        let all = self.constructs.get_or_init(|| constructs::analyse(&self.forward, &self.headers));
+        let all = self
+            .constructs
+            .get_or_init(|| constructs::analyse(&self.forward, &self.headers));
         self.node(block).map(|node| all[node]).unwrap_or_default()
     }
 
@@ -129,12 +148,16 @@ impl Cfg {
 
     /// The header of the innermost loop around `block`.
     pub fn enclosing_loop(&self, block: Id) -> Option<Id> {
-        self.construct(block).loop_header.map(|node| self.labels[node])
+        self.construct(block)
+            .loop_header
+            .map(|node| self.labels[node])
     }
 
     /// The header of the innermost switch around `block`, unless a loop lies between them.
     pub fn enclosing_switch(&self, block: Id) -> Option<Id> {
-        self.construct(block).switch_header.map(|node| self.labels[node])
+        self.construct(block)
+            .switch_header
+            .map(|node| self.labels[node])
     }
 
     /// The merge block of the innermost construct around `block`.

@@ -25,9 +25,11 @@ impl Module {
     /// Whether values of the type can be written as constants: it is built from scalars alone, and
     /// holds no interface block.
     pub fn can_be_constant(&self, ty: Id) -> bool {
-        self.nested_types(ty).into_iter().all(|part| match self.ty(part) {
-            Some(Type::Struct) => !self.is_interface_block(part),
-            other => other.is_some_and(|it| it.is_scalar() || it.is_composite()),
-        })
+        self.nested_types(ty)
+            .into_iter()
+            .all(|part| match self.ty(part) {
+                Some(Type::Struct) => !self.is_interface_block(part),
+                other => other.is_some_and(|it| it.is_scalar() || it.is_composite()),
+            })
     }
 }

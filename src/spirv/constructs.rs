@@ -18,10 +18,17 @@ pub struct Construct {
 /// continue construct, and then its merge block.
 pub fn analyse(forward: &Graph, headers: &[Option<Header>]) -> Vec<Construct> {
     let structured = Graph::new(headers.iter().enumerate().map(|(node, header)| {
-        let declared = header.iter().flat_map(|it| [Some(it.merge), it.continue_target]).flatten();
+        let declared = header
+            .iter()
+            .flat_map(|it| [Some(it.merge), it.continue_target])
+            .flatten();
         declared.chain(forward.edges(node).iter().copied())
     }));
-    let order = if headers.is_empty() { vec![] } else { structured.postorder(&[0]) };
+    let order = if headers.is_empty() {
+        vec![]
+    } else {
+        structured.postorder(&[0])
+    };
     let header_at = |node: Option<Node>| headers[node?];
 
     let mut result = vec![Construct::default(); headers.len()];
@@ -34,7 +41,9 @@ pub fn analyse(forward: &Graph, headers: &[Option<Header>]) -> Vec<Construct> {
         current.in_continue |=
             header_at(current.loop_header).is_some_and(|it| it.continue_target == Some(node));
         result[node] = current;
-        let Some(header) = headers[node] else { continue };
+        let Some(header) = headers[node] else {
+            continue;
+        };
         outer.push(current);
         current.header = Some(node);
         if let Some(target) = header.continue_target {

@@ -8,7 +8,11 @@ fn applies_group(inst: &Instruction) -> bool {
 
 /// The ids that an annotation decorates.
 pub(super) fn targets(inst: &Instruction) -> impl Iterator<Item = Id> {
-    let (skip, count) = if applies_group(inst) { (1, usize::MAX) } else { (0, 1) };
+    let (skip, count) = if applies_group(inst) {
+        (1, usize::MAX)
+    } else {
+        (0, 1)
+    };
     inst.ids().skip(skip).take(count)
 }
 
@@ -18,16 +22,26 @@ impl Module {
     }
 
     fn annotations_of(&self, id: Id) -> impl Iterator<Item = &Instruction> {
-        let first = self.first_annotation.get(id).map_or(usize::MAX, |at| at as usize);
-        let rest = self.section(Section::Annotations).get(first..).unwrap_or_default();
-        rest.iter().filter(move |inst| targets(inst).any(|target| target == id))
+        let first = self
+            .first_annotation
+            .get(id)
+            .map_or(usize::MAX, |at| at as usize);
+        let rest = self
+            .section(Section::Annotations)
+            .get(first..)
+            .unwrap_or_default();
+        rest.iter()
+            .filter(move |inst| targets(inst).any(|target| target == id))
     }
 
     /// The instructions that decorate `id` or its members, directly or through a group.
     pub fn decorations(&self, id: Id) -> impl Iterator<Item = &Instruction> {
         self.annotations_of(id).flat_map(|inst| {
-            let (direct, group) =
-                if applies_group(inst) { (None, inst.id_at(0)) } else { (Some(inst), Id::NONE) };
+            let (direct, group) = if applies_group(inst) {
+                (None, inst.id_at(0))
+            } else {
+                (Some(inst), Id::NONE)
+            };
             direct.into_iter().chain(self.annotations_of(group))
         })
     }
@@ -46,7 +60,8 @@ impl Module {
 
     /// Whether the type is the struct of a uniform, storage or interface block.
     pub fn is_interface_block(&self, ty: Id) -> bool {
-        self.has_decoration(ty, Decoration::Block) || self.has_decoration(ty, Decoration::BufferBlock)
+        self.has_decoration(ty, Decoration::Block)
+            || self.has_decoration(ty, Decoration::BufferBlock)
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration) {
@@ -59,8 +74,14 @@ impl Module {
         if !id.is_some() {
             return;
         }
-        if self.section(Section::Names).iter().any(|name| name.id_at(0) == id) {
-            self.edit_section(Section::Names, |names| names.retain(|name| name.id_at(0) != id));
+        if self
+            .section(Section::Names)
+            .iter()
+            .any(|name| name.id_at(0) == id)
+        {
+            self.edit_section(Section::Names, |names| {
+                names.retain(|name| name.id_at(0) != id)
+            });
         }
         self.undecorate(id);
     }
@@ -76,13 +97,23 @@ impl Module {
                     return inst.id_at(0) != id;
                 }
                 let width = if inst.op == Op::GroupDecorate { 1 } else { 2 };
-                let mut entries: Vec<_> = inst.operands.get(1..).unwrap_or_default().chunks(width).collect();
+                let mut entries: Vec<_> = inst
+                    .operands
+                    .get(1..)
+                    .unwrap_or_default()
+                    .chunks(width)
+                    .collect();
                 // As in spirv-opt, the last target fills the gap.
                 while let Some(at) = entries.iter().position(|entry| entry[0] == Operand::Id(id)) {
                     entries.swap_remove(at);
                 }
-                inst.operands =
-                    inst.operands.iter().take(1).chain(entries.concat().iter()).copied().collect();
+                inst.operands = inst
+                    .operands
+                    .iter()
+                    .take(1)
+                    .chain(entries.concat().iter())
+                    .copied()
+                    .collect();
                 inst.operands.len() > 1
             });
         });
@@ -91,8 +122,15 @@ impl Module {
     /// Passes the ids in names and decorations through `rename`.
     pub fn rename_annotated(&mut self, rename: impl Fn(Id) -> Id) {
         for section in [Section::Names, Section::Annotations] {
-            if self.section(section).iter().flat_map(Instruction::ids).any(|id| rename(id) != id) {
-                self.edit_section(section, |all| all.iter_mut().for_each(|inst| inst.map_ids(&rename)));
+            if self
+                .section(section)
+                .iter()
+                .flat_map(Instruction::ids)
+                .any(|id| rename(id) != id)
+            {
+                self.edit_section(section, |all| {
+                    all.iter_mut().for_each(|inst| inst.map_ids(&rename))
+                });
             }
         }
     }

@@ -75,7 +75,10 @@ impl Dominators {
         let order = forward.postorder(roots);
         let top = order.len();
         let mut rank = vec![UNKNOWN; forward.len()];
-        order.iter().enumerate().for_each(|(at, &node)| rank[node] = at);
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(at, &node)| rank[node] = at);
 
         // From here on nodes go by rank, and a parent outranks its children.
         let mut parent = vec![UNKNOWN; top];
@@ -84,7 +87,8 @@ impl Dominators {
         while std::mem::take(&mut changed) {
             for at in (0..top).rev() {
                 let sources = backward.edges(order[at]).iter().map(|&source| rank[source]);
-                let known = sources.filter(|&source| source != UNKNOWN && parent[source] != UNKNOWN);
+                let known =
+                    sources.filter(|&source| source != UNKNOWN && parent[source] != UNKNOWN);
                 let so_far = Some(parent[at]).filter(|&it| it != UNKNOWN);
                 let common = so_far.into_iter().chain(known).reduce(|mut a, mut b| {
                     while a != b {
@@ -123,7 +127,12 @@ mod tests {
     use super::*;
 
     /// The definition: `second` is reached, but not once `first` is cut out.
-    fn dominates_by_definition(lists: &[Vec<Node>], roots: &[Node], first: Node, second: Node) -> bool {
+    fn dominates_by_definition(
+        lists: &[Vec<Node>],
+        roots: &[Node],
+        first: Node,
+        second: Node,
+    ) -> bool {
         let reached_avoiding = |avoid: Option<Node>| {
             let mut seen = vec![];
             let mut pending = roots.to_vec();

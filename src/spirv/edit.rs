@@ -9,7 +9,9 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::module::Home;
-use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Operand, Section, Site, StorageClass};
+use super::{
+    Block, Function, Id, IdTable, Instruction, Module, Op, Operand, Section, Site, StorageClass,
+};
 
 /// Records new definitions while another part of the module is borrowed.
 struct Registry<'m> {
@@ -27,7 +29,13 @@ impl Registry<'_> {
     }
 
     fn put_body(&mut self, block: &Block, range: Range<usize>) {
-        for (at, inst) in block.body.iter().enumerate().take(range.end).skip(range.start) {
+        for (at, inst) in block
+            .body
+            .iter()
+            .enumerate()
+            .take(range.end)
+            .skip(range.start)
+        {
             self.put(inst.id, Home::Body(block.id(), at as u32));
             *self.is_overlong |= !inst.is_encodable();
         }
@@ -49,20 +57,32 @@ impl Registry<'_> {
 /// All that the control-flow analyses read of a block.
 fn edges(block: &Block) -> (bool, Option<Id>, Option<Id>, SmallVec<[Id; 4]>) {
     let is_switch = block.terminator().op == Op::Switch;
-    (is_switch, block.merge_block(), block.continue_target(), block.successors().collect())
+    (
+        is_switch,
+        block.merge_block(),
+        block.continue_target(),
+        block.successors().collect(),
+    )
 }
 
 const WHOLE: Range<usize> = 0..usize::MAX;
 
 impl Module {
     fn registry(&mut self) -> Registry<'_> {
-        Registry { homes: &mut self.homes, bound: &mut self.bound, is_overlong: &mut self.is_overlong }
+        Registry {
+            homes: &mut self.homes,
+            bound: &mut self.bound,
+            is_overlong: &mut self.is_overlong,
+        }
     }
 
     fn open_function(&mut self, id: Id) -> Option<(&mut Function, Registry<'_>)> {
         let at = self.function_position(id)?;
-        let registry =
-            Registry { homes: &mut self.homes, bound: &mut self.bound, is_overlong: &mut self.is_overlong };
+        let registry = Registry {
+            homes: &mut self.homes,
+            bound: &mut self.bound,
+            is_overlong: &mut self.is_overlong,
+        };
         Some((Rc::make_mut(&mut self.functions[at]), registry))
     }
 
@@ -102,7 +122,9 @@ impl Module {
 
     pub fn edit(&mut self, site: Site, change: impl FnOnce(&mut Instruction)) {
         let only = site.index..site.index + 1;
-        self.change_body(site.block, only, |body| body.get_mut(site.index).map(change));
+        self.change_body(site.block, only, |body| {
+            body.get_mut(site.index).map(change)
+        });
     }
 
     /// Inserts before the instruction at `site`, and returns where that instruction is afterwards.
@@ -130,14 +152,20 @@ impl Module {
     }
 
     /// Changes the body of a block in any way.
-    pub fn edit_block<R>(&mut self, block: Id, change: impl FnOnce(&mut Vec<Instruction>) -> R) -> Option<R> {
+    pub fn edit_block<R>(
+        &mut self,
+        block: Id,
+        change: impl FnOnce(&mut Vec<Instruction>) -> R,
+    ) -> Option<R> {
         self.change_body(block, WHOLE, change)
     }
 
     /// Replaces a block's terminator, and returns the old one.
     pub fn set_terminator(&mut self, block: Id, new: Instruction) -> Option<Instruction> {
         let last = self.block(block)?.terminator_site().index;
-        self.change_body(block, last..last + 1, |body| Some(std::mem::replace(body.last_mut()?, new)))?
+        self.change_body(block, last..last + 1, |body| {
+            Some(std::mem::replace(body.last_mut()?, new))
+        })?
     }
 
     /// Gives an instruction another opcode and operands. Its result and its line stay.
@@ -168,7 +196,10 @@ impl Module {
 
     /// Passes the id operands of a function's blocks through `rename`, which is told their place.
     pub fn rename_uses(&mut self, function: Id, rename: impl Fn(Site, Id) -> Id) {
-        let sites = self.function(function).into_iter().flat_map(Function::sites);
+        let sites = self
+            .function(function)
+            .into_iter()
+            .flat_map(Function::sites);
         let changing = sites.filter(|(site, inst)| inst.ids().any(|id| rename(*site, id) != id));
         for site in changing.map(|(site, _)| site).collect::<Vec<_>>() {
             self.edit(site, |inst| inst.map_ids(|id| rename(site, id)));
@@ -188,9 +219,13 @@ impl Module {
     }
 
     fn insert_blocks(&mut self, anchor: Id, offset: usize, new: impl IntoIterator<Item = Block>) {
-        let Some((function, at, mut registry)) = self.open_around(anchor) else { return };
+        let Some((function, at, mut registry)) = self.open_around(anchor) else {
+            return;
+        };
         let at = at + offset;
-        let new = new.into_iter().inspect(|block| registry.put_body(block, WHOLE));
+        let new = new
+            .into_iter()
+            .inspect(|block| registry.put_body(block, WHOLE));
         function.blocks.splice(at..at, new.map(Rc::new));
         function.cfg.take();
         registry.put_labels(function, at);
@@ -228,7 +263,9 @@ impl Module {
         registry.put(function.id(), Home::Function(at));
         registry.put_params(&function);
         registry.put_labels(&function, 0);
-        function.blocks().for_each(|block| registry.put_body(block, WHOLE));
+        function
+            .blocks()
+            .for_each(|block| registry.put_body(block, WHOLE));
         self.functions.push(Rc::new(function));
     }
 
@@ -245,7 +282,10 @@ impl Module {
     }
 
     pub fn swap_functions(&mut self, first: Id, second: Id) {
-        if let (Some(a), Some(b)) = (self.function_position(first), self.function_position(second)) {
+        if let (Some(a), Some(b)) = (
+            self.function_position(first),
+            self.function_position(second),
+        ) {
             self.functions.swap(a, b);
             self.homes.set(first, Home::Function(b as u32));
             self.homes.set(second, Home::Function(a as u32));
@@ -277,7 +317,8 @@ impl Module {
     fn index_section(&mut self, section: Section, from: usize) {
         let instructions = Rc::clone(&self.sections[section as usize]);
         for (at, inst) in instructions.iter().enumerate().skip(from) {
-            self.registry().put(inst.id, Home::Section(section, at as u32));
+            self.registry()
+                .put(inst.id, Home::Section(section, at as u32));
             self.is_overlong |= !inst.is_encodable();
             if section == Section::Annotations {
                 for target in super::decorations::targets(inst) {
@@ -292,11 +333,19 @@ impl Module {
     // Variables
 
     /// Declares a variable at module scope. From SPIR-V 1.4 it joins every entry point's interface.
-    pub fn add_global_variable(&mut self, pointer: Id, id: Id, class: StorageClass, initial: Option<Id>) {
+    pub fn add_global_variable(
+        &mut self,
+        pointer: Id,
+        id: Id,
+        class: StorageClass,
+        initial: Option<Id>,
+    ) {
         self.add_global(variable(pointer, id, class, initial));
         if self.version() >= (1, 4) {
             self.edit_section(Section::EntryPoints, |entry_points| {
-                entry_points.iter_mut().for_each(|entry_point| entry_point.push_ids([id]));
+                entry_points
+                    .iter_mut()
+                    .for_each(|entry_point| entry_point.push_ids([id]));
             });
         }
     }
@@ -304,11 +353,16 @@ impl Module {
     /// Declares a variable first in `function`, which moves every site in its entry block by one.
     pub fn add_local_variable(&mut self, function: Id, pointer: Id, id: Id, initial: Option<Id>) {
         if let Some(entry) = self.function(function).and_then(Function::entry) {
-            self.insert(entry.site(0), [variable(pointer, id, StorageClass::Function, initial)]);
+            self.insert(
+                entry.site(0),
+                [variable(pointer, id, StorageClass::Function, initial)],
+            );
         }
     }
 }
 
 fn variable(pointer: Id, id: Id, class: StorageClass, initial: Option<Id>) -> Instruction {
-    Instruction::value(Op::Variable, pointer, id, []).with_literals([class as u32]).with_ids(initial)
+    Instruction::value(Op::Variable, pointer, id, [])
+        .with_literals([class as u32])
+        .with_ids(initial)
 }

@@ -33,14 +33,20 @@ enumerants! {
 fn camel_case(constant: &str) -> String {
     let word = |word: &str| match word {
         "ALTERA" | "INTEL" | "EXT" | "KHR" | "NV" | "ARM" | "QCOM" => word.to_owned(),
-        _ => word.chars().take(1).chain(word.to_lowercase().chars().skip(1)).collect(),
+        _ => word
+            .chars()
+            .take(1)
+            .chain(word.to_lowercase().chars().skip(1))
+            .collect(),
     };
     constant.split('_').map(word).collect()
 }
 
 /// The set bits of a mask, lowest first.
 pub fn bits(mask: u32) -> impl DoubleEndedIterator<Item = u32> {
-    (0..u32::BITS - mask.leading_zeros()).map(|bit| 1 << bit).filter(move |bit| mask & bit != 0)
+    (0..u32::BITS - mask.leading_zeros())
+        .map(|bit| 1 << bit)
+        .filter(move |bit| mask & bit != 0)
 }
 
 /// The operands that follow an enumerant.
@@ -53,7 +59,15 @@ pub fn parameters(kind: OperandKind, word: u32) -> Vec<LogicalOperand> {
         OperandKind::Decoration => spirv::Decoration::from_u32(word).map(dr::Operand::from),
         _ => None,
     };
-    let following = |word| of(word).map(|it| it.additional_operands()).unwrap_or_default();
+    let following = |word| {
+        of(word)
+            .map(|it| it.additional_operands())
+            .unwrap_or_default()
+    };
     // One bit at a time, because rspirv does not list a whole mask's parameters in bit order.
-    if is_mask(kind) { bits(word).flat_map(following).collect() } else { following(word) }
+    if is_mask(kind) {
+        bits(word).flat_map(following).collect()
+    } else {
+        following(word)
+    }
 }

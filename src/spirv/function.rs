@@ -15,7 +15,10 @@ pub struct Block {
 impl Block {
     pub fn new(id: Id, body: impl IntoIterator<Item = Instruction>) -> Self {
         let label = Instruction::declaration(Op::Label, id, []);
-        Block { label, body: body.into_iter().collect() }
+        Block {
+            label,
+            body: body.into_iter().collect(),
+        }
     }
 
     pub fn id(&self) -> Id {
@@ -23,12 +26,18 @@ impl Block {
     }
 
     pub fn site(&self, index: usize) -> Site {
-        Site { block: self.id(), index }
+        Site {
+            block: self.id(),
+            index,
+        }
     }
 
     /// Each instruction of the body, with its place.
     pub fn sites(&self) -> impl DoubleEndedIterator<Item = (Site, &Instruction)> {
-        self.body.iter().enumerate().map(|(index, inst)| (self.site(index), inst))
+        self.body
+            .iter()
+            .enumerate()
+            .map(|(index, inst)| (self.site(index), inst))
     }
 
     pub fn terminator(&self) -> &Instruction {
@@ -41,7 +50,10 @@ impl Block {
 
     /// The `OpSelectionMerge` or `OpLoopMerge` that makes this block a header.
     pub fn merge(&self) -> Option<&Instruction> {
-        self.body.iter().nth_back(1).filter(|inst| inst.op.is_merge())
+        self.body
+            .iter()
+            .nth_back(1)
+            .filter(|inst| inst.op.is_merge())
     }
 
     /// Where the block's ending starts: at its merge instruction, or else at its terminator.
@@ -54,7 +66,9 @@ impl Block {
     }
 
     pub fn continue_target(&self) -> Option<Id> {
-        self.merge().filter(|merge| merge.op == Op::LoopMerge).map(|merge| merge.id_at(1))
+        self.merge()
+            .filter(|merge| merge.op == Op::LoopMerge)
+            .map(|merge| merge.id_at(1))
     }
 
     pub fn is_loop_header(&self) -> bool {
@@ -62,7 +76,8 @@ impl Block {
     }
 
     pub fn is_selection_header(&self) -> bool {
-        self.merge().is_some_and(|merge| merge.op == Op::SelectionMerge)
+        self.merge()
+            .is_some_and(|merge| merge.op == Op::SelectionMerge)
     }
 
     /// In operand order, with repeats.
@@ -75,7 +90,11 @@ impl Block {
     }
 
     pub fn phis(&self) -> &[Instruction] {
-        &self.body[..self.body.iter().take_while(|inst| inst.op == Op::Phi).count()]
+        &self.body[..self
+            .body
+            .iter()
+            .take_while(|inst| inst.op == Op::Phi)
+            .count()]
     }
 
     pub fn starts_with(&self, op: Op) -> bool {
@@ -84,7 +103,9 @@ impl Block {
 
     /// Whether an instruction of kind `op` may go directly before the one at `index`.
     pub fn accepts(&self, op: Op, index: usize) -> bool {
-        let Some(next) = self.body.get(index) else { return false };
+        let Some(next) = self.body.get(index) else {
+            return false;
+        };
         let after_merge = index > 0 && self.body[index - 1].op.is_merge();
         !after_merge && (next.op == op || !matches!(next.op, Op::Variable | Op::Phi))
     }
@@ -109,7 +130,11 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn new(def: Instruction, params: Vec<Instruction>, blocks: impl IntoIterator<Item = Block>) -> Self {
+    pub fn new(
+        def: Instruction,
+        params: Vec<Instruction>,
+        blocks: impl IntoIterator<Item = Block>,
+    ) -> Self {
         Function {
             def,
             params,
@@ -121,7 +146,9 @@ impl Function {
 
     /// `%id = OpFunction %result None %signature`
     pub fn header(result: Id, id: Id, signature: Id) -> Instruction {
-        Instruction::value(Op::Function, result, id, []).with_literals([0]).with_ids([signature])
+        Instruction::value(Op::Function, result, id, [])
+            .with_literals([0])
+            .with_ids([signature])
     }
 
     pub fn id(&self) -> Id {
@@ -150,8 +177,14 @@ impl Function {
 
     /// Everything from `OpFunction` to `OpFunctionEnd`, labels included.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
-        let blocks = self.blocks().flat_map(|block| [&block.label].into_iter().chain(&block.body));
-        [&self.def].into_iter().chain(&self.params).chain(blocks).chain(&self.end)
+        let blocks = self
+            .blocks()
+            .flat_map(|block| [&block.label].into_iter().chain(&block.body));
+        [&self.def]
+            .into_iter()
+            .chain(&self.params)
+            .chain(blocks)
+            .chain(&self.end)
     }
 
     pub fn cfg(&self) -> &Cfg {

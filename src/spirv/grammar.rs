@@ -36,18 +36,30 @@ pub struct Signature {
 impl Signature {
     /// An unknown opcode has no type, result or slots.
     pub fn of(op: Op) -> Signature {
-        static TABLE: LazyLock<FxHashMap<u32, &[LogicalOperand]>> =
-            LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|it| (it.opcode as u32, it.operands)).collect());
+        static TABLE: LazyLock<FxHashMap<u32, &[LogicalOperand]>> = LazyLock::new(|| {
+            INSTRUCTION_TABLE
+                .iter()
+                .map(|it| (it.opcode as u32, it.operands))
+                .collect()
+        });
         let operands = TABLE.get(&op.0).copied().unwrap_or_default();
         let has = |kind| operands.iter().take(2).any(|operand| operand.kind == kind);
         let (has_type, has_result) = (has(OperandKind::IdResultType), has(OperandKind::IdResult));
-        let rest = operands.iter().skip(usize::from(has_type) + usize::from(has_result));
-        Signature { has_type, has_result, pending: rest.rev().cloned().collect() }
+        let rest = operands
+            .iter()
+            .skip(usize::from(has_type) + usize::from(has_result));
+        Signature {
+            has_type,
+            has_result,
+            pending: rest.rev().cloned().collect(),
+        }
     }
 
     /// Whether the instruction may end here.
     pub fn is_satisfied(&self) -> bool {
-        self.pending.iter().all(|operand| operand.quantifier != OperandQuantifier::One)
+        self.pending
+            .iter()
+            .all(|operand| operand.quantifier != OperandQuantifier::One)
     }
 
     /// The next operand's meaning. Follow each with a call of [`Signature::saw`].
@@ -57,7 +69,10 @@ impl Signature {
             self.pending.push(operand.clone());
         }
         let mut pair = |first, kind| {
-            self.pending.push(LogicalOperand { kind, quantifier: OperandQuantifier::One });
+            self.pending.push(LogicalOperand {
+                kind,
+                quantifier: OperandQuantifier::One,
+            });
             first
         };
         Some(match operand.kind {
@@ -78,21 +93,26 @@ impl Signature {
     pub fn saw(&mut self, slot: Slot, word: u32) {
         match slot {
             Slot::Opcode => self.pending = Signature::of(Op(word)).pending,
-            Slot::Enumerant(kind) => {
-                self.pending.extend(enumerants::parameters(kind, word).into_iter().rev())
-            }
+            Slot::Enumerant(kind) => self
+                .pending
+                .extend(enumerants::parameters(kind, word).into_iter().rev()),
             _ => {}
         }
     }
 
     /// Divides the first operand from `words`, which is not empty. Words beyond the grammar come
     /// one by one, with no slot.
-    pub fn split<'w>(&mut self, words: &mut &'w [u32], case_words: usize) -> (Option<Slot>, &'w [u32]) {
+    pub fn split<'w>(
+        &mut self,
+        words: &mut &'w [u32],
+        case_words: usize,
+    ) -> (Option<Slot>, &'w [u32]) {
         let slot = self.next_slot();
         let length = match slot {
-            Some(Slot::String) => {
-                words.iter().position(|word| word >> 24 == 0).map_or(words.len(), |at| at + 1)
-            }
+            Some(Slot::String) => words
+                .iter()
+                .position(|word| word >> 24 == 0)
+                .map_or(words.len(), |at| at + 1),
             Some(Slot::Constant) => words.len(),
             Some(Slot::Case) => case_words.min(words.len()),
             _ => 1,

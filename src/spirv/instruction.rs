@@ -48,7 +48,13 @@ impl Instruction {
     /// `%id = op %ty ids…`
     pub fn value(op: Op, ty: Id, id: Id, ids: impl IntoIterator<Item = Id>) -> Self {
         let operands = ids.into_iter().map(Operand::Id).collect();
-        Instruction { op, ty, id, operands, lines: None }
+        Instruction {
+            op,
+            ty,
+            id,
+            operands,
+            lines: None,
+        }
     }
 
     /// `%id = op ids…`, as for a type.
@@ -72,11 +78,17 @@ impl Instruction {
 
     /// An `OpPhi` of `(value, predecessor)` pairs.
     pub fn phi(ty: Id, id: Id, inputs: impl IntoIterator<Item = (Id, Id)>) -> Self {
-        Self::value(Op::Phi, ty, id, inputs.into_iter().flat_map(<[Id; 2]>::from))
+        Self::value(
+            Op::Phi,
+            ty,
+            id,
+            inputs.into_iter().flat_map(<[Id; 2]>::from),
+        )
     }
 
     pub fn with_literals(mut self, words: impl IntoIterator<Item = u32>) -> Self {
-        self.operands.extend(words.into_iter().map(Operand::Literal));
+        self.operands
+            .extend(words.into_iter().map(Operand::Literal));
         self
     }
 
@@ -102,7 +114,10 @@ impl Instruction {
 
     /// The operand at `index`; [`Id::NONE`] if it is absent or a literal.
     pub fn id_at(&self, index: usize) -> Id {
-        self.operands.get(index).and_then(|operand| operand.id()).unwrap_or_default()
+        self.operands
+            .get(index)
+            .and_then(|operand| operand.id())
+            .unwrap_or_default()
     }
 
     /// Replaces the operand at `index`, if there is one.

@@ -34,7 +34,10 @@ pub struct Site {
 impl Site {
     /// The place `count` instructions further on.
     pub fn plus(self, count: usize) -> Site {
-        Site { index: self.index + count, ..self }
+        Site {
+            index: self.index + count,
+            ..self
+        }
     }
 }
 
@@ -70,7 +73,11 @@ pub struct Module {
 impl Module {
     /// A module of SPIR-V 1.0 with no instructions yet.
     pub fn empty() -> Module {
-        Module { version: 0x1_0000, bound: 1, ..Module::default() }
+        Module {
+            version: 0x1_0000,
+            bound: 1,
+            ..Module::default()
+        }
     }
 
     /// `(major, minor)`
@@ -126,8 +133,13 @@ impl Module {
 
     /// The place of `id`'s definition, if it is in the body of a block.
     pub fn site(&self, id: Id) -> Option<Site> {
-        let Home::Body(block, at) = self.homes.get(id) else { return None };
-        self.def(id).map(|_| Site { block, index: at as usize })
+        let Home::Body(block, at) = self.homes.get(id) else {
+            return None;
+        };
+        self.def(id).map(|_| Site {
+            block,
+            index: at as usize,
+        })
     }
 
     pub fn function(&self, id: Id) -> Option<&Function> {
@@ -135,17 +147,22 @@ impl Module {
     }
 
     pub fn function_position(&self, id: Id) -> Option<usize> {
-        let Home::Function(at) = self.homes.get(id) else { return None };
+        let Home::Function(at) = self.homes.get(id) else {
+            return None;
+        };
         (self.functions.get(at as usize)?.id() == id).then_some(at as usize)
     }
 
     pub fn block(&self, id: Id) -> Option<&Block> {
-        self.block_position(id).map(|(function, at)| &*function.blocks[at])
+        self.block_position(id)
+            .map(|(function, at)| &*function.blocks[at])
     }
 
     /// A block's function, and its position in that function's layout.
     pub fn block_position(&self, id: Id) -> Option<(&Function, usize)> {
-        let Home::Block(function, at) = self.homes.get(id) else { return None };
+        let Home::Block(function, at) = self.homes.get(id) else {
+            return None;
+        };
         let function = self.function(function)?;
         (function.blocks.get(at as usize)?.id() == id).then_some((function, at as usize))
     }
@@ -173,32 +190,50 @@ impl Module {
     /// The places of all calls of `function`, in module order.
     pub fn calls_of(&self, function: Id) -> Vec<Site> {
         let sites = self.functions().flat_map(Function::sites);
-        let calls = sites.filter(|(_, inst)| inst.op == Op::FunctionCall && inst.id_at(0) == function);
+        let calls =
+            sites.filter(|(_, inst)| inst.op == Op::FunctionCall && inst.id_at(0) == function);
         calls.map(|(site, _)| site).collect()
     }
 
     /// Whether a result in a block is used in its function, or has a name or a decoration.
     pub fn is_mentioned(&self, result: Id) -> bool {
-        let code = self.function_of(result).into_iter().flat_map(Function::instructions);
-        self.is_decorated(result) || self.section(Section::Names).iter().chain(code).any(|it| it.uses(result))
+        let code = self
+            .function_of(result)
+            .into_iter()
+            .flat_map(Function::instructions);
+        self.is_decorated(result)
+            || self
+                .section(Section::Names)
+                .iter()
+                .chain(code)
+                .any(|it| it.uses(result))
     }
 
     pub fn is_entry_point(&self, function: Id) -> bool {
-        self.section(Section::EntryPoints).iter().any(|entry| entry.id_at(1) == function)
+        self.section(Section::EntryPoints)
+            .iter()
+            .any(|entry| entry.id_at(1) == function)
     }
 
     /// Whether the capability is declared, or implied by one that is.
     pub fn has_capability(&self, wanted: Capability) -> bool {
         fn implies(declared: Capability, wanted: Capability) -> bool {
             let implied = || rspirv::dr::Operand::Capability(declared).required_capabilities();
-            declared == wanted || implied().into_iter().any(|next| next != declared && implies(next, wanted))
+            declared == wanted
+                || implied()
+                    .into_iter()
+                    .any(|next| next != declared && implies(next, wanted))
         }
         let declared = self.section(Section::Capabilities).iter();
-        declared.filter_map(|inst| Capability::from_u32(inst.word(0))).any(|it| implies(it, wanted))
+        declared
+            .filter_map(|inst| Capability::from_u32(inst.word(0)))
+            .any(|it| implies(it, wanted))
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
-        self.section(Section::Extensions).iter().any(|inst| inst.string(0) == name)
+        self.section(Section::Extensions)
+            .iter()
+            .any(|inst| inst.string(0) == name)
     }
 }
 

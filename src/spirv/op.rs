@@ -1,6 +1,9 @@
 //! Opcodes and their classes.
 
-#![allow(non_upper_case_globals, reason = "opcodes keep the specification's spelling")]
+#![allow(
+    non_upper_case_globals,
+    reason = "opcodes keep the specification's spelling"
+)]
 
 use std::fmt;
 
@@ -29,7 +32,8 @@ impl Op {
     }
 
     pub fn is_terminator(self) -> bool {
-        self.known().is_some_and(rspirv::grammar::reflect::is_block_terminator)
+        self.known()
+            .is_some_and(rspirv::grammar::reflect::is_block_terminator)
     }
 
     pub fn is_return(self) -> bool {
@@ -68,7 +72,9 @@ impl Op {
             (Op::Phi, Op::Phi),
             (Op::CopyLogical, Op::PtrNotEqual),
         ];
-        RANGES.iter().any(|&(first, last)| (first..=last).contains(&self))
+        RANGES
+            .iter()
+            .any(|&(first, last)| (first..=last).contains(&self))
     }
 }
 

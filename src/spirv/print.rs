@@ -10,7 +10,9 @@ pub(super) const GLSL: &str = "GLSL.std.450";
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut result = Ok(());
-        self.for_each_written(|inst| result = result.and_then(|()| writeln!(f, "{}", self.print(inst))));
+        self.for_each_written(|inst| {
+            result = result.and_then(|()| writeln!(f, "{}", self.print(inst)))
+        });
         result
     }
 }
@@ -35,8 +37,11 @@ impl Module {
         mut visit: impl FnMut(Option<Slot>, &[u32]),
     ) -> Signature {
         let words: Vec<u32> = inst.words().collect();
-        let case_words =
-            if inst.op == Op::Switch { self.words_in_number(self.selector_type(inst)) } else { 1 };
+        let case_words = if inst.op == Op::Switch {
+            self.words_in_number(self.selector_type(inst))
+        } else {
+            1
+        };
         let (mut signature, mut rest) = (Signature::of(inst.op), &words[..]);
         while !rest.is_empty() {
             let (slot, operand) = signature.split(&mut rest, case_words);
@@ -59,7 +64,9 @@ impl Module {
             Slot::Constant => number(self.ty(inst.ty)?, words),
             Slot::Case => number(self.ty(self.selector_type(inst))?, words),
             Slot::Extended => {
-                let is_glsl = self.def(inst.id_at(0)).is_some_and(|import| import.string(0) == GLSL);
+                let is_glsl = self
+                    .def(inst.id_at(0))
+                    .is_some_and(|import| import.string(0) == GLSL);
                 let known = spirv::GlslStd450Op::from_u32(word).filter(|_| is_glsl);
                 Some(known.map_or_else(|| word.to_string(), |op| format!("{op:?}")))
             }
@@ -75,10 +82,15 @@ impl Module {
     /// The value of a floating-point constant, even one whose bits no decimal gives back.
     pub(super) fn float_value(&self, constant: &Instruction) -> Option<f64> {
         let (low, high) = (constant.word(0), constant.word(1));
-        match self.ty(constant.ty).filter(|_| matches!(constant.op, Op::Constant | Op::SpecConstant))? {
+        match self
+            .ty(constant.ty)
+            .filter(|_| matches!(constant.op, Op::Constant | Op::SpecConstant))?
+        {
             Type::Float { width: 16 } => Some(half(low)),
             Type::Float { width: 32 } => Some(f32::from_bits(low).into()),
-            Type::Float { width: 64 } => Some(f64::from_bits(u64::from(high) << 32 | u64::from(low))),
+            Type::Float { width: 64 } => {
+                Some(f64::from_bits(u64::from(high) << 32 | u64::from(low)))
+            }
             _ => None,
         }
     }
@@ -102,25 +114,45 @@ pub(super) fn push_raw(text: &mut String, words: &[u32]) {
 fn quote(words: &[u32]) -> Option<String> {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let (text, padding) = bytes.split_at(bytes.iter().position(|&byte| byte == 0)?);
-    let text = str::from_utf8(text).ok().filter(|_| padding.iter().all(|&byte| byte == 0))?;
-    let is_text = !text.contains(|c: char| c.is_ascii_control() && !matches!(c, '\n' | '\r' | '\t'));
+    let text = str::from_utf8(text)
+        .ok()
+        .filter(|_| padding.iter().all(|&byte| byte == 0))?;
+    let is_text =
+        !text.contains(|c: char| c.is_ascii_control() && !matches!(c, '\n' | '\r' | '\t'));
     is_text.then(|| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
 /// `None` where decimal would not give the same bits back.
 fn number(ty: Type, words: &[u32]) -> Option<String> {
-    let width = ty.width().filter(|it| (1..=64).contains(it) && it.div_ceil(32) as usize == words.len())?;
-    let bits = words.iter().rev().fold(0, |high: u64, &low| high << 32 | u64::from(low));
-    let (single, double, spare) = (f32::from_bits(bits as u32), f64::from_bits(bits), 64 - width);
+    let width = ty
+        .width()
+        .filter(|it| (1..=64).contains(it) && it.div_ceil(32) as usize == words.len())?;
+    let bits = words
+        .iter()
+        .rev()
+        .fold(0, |high: u64, &low| high << 32 | u64::from(low));
+    let (single, double, spare) = (
+        f32::from_bits(bits as u32),
+        f64::from_bits(bits),
+        64 - width,
+    );
     match ty {
         // An assembler fills the spare bits of a narrow integer's word with its sign.
         Type::Int { signed: true, .. } => {
-            let value = if words.len() == 1 { i64::from(bits as i32) } else { bits as i64 };
+            let value = if words.len() == 1 {
+                i64::from(bits as i32)
+            } else {
+                bits as i64
+            };
             (value << spare >> spare == value).then(|| value.to_string())
         }
         Type::Int { .. } => (bits.leading_zeros() >= spare).then(|| bits.to_string()),
-        Type::Float { width: 32 } if single.is_normal() || single == 0.0 => Some(format!("{single:?}")),
-        Type::Float { width: 64 } if double.is_normal() || double == 0.0 => Some(format!("{double:?}")),
+        Type::Float { width: 32 } if single.is_normal() || single == 0.0 => {
+            Some(format!("{single:?}"))
+        }
+        Type::Float { width: 64 } if double.is_normal() || double == 0.0 => {
+            Some(format!("{double:?}"))
+        }
         _ => None,
     }
 }

@@ -23,7 +23,11 @@ pub enum ModuleError {
     #[error("its id bound, {0}, is above the limit of {max}", max = Id::MAX_BOUND)]
     Bound(u32),
     #[error("the {op} at word {word} {problem}")]
-    Instruction { op: Op, word: usize, problem: &'static str },
+    Instruction {
+        op: Op,
+        word: usize,
+        problem: &'static str,
+    },
     #[error("block {block} names {target}, which is not a block of its function")]
     Target { block: Id, target: Id },
     #[error("{0} is nested deeper than the limit of {DEEPEST_NESTING} levels")]
@@ -44,18 +48,31 @@ impl Module {
             return Err(ModuleError::NotSpirv);
         }
         let (words, []) = bytes.as_chunks::<4>() else {
-            return Err(ModuleError::Truncated("its size is not a multiple of four bytes"));
+            return Err(ModuleError::Truncated(
+                "its size is not a multiple of four bytes",
+            ));
         };
         let little = bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes());
-        let decode = if little { u32::from_le_bytes } else { u32::from_be_bytes };
+        let decode = if little {
+            u32::from_le_bytes
+        } else {
+            u32::from_be_bytes
+        };
         Module::from_words(&words.iter().copied().map(decode).collect::<Vec<_>>())
     }
 
     pub fn from_words(words: &[u32]) -> Result<Module, ModuleError> {
-        let Some(&[_, version, generator, bound, schema]) = words.first_chunk::<HEADER_WORDS>() else {
+        let Some(&[_, version, generator, bound, schema]) = words.first_chunk::<HEADER_WORDS>()
+        else {
             return Err(ModuleError::Truncated("it ends inside the header"));
         };
-        let module = Module { version, generator, bound, schema, ..Module::default() };
+        let module = Module {
+            version,
+            generator,
+            bound,
+            schema,
+            ..Module::default()
+        };
         match module.version() {
             (1, 0..=6) if bound <= Id::MAX_BOUND => {}
             (1, 0..=6) => return Err(ModuleError::Bound(bound)),
@@ -70,7 +87,9 @@ impl Module {
             let whole = words
                 .get(word..word + length)
                 .ok_or(ModuleError::Truncated("it ends inside an instruction"))?;
-            let (_, operands) = whole.split_first().ok_or(malformed("has a length of zero"))?;
+            let (_, operands) = whole
+                .split_first()
+                .ok_or(malformed("has a length of zero"))?;
             let inst = reader.decode(op, operands).map_err(malformed)?;
             reader.place(inst).map_err(malformed)?;
             word += length;
@@ -96,7 +115,15 @@ struct Reader {
 impl Reader {
     fn new(module: Module) -> Reader {
         let (section, types) = (Section::Capabilities, IdTable::default());
-        Reader { module, section, function: None, block: None, lines: vec![], carried: None, types }
+        Reader {
+            module,
+            section,
+            function: None,
+            block: None,
+            lines: vec![],
+            carried: None,
+            types,
+        }
     }
 
     fn decode(&mut self, op: Op, mut words: &[u32]) -> Result<Instruction, &'static str> {
@@ -118,15 +145,24 @@ impl Reader {
             }
             self.types.set(inst.id, Some(inst.ty));
         }
-        let selector = words.first().filter(|_| op == Op::Switch).and_then(|&id| self.types.get(Id(id)));
+        let selector = words
+            .first()
+            .filter(|_| op == Op::Switch)
+            .and_then(|&id| self.types.get(Id(id)));
         let case_words = selector.map_or(1, |ty| self.module.words_in_number(ty));
         while !words.is_empty() {
             match signature.split(&mut words, case_words) {
                 (Some(Slot::Id), &[id]) => inst.operands.push(Operand::Id(Id(id))),
-                (_, literal) => inst.operands.extend(literal.iter().copied().map(Operand::Literal)),
+                (_, literal) => inst
+                    .operands
+                    .extend(literal.iter().copied().map(Operand::Literal)),
             }
         }
-        if signature.is_satisfied() { Ok(inst) } else { Err(TOO_SHORT) }
+        if signature.is_satisfied() {
+            Ok(inst)
+        } else {
+            Err(TOO_SHORT)
+        }
     }
 
     fn place(&mut self, mut inst: Instruction) -> Result<(), &'static str> {
@@ -140,7 +176,11 @@ impl Reader {
 
         if matches!(inst.op, Op::Label | Op::FunctionEnd) && self.block.is_some() {
             // Only an opcode that we do not know can have been the terminator.
-            if self.block.as_ref().is_some_and(|block| block.terminator().op.known().is_some()) {
+            if self
+                .block
+                .as_ref()
+                .is_some_and(|block| block.terminator().op.known().is_some())
+            {
                 return Err("follows a block that has no terminator");
             }
             self.end_block();
@@ -149,16 +189,26 @@ impl Reader {
             (None, _, Op::Function) => self.function = Some(Function::new(inst, vec![], [])),
             (None, _, _) => self.place_outside_functions(inst)?,
             (Some(_), _, Op::Function) => return Err("is inside another function"),
-            (Some(_), None, Op::Label) => self.block = Some(Block { label: inst, body: vec![] }),
+            (Some(_), None, Op::Label) => {
+                self.block = Some(Block {
+                    label: inst,
+                    body: vec![],
+                })
+            }
             (Some(function), None, Op::FunctionParameter) if function.blocks.is_empty() => {
                 function.params.push(inst)
             }
             (Some(function), None, Op::FunctionEnd) => {
                 function.end = vec![inst];
-                self.function.take().into_iter().for_each(|done| self.module.add_function(done));
+                self.function
+                    .take()
+                    .into_iter()
+                    .for_each(|done| self.module.add_function(done));
             }
             (Some(_), None, _) => return Err("is in a function but outside its blocks"),
-            (Some(_), Some(_), op) if op == Op::FunctionParameter || op.is_type() || op.is_constant() => {
+            (Some(_), Some(_), op)
+                if op == Op::FunctionParameter || op.is_type() || op.is_constant() =>
+            {
                 return Err("is inside a block");
             }
             (Some(_), Some(block), op) => {
@@ -179,13 +229,19 @@ impl Reader {
     }
 
     fn place_outside_functions(&mut self, inst: Instruction) -> Result<(), &'static str> {
-        if inst.op.is_terminator() || matches!(inst.op, Op::Label | Op::FunctionParameter | Op::FunctionEnd) {
+        if inst.op.is_terminator()
+            || matches!(inst.op, Op::Label | Op::FunctionParameter | Op::FunctionEnd)
+        {
             return Err("is outside any function");
         }
         match (section_of(inst.op), self.module.functions.last_mut()) {
             (None, Some(function)) => Rc::make_mut(function).end.push(inst),
             (section, _) => {
-                let by_default = if inst.id.is_some() { Section::Globals } else { self.section };
+                let by_default = if inst.id.is_some() {
+                    Section::Globals
+                } else {
+                    self.section
+                };
                 self.section = section.unwrap_or(by_default);
                 self.module.add(self.section, inst);
             }
@@ -200,9 +256,15 @@ impl Reader {
         for function in self.module.functions() {
             let labels: FxHashSet<Id> = function.blocks().map(Block::id).collect();
             for block in function.blocks() {
-                let mut named = block.successors().chain(block.merge_block()).chain(block.continue_target());
+                let mut named = block
+                    .successors()
+                    .chain(block.merge_block())
+                    .chain(block.continue_target());
                 if let Some(target) = named.find(|target| !labels.contains(target)) {
-                    return Err(ModuleError::Target { block: block.id(), target });
+                    return Err(ModuleError::Target {
+                        block: block.id(),
+                        target,
+                    });
                 }
             }
             limit_control_flow(function)?;
@@ -220,7 +282,10 @@ fn limit_control_flow(function: &Function) -> Result<(), ModuleError> {
     }
     let mut depths = IdTable::default();
     function.blocks().try_for_each(|block| {
-        let depth = function.cfg().enclosing_header(block.id()).map_or(0, |header| depths.get(header) + 1);
+        let depth = function
+            .cfg()
+            .enclosing_header(block.id())
+            .map_or(0, |header| depths.get(header) + 1);
         set_depth(&mut depths, block.id(), depth)
     })
 }
@@ -229,25 +294,37 @@ fn limit_control_flow(function: &Function) -> Result<(), ModuleError> {
 fn limit_types(module: &Module) -> Result<(), ModuleError> {
     let is_nesting = |op: Op| op.is_type() && op != Op::TypePointer;
     let mut depths = IdTable::default();
-    module.globals().iter().filter(|inst| is_nesting(inst.op)).try_for_each(|ty| {
-        let mut parts = ty.ids().filter(|&part| module.op(part).is_some_and(is_nesting));
-        let deepest = parts.try_fold(0, |deepest, part| match depths.get(part) {
-            0 => Err(ModuleError::EarlyUse(part)),
-            depth => Ok(depth.max(deepest)),
-        })?;
-        set_depth(&mut depths, ty.id, deepest + 1)
-    })
+    module
+        .globals()
+        .iter()
+        .filter(|inst| is_nesting(inst.op))
+        .try_for_each(|ty| {
+            let mut parts = ty
+                .ids()
+                .filter(|&part| module.op(part).is_some_and(is_nesting));
+            let deepest = parts.try_fold(0, |deepest, part| match depths.get(part) {
+                0 => Err(ModuleError::EarlyUse(part)),
+                depth => Ok(depth.max(deepest)),
+            })?;
+            set_depth(&mut depths, ty.id, deepest + 1)
+        })
 }
 
 fn set_depth(depths: &mut IdTable<u16>, id: Id, depth: u16) -> Result<(), ModuleError> {
     depths.set(id, depth);
-    if depth > DEEPEST_NESTING { Err(ModuleError::Nesting(id)) } else { Ok(()) }
+    if depth > DEEPEST_NESTING {
+        Err(ModuleError::Nesting(id))
+    } else {
+        Ok(())
+    }
 }
 
 impl Module {
     /// How many words a literal of this type takes.
     pub fn words_in_number(&self, ty: Id) -> usize {
-        self.ty(ty).and_then(|ty| ty.width()).map_or(1, |width| width.div_ceil(32).max(1) as usize)
+        self.ty(ty)
+            .and_then(|ty| ty.width())
+            .map_or(1, |width| width.div_ceil(32).max(1) as usize)
     }
 }
 

@@ -27,16 +27,33 @@ impl Type {
         Some(match inst.op {
             Op::TypeVoid => Type::Void,
             Op::TypeBool => Type::Bool,
-            Op::TypeInt => Type::Int { width: inst.word(0), signed: inst.word(1) != 0 },
+            Op::TypeInt => Type::Int {
+                width: inst.word(0),
+                signed: inst.word(1) != 0,
+            },
             // A second operand names an encoding other than IEEE 754.
-            Op::TypeFloat if inst.operands.len() == 1 => Type::Float { width: inst.word(0) },
-            Op::TypeVector => Type::Vector { component: first, count },
-            Op::TypeMatrix => Type::Matrix { column: first, count },
-            Op::TypeArray => Type::Array { element: first, length: inst.id_at(1) },
+            Op::TypeFloat if inst.operands.len() == 1 => Type::Float {
+                width: inst.word(0),
+            },
+            Op::TypeVector => Type::Vector {
+                component: first,
+                count,
+            },
+            Op::TypeMatrix => Type::Matrix {
+                column: first,
+                count,
+            },
+            Op::TypeArray => Type::Array {
+                element: first,
+                length: inst.id_at(1),
+            },
             Op::TypeRuntimeArray => Type::RuntimeArray { element: first },
             Op::TypeStruct => Type::Struct,
             Op::TypePointer => match StorageClass::from_u32(inst.word(0)) {
-                Some(class) => Type::Pointer { class, pointee: inst.id_at(1) },
+                Some(class) => Type::Pointer {
+                    class,
+                    pointee: inst.id_at(1),
+                },
                 None => Type::Other(inst.op),
             },
             Op::TypeFunction => Type::Function,
@@ -67,7 +84,10 @@ impl Type {
 
     /// A vector, matrix, struct or sized array.
     pub fn is_composite(self) -> bool {
-        matches!(self, Type::Vector { .. } | Type::Matrix { .. } | Type::Array { .. } | Type::Struct)
+        matches!(
+            self,
+            Type::Vector { .. } | Type::Matrix { .. } | Type::Array { .. } | Type::Struct
+        )
     }
 
     /// The bits in an integer or a float.
@@ -81,8 +101,12 @@ impl Type {
     /// The type of every part, for a vector, a matrix or an array of either sort.
     pub fn element(self) -> Option<Id> {
         match self {
-            Type::Vector { component: element, .. }
-            | Type::Matrix { column: element, .. }
+            Type::Vector {
+                component: element, ..
+            }
+            | Type::Matrix {
+                column: element, ..
+            }
             | Type::Array { element, .. }
             | Type::RuntimeArray { element } => Some(element),
             _ => None,
@@ -146,12 +170,15 @@ impl Module {
         if index >= self.part_count(ty)? {
             return None;
         }
-        self.ty(ty)?.element().or_else(|| Some(self.def(ty)?.id_at(index as usize)))
+        self.ty(ty)?
+            .element()
+            .or_else(|| Some(self.def(ty)?.id_at(index as usize)))
     }
 
     /// The type that `path` leads to from `ty`.
     pub fn type_at(&self, ty: Id, path: &[u32]) -> Option<Id> {
-        path.iter().try_fold(ty, |ty, &index| self.part_type(ty, index))
+        path.iter()
+            .try_fold(ty, |ty, &index| self.part_type(ty, index))
     }
 
     /// `ty` and the types of its parts at any depth, each once and after its own parts.
@@ -174,14 +201,20 @@ impl Module {
 
     /// Whether the types are the same, or integers or integer vectors that differ only in sign.
     pub fn equal_up_to_sign(&self, first: Id, second: Id) -> bool {
-        let shape = |ty| self.lanes(ty).filter(|(lane, _)| lane.is_int()).map(|(lane, n)| (lane.width(), n));
+        let shape = |ty| {
+            self.lanes(ty)
+                .filter(|(lane, _)| lane.is_int())
+                .map(|(lane, n)| (lane.width(), n))
+        };
         first == second || shape(first).is_some_and(|it| Some(it) == shape(second))
     }
 
     /// The first declaration of a type. Not for structs and functions, which `Type` does not spell out.
     pub fn find_type(&self, wanted: Type) -> Option<Id> {
         let mut declarations = self.globals().iter().filter(|inst| !inst.ty.is_some());
-        declarations.find(|inst| Type::decode(inst) == Some(wanted)).map(|inst| inst.id)
+        declarations
+            .find(|inst| Type::decode(inst) == Some(wanted))
+            .map(|inst| inst.id)
     }
 
     /// The first pointer type of this class to exactly `pointee`.

@@ -9,7 +9,12 @@ impl Instruction {
     pub fn encode(&self, words: &mut Vec<u32>) {
         let start = words.len();
         words.push(self.op.0);
-        words.extend([self.ty, self.id].into_iter().filter(|id| id.is_some()).map(|id| id.0));
+        words.extend(
+            [self.ty, self.id]
+                .into_iter()
+                .filter(|id| id.is_some())
+                .map(|id| id.0),
+        );
         words.extend(self.words());
         words[start] |= ((words.len() - start) as u32) << 16;
     }
@@ -18,11 +23,21 @@ impl Instruction {
 impl Module {
     /// Little-endian.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.to_words().into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened()
+        self.to_words()
+            .into_iter()
+            .map(u32::to_le_bytes)
+            .collect::<Vec<_>>()
+            .into_flattened()
     }
 
     pub fn to_words(&self) -> Vec<u32> {
-        let mut words = vec![spirv::MAGIC_NUMBER, self.version, self.generator, self.bound, self.schema];
+        let mut words = vec![
+            spirv::MAGIC_NUMBER,
+            self.version,
+            self.generator,
+            self.bound,
+            self.schema,
+        ];
         self.for_each_written(|inst| inst.encode(&mut words));
         words
     }
@@ -56,7 +71,8 @@ impl Module {
                 None if line.take().is_some() => visit(&no_line),
                 None => {}
             }
-            let is_decoration = !inst.id.is_some() && inst.op.known().is_some_and(spirv::Op::is_annotation);
+            let is_decoration =
+                !inst.id.is_some() && inst.op.known().is_some_and(spirv::Op::is_annotation);
             if !is_decoration || decorations.insert((inst.op, &inst.operands[..])) {
                 visit(inst);
             }
@@ -65,6 +81,9 @@ impl Module {
                 line = None;
             }
         });
-        self.last_lines.iter().filter(|&last| line != Some(last)).for_each(visit);
+        self.last_lines
+            .iter()
+            .filter(|&last| line != Some(last))
+            .for_each(visit);
     }
 }

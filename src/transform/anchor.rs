@@ -39,9 +39,15 @@ impl Kind {
             Kind::ReplaceConstantWithUniform(it) => {
                 On(&mut it.id_use_descriptor.as_mut()?.enclosing_instruction)
             }
-            Kind::ReplaceCopyMemoryWithLoadStore(it) => On(&mut it.copy_memory_instruction_descriptor),
-            Kind::ReplaceIdWithSynonym(it) => On(&mut it.id_use_descriptor.as_mut()?.enclosing_instruction),
-            Kind::ReplaceIrrelevantId(it) => On(&mut it.id_use_descriptor.as_mut()?.enclosing_instruction),
+            Kind::ReplaceCopyMemoryWithLoadStore(it) => {
+                On(&mut it.copy_memory_instruction_descriptor)
+            }
+            Kind::ReplaceIdWithSynonym(it) => {
+                On(&mut it.id_use_descriptor.as_mut()?.enclosing_instruction)
+            }
+            Kind::ReplaceIrrelevantId(it) => {
+                On(&mut it.id_use_descriptor.as_mut()?.enclosing_instruction)
+            }
             Kind::ReplaceLoadStoreWithCopyMemory(it) => On(&mut it.store_instruction_descriptor),
             Kind::SetMemoryOperandsMask(it) => On(&mut it.memory_access_instruction),
             Kind::SwapConditionalBranchOperands(it) => On(&mut it.instruction_descriptor),
@@ -64,11 +70,14 @@ impl Kind {
         let has_old_id = |inst: &Instruction| original.op(inst.id) == Some(inst.op);
         // A store has no id, so it is known by its pointer and value.
         let is_old = |inst: &Instruction| {
-            has_old_id(inst) || inst.op == Op::Store && original.instructions().any(|old| old == inst)
+            has_old_id(inst)
+                || inst.op == Op::Store && original.instructions().any(|old| old == inst)
         };
         let at = if may_move {
             let ending = block.ending().index.max(site.index);
-            (site.index..ending).find(|&at| is_old(&block.body[at])).unwrap_or(ending)
+            (site.index..ending)
+                .find(|&at| is_old(&block.body[at]))
+                .unwrap_or(ending)
         } else if named.id.is_some() {
             return None;
         } else {
@@ -77,7 +86,9 @@ impl Kind {
 
         let op = block.body[at].op;
         let base = block.body[..=at].iter().rposition(has_old_id);
-        let passed = block.body[base.unwrap_or(0)..at].iter().filter(|inst| inst.op == op);
+        let passed = block.body[base.unwrap_or(0)..at]
+            .iter()
+            .filter(|inst| inst.op == op);
         let descriptor = InstructionDescriptor {
             base_instruction_result_id: base.map_or(block.id(), |base| block.body[base].id).0,
             target_instruction_opcode: op.0,
@@ -115,8 +126,14 @@ mod tests {
         };
         let cx = case.applies(load("added", at("old", Op::CopyObject)));
         let moved = |before| Kind::from(load("next", before)).anchored_in(&case.before.module, &cx);
-        assert_eq!(moved(at("added", Op::Load)), Some(load("next", at("old", Op::CopyObject)).into()));
-        assert_eq!(moved(at("added", Op::Return)), Some(load("next", at("old", Op::Return)).into()));
+        assert_eq!(
+            moved(at("added", Op::Load)),
+            Some(load("next", at("old", Op::CopyObject)).into())
+        );
+        assert_eq!(
+            moved(at("added", Op::Return)),
+            Some(load("next", at("old", Op::Return)).into())
+        );
         assert_eq!(moved(at("old", Op::CopyObject)), None);
     }
 
@@ -127,16 +144,27 @@ mod tests {
                 "%entry = OpLabel\n%old = OpVariable %Function_int Function\nOpStore %old %int_1\n{added}\nOpStore %old %int_1\nOpReturn"
             )
         };
-        let (original, now) = (Case::new(&body("")), Case::new(&body("%added = OpLoad %int %old")));
+        let (original, now) = (
+            Case::new(&body("")),
+            Case::new(&body("%added = OpLoad %int %old")),
+        );
         let set = |memory_access_instruction| {
-            Kind::from(SetMask { memory_access_instruction, ..SetMask::default() })
+            Kind::from(SetMask {
+                memory_access_instruction,
+                ..SetMask::default()
+            })
         };
-        let second_store =
-            at("old", Op::Store).map(|it| InstructionDescriptor { num_opcodes_to_ignore: 1, ..it });
+        let second_store = at("old", Op::Store).map(|it| InstructionDescriptor {
+            num_opcodes_to_ignore: 1,
+            ..it
+        });
         assert_eq!(
             set(at("added", Op::Store)).anchored_in(&original.before.module, &now.before),
             Some(set(second_store))
         );
-        assert_eq!(set(at("added", Op::Load)).anchored_in(&original.before.module, &now.before), None);
+        assert_eq!(
+            set(at("added", Op::Load)).anchored_in(&original.before.module, &now.before),
+            None
+        );
     }
 }

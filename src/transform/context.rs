@@ -30,13 +30,21 @@ impl Context {
     /// An instruction with a result type, and that type. A function counts as its result type.
     pub fn value(&self, id: impl Into<Id>) -> Checked<(&Instruction, Type)> {
         let def = self.def(id)?;
-        Ok((def, self.module.ty(def.ty).or_blame(def.id, "is not a value")?))
+        Ok((
+            def,
+            self.module.ty(def.ty).or_blame(def.id, "is not a value")?,
+        ))
     }
 
     /// An instruction in a block, by its result id.
     pub fn local(&self, id: impl Into<Id>) -> Checked<(Site, &Instruction)> {
         let def = self.def(id)?;
-        Ok((self.module.site(def.id).or_blame(def.id, "is not computed in a block")?, def))
+        Ok((
+            self.module
+                .site(def.id)
+                .or_blame(def.id, "is not computed in a block")?,
+            def,
+        ))
     }
 
     pub fn ty(&self, id: impl Into<Id>) -> Checked<Type> {
@@ -57,7 +65,9 @@ impl Context {
     /// The function that a parameter, a block or a result in a block belongs to.
     pub fn function_of(&self, id: impl Into<Id>) -> Checked<&Function> {
         let id = self.def(id)?.id;
-        self.module.function_of(id).or_blame(id, "is not in a function")
+        self.module
+            .function_of(id)
+            .or_blame(id, "is not in a function")
     }
 
     /// The control flow of the function that `block` is in.
@@ -66,13 +76,21 @@ impl Context {
     }
 
     /// The instruction that a descriptor names.
-    pub fn locate(&self, descriptor: &Option<proto::InstructionDescriptor>) -> Checked<(Site, &Instruction)> {
+    pub fn locate(
+        &self,
+        descriptor: &Option<proto::InstructionDescriptor>,
+    ) -> Checked<(Site, &Instruction)> {
         let descriptor = descriptor.as_ref().or_refuse("it names no instruction")?;
         let base = self.def(descriptor.base_instruction_result_id)?.id;
-        let block = self.module.block_of(base).or_blame(base, "is not in a block")?;
+        let block = self
+            .module
+            .block_of(base)
+            .or_blame(base, "is not in a block")?;
         let start = self.module.site(base).map_or(0, |site| site.index);
         let wanted = Op(descriptor.target_instruction_opcode);
-        let mut matches = (start..).zip(&block.body[start..]).filter(|(_, inst)| inst.op == wanted);
+        let mut matches = (start..)
+            .zip(&block.body[start..])
+            .filter(|(_, inst)| inst.op == wanted);
         let found = matches.nth(descriptor.num_opcodes_to_ignore as usize);
         let (index, inst) = found.or_blame(base, "is not followed by the instruction named")?;
         Ok((block.site(index), inst))
@@ -102,7 +120,11 @@ impl Context {
     /// A value that a new instruction before `site` may use.
     pub fn available(&self, id: impl Into<Id>, site: Site) -> Checked<(&Instruction, Type)> {
         let (def, ty) = self.value(id)?;
-        require!(self.module.is_available_before(def.id, site), def.id, "is not available there");
+        require!(
+            self.module.is_available_before(def.id, site),
+            def.id,
+            "is not available there"
+        );
         Ok((def, ty))
     }
 
@@ -112,7 +134,9 @@ impl Context {
 
     /// Whether a copy of `value` may be recorded as its synonym.
     pub fn can_have_synonym(&self, value: Id) -> bool {
-        let (Some(op), Some(ty)) = (self.module.op(value), self.module.type_of(value)) else { return false };
+        let (Some(op), Some(ty)) = (self.module.op(value), self.module.type_of(value)) else {
+            return false;
+        };
         let is_invalid_pointer = ty.is_pointer() && matches!(op, Op::ConstantNull | Op::Undef);
         op != Op::SampledImage
             && ty != Type::Void

@@ -22,7 +22,10 @@ pub struct FreshIds<'c> {
 
 impl<'c> FreshIds<'c> {
     pub fn new(cx: &'c Context) -> Self {
-        FreshIds { cx, claimed: FxHashSet::default() }
+        FreshIds {
+            cx,
+            claimed: FxHashSet::default(),
+        }
     }
 
     pub fn claim(&mut self, id: impl Into<Id>) -> Checked<Id> {
@@ -34,7 +37,11 @@ impl<'c> FreshIds<'c> {
     /// As [`FreshIds::claim`], for an id that may go unused. spirv-fuzz lets one such id be zero.
     pub fn claim_spare(&mut self, id: impl Into<Id>) -> Checked<()> {
         let id = id.into();
-        if id == Id::NONE && self.claimed.insert(id) { Ok(()) } else { self.claim(id).map(drop) }
+        if id == Id::NONE && self.claimed.insert(id) {
+            Ok(())
+        } else {
+            self.claim(id).map(drop)
+        }
     }
 
     pub fn claim_all(&mut self, ids: impl IntoIterator<Item = impl Into<Id>>) -> Checked<()> {
@@ -48,7 +55,10 @@ pub struct IdMap(FxHashMap<Id, Id>);
 
 impl IdMap {
     pub fn new(pairs: &[UInt32Pair]) -> IdMap {
-        pairs.iter().map(|pair| (Id(pair.first), Id(pair.second))).collect()
+        pairs
+            .iter()
+            .map(|pair| (Id(pair.first), Id(pair.second)))
+            .collect()
     }
 
     pub fn get(&self, key: Id) -> Option<Id> {
@@ -67,7 +77,9 @@ impl IdMap {
 
     /// Only the entries for `keys`. A recorded map can hold others, whose ids were never checked.
     pub fn only(&self, keys: impl IntoIterator<Item = Id>) -> IdMap {
-        keys.into_iter().filter_map(|key| Some((key, self.get(key)?))).collect()
+        keys.into_iter()
+            .filter_map(|key| Some((key, self.get(key)?)))
+            .collect()
     }
 }
 
@@ -97,7 +109,10 @@ impl OverflowPool {
     pub fn fill(&mut self, map: &mut Vec<UInt32Pair>, keys: impl IntoIterator<Item = Id>) {
         for Id(first) in keys {
             if !map.iter().any(|pair| pair.first == first) {
-                map.push(UInt32Pair { first, second: self.draw() });
+                map.push(UInt32Pair {
+                    first,
+                    second: self.draw(),
+                });
             }
         }
     }

@@ -7,11 +7,17 @@ use super::prelude::*;
 /// Each finds the first declaration that is not irrelevant, unless it says otherwise.
 impl Context {
     fn constant_where(&self, op: Op, ty: Id, words: &[u32], irrelevant: bool) -> Option<Id> {
-        self.module.constants(op, ty, words).find(|&id| self.is_irrelevant(id) == irrelevant)
+        self.module
+            .constants(op, ty, words)
+            .find(|&id| self.is_irrelevant(id) == irrelevant)
     }
 
     pub fn bool_constant(&self, value: bool) -> Option<Id> {
-        let op = if value { Op::ConstantTrue } else { Op::ConstantFalse };
+        let op = if value {
+            Op::ConstantTrue
+        } else {
+            Op::ConstantFalse
+        };
         self.constant_where(op, self.module.find_type(Type::Bool)?, &[], false)
     }
 
@@ -50,7 +56,9 @@ impl Context {
                         (Op::Constant, vec![0; 1 + usize::from(width > 32)])
                     }
                     _ => {
-                        let count = module.part_count(ty).filter(|&count| count as usize <= LONGEST_LIST)?;
+                        let count = module
+                            .part_count(ty)
+                            .filter(|&count| count as usize <= LONGEST_LIST)?;
                         let parts = (0..count).map(|index| {
                             let [relevant, other] = *found.get(&module.part_type(ty, index)?)?;
                             other.filter(|_| irrelevant).or(relevant).map(|id| id.0)

@@ -69,8 +69,8 @@ mod prelude {
     pub(super) use crate::facts::Datum;
     pub(super) use crate::proto;
     pub(super) use crate::spirv::{
-        Block, Capability, Decoration, Function, Id, Instruction, Module, Op, Operand, Section, Site,
-        StorageClass, Type,
+        Block, Capability, Decoration, Function, Id, Instruction, Module, Op, Operand, Section,
+        Site, StorageClass, Type,
     };
 
     /// The most parts or indices that fit in any instruction beside its other operands. A kind

@@ -16,12 +16,18 @@ pub type Checked<T> = Result<T, Refusal>;
 impl Refusal {
     /// `text` is a whole clause: "the weights are both zero".
     pub fn new(text: &'static str) -> Refusal {
-        Refusal { subject: None, text }
+        Refusal {
+            subject: None,
+            text,
+        }
     }
 
     /// `text` follows the id: "is not a block".
     pub fn about(subject: impl Into<Id>, text: &'static str) -> Refusal {
-        Refusal { subject: Some(subject.into()), text }
+        Refusal {
+            subject: Some(subject.into()),
+            text,
+        }
     }
 }
 
@@ -38,10 +44,14 @@ impl fmt::Display for Refusal {
 /// `require!(ok, id, "is not …")`.
 macro_rules! require {
     ($condition:expr, $text:literal $(,)?) => {
-        let true = ($condition) else { return Err($crate::transform::Refusal::new($text)) };
+        let true = ($condition) else {
+            return Err($crate::transform::Refusal::new($text));
+        };
     };
     ($condition:expr, $subject:expr, $text:literal $(,)?) => {
-        let true = ($condition) else { return Err($crate::transform::Refusal::about($subject, $text)) };
+        let true = ($condition) else {
+            return Err($crate::transform::Refusal::about($subject, $text));
+        };
     };
 }
 pub(super) use require;

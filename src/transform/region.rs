@@ -21,10 +21,19 @@ impl Region {
         let (entry, exit) = (cx.block(entry)?.id(), cx.block(exit)?.id());
         let function = cx.function_of(entry)?;
         let cfg = function.cfg();
-        require!(cfg.dominates(entry, exit), entry, "does not dominate the region's exit");
-        require!(cfg.post_dominates(exit, entry), exit, "does not post-dominate the region's entry");
+        require!(
+            cfg.dominates(entry, exit),
+            entry,
+            "does not dominate the region's exit"
+        );
+        require!(
+            cfg.post_dominates(exit, entry),
+            exit,
+            "does not post-dominate the region's entry"
+        );
 
-        let is_inside = |&block: &Id| cfg.dominates(entry, block) && cfg.post_dominates(exit, block);
+        let is_inside =
+            |&block: &Id| cfg.dominates(entry, block) && cfg.post_dominates(exit, block);
         let blocks: Vec<Id> = function.blocks().map(Block::id).filter(is_inside).collect();
         let region = Region {
             function: function.id(),
@@ -37,7 +46,10 @@ impl Region {
             let inside = region.contains(block.id());
             let leaves = inside && !block.successors().all(|next| region.contains(next));
             require!(!leaves, block.id(), "branches out of the region");
-            let mut declared = block.merge_block().into_iter().chain(block.continue_target());
+            let mut declared = block
+                .merge_block()
+                .into_iter()
+                .chain(block.continue_target());
             require!(
                 declared.all(|it| region.contains(it) == inside),
                 block.id(),

@@ -37,18 +37,33 @@ impl Case {
 
     pub fn in_version(minor: u32, listing: &str) -> Case {
         let side = |dropped: char| {
-            let lines = listing.lines().map(str::trim).filter(|line| !line.starts_with(dropped));
-            let lines: Vec<_> = lines.map(|line| line.trim_start_matches(['+', '-', ' '])).collect();
+            let lines = listing
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.starts_with(dropped));
+            let lines: Vec<_> = lines
+                .map(|line| line.trim_start_matches(['+', '-', ' ']))
+                .collect();
             assemble(minor, &(preamble(listing) + &with_main(&lines)))
         };
         let overflow = OverflowPool::starting_at(9000);
-        Case { before: Context { module: side('+'), facts: Facts::default(), overflow }, after: side('-') }
+        Case {
+            before: Context {
+                module: side('+'),
+                facts: Facts::default(),
+                overflow,
+            },
+            after: side('-'),
+        }
     }
 
     /// Adds a fact, which must be accepted.
     #[track_caller]
     pub fn knowing(mut self, add: impl FnOnce(&mut Facts, &Module) -> bool) -> Case {
-        assert!(add(&mut self.before.facts, &self.before.module), "the fact does not fit");
+        assert!(
+            add(&mut self.before.facts, &self.before.module),
+            "the fact does not fit"
+        );
         self
     }
 
@@ -80,13 +95,23 @@ impl Case {
             Ok(completed) => completed,
             Err(refusal) => panic!("refused: {}", with_names(&refusal.to_string())),
         };
-        let (expected, actual) = (with_names(&self.after.to_string()), with_names(&cx.module.to_string()));
+        let (expected, actual) = (
+            with_names(&self.after.to_string()),
+            with_names(&cx.module.to_string()),
+        );
         let diff = similar::TextDiff::from_lines(&expected, &actual);
-        assert!(expected == actual, "\n{}", diff.unified_diff().header("expected", "actual"));
+        assert!(
+            expected == actual,
+            "\n{}",
+            diff.unified_diff().header("expected", "actual")
+        );
         assert_consistent(&cx.module);
         if let Some(completed) = completed {
             let mut again = self.before.clone();
-            assert!(completed.apply(&mut again) == Ok(None), "the completed message does not stand alone");
+            assert!(
+                completed.apply(&mut again) == Ok(None),
+                "the completed message does not stand alone"
+            );
             assert_eq!(again.module.to_words(), cx.module.to_words());
         }
         cx
@@ -95,7 +120,9 @@ impl Case {
     /// Asserts that the message is refused, for a reason that contains `reason`.
     #[track_caller]
     pub fn refuses(&self, message: impl Into<Kind>, reason: &str) {
-        let Err(refusal) = message.into().apply(&mut self.before.clone()) else { panic!("it applied") };
+        let Err(refusal) = message.into().apply(&mut self.before.clone()) else {
+            panic!("it applied")
+        };
         let actual = with_names(&refusal.to_string());
         assert!(actual.contains(reason), "refused because: {actual}");
     }
@@ -113,8 +140,15 @@ pub fn numbers(names: &str) -> Vec<u32> {
 
 /// An id map: `pairs("old:new x:y")`.
 pub fn pairs(entries: &str) -> Vec<proto::UInt32Pair> {
-    let split = entries.split_whitespace().map(|entry| entry.split_once(':').expect("a colon"));
-    split.map(|(first, second)| proto::UInt32Pair { first: id(first), second: id(second) }).collect()
+    let split = entries
+        .split_whitespace()
+        .map(|entry| entry.split_once(':').expect("a colon"));
+    split
+        .map(|(first, second)| proto::UInt32Pair {
+            first: id(first),
+            second: id(second),
+        })
+        .collect()
 }
 
 /// Describes the first `op` from `%base` on.
@@ -142,10 +176,16 @@ pub fn used(
 fn with_main(lines: &[&str]) -> String {
     const MAIN: &str = "%main = OpFunction %void None %void_fn\n";
     let starts_function = |line: &&str| line.contains("= OpFunction ");
-    let first_function = lines.iter().position(starts_function).unwrap_or(lines.len());
+    let first_function = lines
+        .iter()
+        .position(starts_function)
+        .unwrap_or(lines.len());
     let (head, functions) = lines.split_at(first_function);
-    let (globals, blocks) =
-        head.split_at(head.iter().position(|line| line.contains("OpLabel")).unwrap_or(head.len()));
+    let (globals, blocks) = head.split_at(
+        head.iter()
+            .position(|line| line.contains("OpLabel"))
+            .unwrap_or(head.len()),
+    );
     let main = match blocks {
         [] if functions.iter().any(|line| line.starts_with("%main =")) => String::new(),
         [] => format!("{MAIN}%main_entry = OpLabel\nOpReturn\nOpFunctionEnd"),
@@ -160,20 +200,27 @@ fn preamble(listing: &str) -> String {
         text += "OpEntryPoint Fragment %main \"main\"\nOpExecutionMode %main OriginUpperLeft\n";
     }
     let mut defined = names(r"%(\w+) +=", listing).into_iter().collect();
-    declare_mentioned(&format!("%void %void_fn {listing}"), &mut defined, &mut text);
+    declare_mentioned(
+        &format!("%void %void_fn {listing}"),
+        &mut defined,
+        &mut text,
+    );
     text
 }
 
 fn names(pattern: &str, text: &str) -> Vec<String> {
-    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+    Regex::new(pattern)
+        .unwrap()
+        .captures_iter(text)
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 fn declare_mentioned(mentions: &str, defined: &mut HashSet<String>, text: &mut String) {
-    for name in mentions
-        .split('%')
-        .skip(1)
-        .filter_map(|rest| rest.split(|c: char| c != '_' && !c.is_alphanumeric()).next())
-    {
+    for name in mentions.split('%').skip(1).filter_map(|rest| {
+        rest.split(|c: char| c != '_' && !c.is_alphanumeric())
+            .next()
+    }) {
         if let Some(declaration) = well_known(name).filter(|_| defined.insert(name.to_owned())) {
             declare_mentioned(&declaration, defined, text);
             *text += &format!("%{name} = {declaration}\n");
@@ -182,9 +229,18 @@ fn declare_mentioned(mentions: &str, defined: &mut HashSet<String>, text: &mut S
 }
 
 fn well_known(name: &str) -> Option<String> {
-    const CLASSES: [&str; 7] =
-        ["Function", "Private", "Workgroup", "Uniform", "StorageBuffer", "Input", "Output"];
-    let sized = name.strip_suffix(['2', '3', '4']).map(|stem| (stem, &name[stem.len()..]));
+    const CLASSES: [&str; 7] = [
+        "Function",
+        "Private",
+        "Workgroup",
+        "Uniform",
+        "StorageBuffer",
+        "Input",
+        "Output",
+    ];
+    let sized = name
+        .strip_suffix(['2', '3', '4'])
+        .map(|stem| (stem, &name[stem.len()..]));
     Some(match (name, name.split_once('_'), sized) {
         ("void", ..) => "OpTypeVoid".into(),
         ("void_fn", ..) => "OpTypeFunction %void".into(),

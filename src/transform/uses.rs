@@ -21,8 +21,15 @@ impl Context {
     pub fn locate_use(&self, descriptor: &Option<proto::IdUseDescriptor>) -> Checked<Use> {
         let descriptor = descriptor.as_ref().or_refuse("it names no use")?;
         let (site, inst) = self.locate(&descriptor.enclosing_instruction)?;
-        let (id, operand) = (Id(descriptor.id_of_interest), descriptor.in_operand_index as usize);
-        require!(id.is_some() && inst.id_at(operand) == id, id, "is not used there");
+        let (id, operand) = (
+            Id(descriptor.id_of_interest),
+            descriptor.in_operand_index as usize,
+        );
+        require!(
+            id.is_some() && inst.id_at(operand) == id,
+            id,
+            "is not used there"
+        );
         Ok(Use { id, site, operand })
     }
 
@@ -36,12 +43,21 @@ impl Context {
                 id,
                 "is an irrelevant index, and another could be out of bounds"
             );
-            let indexed = indexed_type(module, user, operand).or_refuse("the access chain is malformed")?;
-            require!(indexed != Type::Struct, id, "selects a struct member, so it must stay a constant");
+            let indexed =
+                indexed_type(module, user, operand).or_refuse("the access chain is malformed")?;
+            require!(
+                indexed != Type::Struct,
+                id,
+                "selects a struct member, so it must stay a constant"
+            );
         }
         if user.op == Op::FunctionCall && operand > 0 {
             let is_pointer = module.type_of(id).is_some_and(Type::is_pointer);
-            require!(!is_pointer, id, "is a pointer argument, so it must stay a variable or a parameter");
+            require!(
+                !is_pointer,
+                id,
+                "is a pointer argument, so it must stay a variable or a parameter"
+            );
         }
         let must_be_constant = match user.op {
             Op::ImageTexelPointer => operand == 2,
@@ -49,7 +65,11 @@ impl Context {
             op => is_scope_or_semantics(op, operand) && module.has_capability(Capability::Shader),
         };
         require!(!must_be_constant, id, "must stay a constant there");
-        require!(module.is_available_at_use(new, site, operand), new, "is not available there");
+        require!(
+            module.is_available_at_use(new, site, operand),
+            new,
+            "is not available there"
+        );
         Ok(())
     }
 
@@ -78,9 +98,13 @@ fn is_scope_or_semantics(op: Op, operand: usize) -> bool {
 
 fn ignores_sign(op: Op, operand: usize) -> bool {
     match op {
-        Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => true,
+        Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => {
+            true
+        }
         Op::AccessChain => operand > 0,
-        Op::AtomicFAddEXT | Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => (1..=2).contains(&operand),
+        Op::AtomicFAddEXT | Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => {
+            (1..=2).contains(&operand)
+        }
         _ => {
             (Op::IEqual..=Op::SLessThanEqual).contains(&op)
                 || (Op::ShiftRightLogical..=Op::BitwiseAnd).contains(&op)

@@ -12,7 +12,8 @@ use crate::judge::{Digest, Ending, Test};
 use crate::recording::{InputError, Inputs, Opened};
 use crate::report;
 use crate::shrink::{
-    self, Deep, EarlierResults, Interrupt, Observer, SUMMARY, Settings, ShrinkError, Status, Summary,
+    self, Deep, EarlierResults, Interrupt, Observer, SUMMARY, Settings, ShrinkError, Status,
+    Summary,
 };
 
 const RECORD: &str = "case.json";
@@ -52,12 +53,21 @@ impl Case {
     pub fn new(sequence: &Path, root: &Path, output: &Path) -> Case {
         let relative = sequence.strip_prefix(root).unwrap_or(sequence);
         // A recording that has changed is a new case, and leaves the old one's results alone.
-        let contents = open(sequence).map(|opened| opened.recording.to_bundle()).unwrap_or_default();
+        let contents = open(sequence)
+            .map(|opened| opened.recording.to_bundle())
+            .unwrap_or_default();
         let digest = Digest::of(&[relative.as_os_str().as_encoded_bytes(), &contents].concat());
-        let place =
-            format!("{CASES}/{}", shrink::slug(&relative.with_extension("").to_string_lossy(), &digest));
+        let place = format!(
+            "{CASES}/{}",
+            shrink::slug(&relative.with_extension("").to_string_lossy(), &digest)
+        );
         let name = relative.display().to_string();
-        Case { name, folder: output.join(&place), place, sequence: sequence.to_owned() }
+        Case {
+            name,
+            folder: output.join(&place),
+            place,
+            sequence: sequence.to_owned(),
+        }
     }
 
     /// `None` if it is missing or damaged, and the case still to do.
@@ -70,8 +80,15 @@ impl Case {
         // Not from the record, which a killed run has not written.
         match read_json::<Summary>(&self.folder.join(SUMMARY)).and_then(|summary| summary.minimal) {
             Some(made) if deep.is_none_or(|deep| deep.keep_interface != made.keeps_interface) => {
-                let flags = if made.keeps_interface { "--deep --keep-interface" } else { "--deep" };
-                Err(TriageError::OtherDepth { path: self.folder.clone(), flags })
+                let flags = if made.keeps_interface {
+                    "--deep --keep-interface"
+                } else {
+                    "--deep"
+                };
+                Err(TriageError::OtherDepth {
+                    path: self.folder.clone(),
+                    flags,
+                })
             }
             _ => Ok(()),
         }
@@ -81,8 +98,11 @@ impl Case {
     pub fn is_settled(&self, Settings { test, deep, .. }: &Settings) -> bool {
         self.record().is_some_and(|record| match record.fate {
             Fate::Shrunk(summary) => {
-                let is_deep_enough =
-                    |deep: Deep| summary.minimal.is_some_and(|it| it.keeps_interface == deep.keep_interface);
+                let is_deep_enough = |deep: Deep| {
+                    summary
+                        .minimal
+                        .is_some_and(|it| it.keeps_interface == deep.keep_interface)
+                };
                 summary.status == Status::Minimal
                     && deep.is_none_or(is_deep_enough)
                     && self.folder.join(report::PAGE).exists()
@@ -107,38 +127,50 @@ impl Case {
     ) -> Option<Fate> {
         let opened = match open(&self.sequence) {
             Ok(opened) => opened,
-            Err(error) => return Some(Fate::Failed { error: error.to_string() }),
+            Err(error) => {
+                return Some(Fate::Failed {
+                    error: error.to_string(),
+                });
+            }
         };
-        opened.warnings.iter().for_each(|warning| observer.warn(warning));
+        opened
+            .warnings
+            .iter()
+            .for_each(|warning| observer.warn(warning));
         let settings = Settings {
             output: self.folder.clone(),
             earlier_results: EarlierResults::Resume,
             ..settings.clone()
         };
-        Some(match shrink::shrink(&opened, &settings, interrupt, observer) {
-            Ok(outcome) => {
-                report::write(&outcome, &settings, interrupt, observer);
-                Fate::Shrunk(Box::new(outcome.summary))
-            }
-            Err(ShrinkError::NotInteresting { ending: Ending::TimedOut, .. })
-                if !settings.test.matchers.hang =>
-            {
-                Fate::TimedOut { seconds: first_limit(&settings.test) }
-            }
-            Err(ShrinkError::NotInteresting { ending, .. }) => {
-                Fate::NotInteresting { ending: ending.to_string() }
-            }
-            Err(ShrinkError::Interrupted) => return None,
-            Err(ShrinkError::Behind(_)) => {
-                observer.warn("stopped before improving on its earlier result, which stays");
-                return None;
-            }
-            Err(ShrinkError::InUse(_)) => {
-                observer.warn("another run is at work on it");
-                return None;
-            }
-            Err(error) => Fate::Failed { error: error.to_string() },
-        })
+        Some(
+            match shrink::shrink(&opened, &settings, interrupt, observer) {
+                Ok(outcome) => {
+                    report::write(&outcome, &settings, interrupt, observer);
+                    Fate::Shrunk(Box::new(outcome.summary))
+                }
+                Err(ShrinkError::NotInteresting {
+                    ending: Ending::TimedOut,
+                    ..
+                }) if !settings.test.matchers.hang => Fate::TimedOut {
+                    seconds: first_limit(&settings.test),
+                },
+                Err(ShrinkError::NotInteresting { ending, .. }) => Fate::NotInteresting {
+                    ending: ending.to_string(),
+                },
+                Err(ShrinkError::Interrupted) => return None,
+                Err(ShrinkError::Behind(_)) => {
+                    observer.warn("stopped before improving on its earlier result, which stays");
+                    return None;
+                }
+                Err(ShrinkError::InUse(_)) => {
+                    observer.warn("another run is at work on it");
+                    return None;
+                }
+                Err(error) => Fate::Failed {
+                    error: error.to_string(),
+                },
+            },
+        )
     }
 
     pub fn save(&self, record: &Record) -> Result<(), ShrinkError> {
@@ -165,10 +197,17 @@ impl Fate {
 /// How many shrunk cases in the output directory are not among `cases`.
 pub fn count_strays(cases: &[Case], output: &Path) -> usize {
     let known: HashSet<&PathBuf> = cases.iter().map(|case| &case.folder).collect();
-    let folders = fs::read_dir(output.join(CASES)).into_iter().flatten().flatten().map(|entry| entry.path());
-    let records =
-        folders.filter(|it| !known.contains(it)).filter_map(|it| read_json::<Record>(&it.join(RECORD)));
-    records.filter(|record| matches!(record.fate, Fate::Shrunk(_))).count()
+    let folders = fs::read_dir(output.join(CASES))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let records = folders
+        .filter(|it| !known.contains(it))
+        .filter_map(|it| read_json::<Record>(&it.join(RECORD)));
+    records
+        .filter(|record| matches!(record.fate, Fate::Shrunk(_)))
+        .count()
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
@@ -176,9 +215,17 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
 }
 
 fn open(sequence: &Path) -> Result<Opened, InputError> {
-    Inputs { sequence, shader: None, facts: None }.open()
+    Inputs {
+        sequence,
+        shader: None,
+        facts: None,
+    }
+    .open()
 }
 
 fn first_limit(test: &Test) -> f64 {
-    test.timeout.or(test.first_timeout).unwrap_or_default().as_secs_f64()
+    test.timeout
+        .or(test.first_timeout)
+        .unwrap_or_default()
+        .as_secs_f64()
 }

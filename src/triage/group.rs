@@ -57,15 +57,30 @@ pub fn group(mut reproducers: Vec<Reproducer>) -> Vec<Group> {
     reproducers.sort_by_key(|it| (it.instructions, it.transformations));
     let mut by_signature: BTreeMap<_, BTreeMap<BTreeSet<String>, Vec<_>>> = BTreeMap::new();
     for case in reproducers {
-        let kinds = case.kinds.iter().filter(|kind| !only_enables(kind)).cloned().collect();
-        by_signature.entry(case.signature.clone()).or_default().entry(kinds).or_default().push(case);
+        let kinds = case
+            .kinds
+            .iter()
+            .filter(|kind| !only_enables(kind))
+            .cloned()
+            .collect();
+        by_signature
+            .entry(case.signature.clone())
+            .or_default()
+            .entry(kinds)
+            .or_default()
+            .push(case);
     }
     let mut by_signature = Vec::from_iter(by_signature);
-    by_signature.sort_by_key(|(_, by_kinds)| Reverse(by_kinds.values().map(Vec::len).sum::<usize>()));
+    by_signature
+        .sort_by_key(|(_, by_kinds)| Reverse(by_kinds.values().map(Vec::len).sum::<usize>()));
     let groups = by_signature.into_iter().flat_map(|(signature, by_kinds)| {
         let mut by_kinds = Vec::from_iter(by_kinds);
         by_kinds.sort_by_key(|(_, cases)| (Reverse(cases.len()), cases[0].instructions));
-        by_kinds.into_iter().map(move |(kinds, cases)| Group { signature: signature.clone(), kinds, cases })
+        by_kinds.into_iter().map(move |(kinds, cases)| Group {
+            signature: signature.clone(),
+            kinds,
+            cases,
+        })
     });
     groups.collect()
 }
@@ -94,7 +109,12 @@ mod tests {
         let groups = group(vec![
             case("other-crash", Some("SIGABRT"), 10, "add_dead_break"),
             case("other-kind", Some("SIGSEGV"), 20, "add_dead_break store"),
-            case("large", Some("SIGSEGV"), 90, "add_type_boolean add_constant_boolean add_dead_break"),
+            case(
+                "large",
+                Some("SIGSEGV"),
+                90,
+                "add_type_boolean add_constant_boolean add_dead_break",
+            ),
             case(
                 "small",
                 Some("SIGSEGV"),
@@ -103,9 +123,19 @@ mod tests {
             ),
             case("unsigned", None, 30, "add_dead_break"),
         ]);
-        let names: Vec<Vec<&str>> =
-            groups.iter().map(|group| group.cases.iter().map(|it| &*it.name).collect()).collect();
-        assert_eq!(names, [&["small", "large"][..], &["other-kind"], &["unsigned"], &["other-crash"]]);
+        let names: Vec<Vec<&str>> = groups
+            .iter()
+            .map(|group| group.cases.iter().map(|it| &*it.name).collect())
+            .collect();
+        assert_eq!(
+            names,
+            [
+                &["small", "large"][..],
+                &["other-kind"],
+                &["unsigned"],
+                &["other-crash"]
+            ]
+        );
         assert_eq!(groups[0].kinds, ["add_dead_break".to_owned()].into());
     }
 }

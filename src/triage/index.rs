@@ -71,27 +71,44 @@ impl Index {
         let (fingerprint, mut reproducers, mut others) = (test.fingerprint(), vec![], vec![]);
         for case in cases {
             let name = case.name.clone();
-            match case.record().filter(|record| record.test == fingerprint).map(|record| record.fate) {
+            match case
+                .record()
+                .filter(|record| record.test == fingerprint)
+                .map(|record| record.fate)
+            {
                 None => index.unfinished.push(name),
                 Some(Fate::Shrunk(summary)) => {
-                    index.unfinished.extend((summary.status != Status::Minimal).then_some(name));
+                    index
+                        .unfinished
+                        .extend((summary.status != Status::Minimal).then_some(name));
                     reproducers.push(reproducer(case, &summary));
                     others.extend(summary.other_bugs.into_iter().map(|it| OtherBug {
                         signature: it.signature,
                         bundle: format!("{}/{}", case.place, it.bundle),
                     }));
                 }
-                Some(Fate::NotInteresting { ending }) => {
-                    index.not_interesting.push(Aside { name, reason: ending })
-                }
-                Some(fate) => index.failed.extend(fate.trouble().map(|reason| Aside { name, reason })),
+                Some(Fate::NotInteresting { ending }) => index.not_interesting.push(Aside {
+                    name,
+                    reason: ending,
+                }),
+                Some(fate) => index
+                    .failed
+                    .extend(fate.trouble().map(|reason| Aside { name, reason })),
             }
         }
         index.groups = group(reproducers);
-        others.retain(|other| index.groups.iter().all(|it| it.signature.as_ref() != Some(&other.signature)));
+        others.retain(|other| {
+            index
+                .groups
+                .iter()
+                .all(|it| it.signature.as_ref() != Some(&other.signature))
+        });
         others.sort_by(|a, b| a.signature.cmp(&b.signature));
         others.dedup_by(|a, b| a.signature == b.signature);
-        Index { other_bugs: others, ..index }
+        Index {
+            other_bugs: others,
+            ..index
+        }
     }
 }
 
@@ -99,13 +116,23 @@ fn reproducer(case: &Case, summary: &Summary) -> Reproducer {
     Reproducer {
         name: case.name.clone(),
         folder: case.place.clone(),
-        shader: if summary.minimal.is_some() { MINIMAL_SHADER } else { REDUCED_SHADER },
-        instructions: summary.minimal.map_or(summary.instructions.reduced, |it| it.instructions),
+        shader: if summary.minimal.is_some() {
+            MINIMAL_SHADER
+        } else {
+            REDUCED_SHADER
+        },
+        instructions: summary
+            .minimal
+            .map_or(summary.instructions.reduced, |it| it.instructions),
         transformations: summary.transformations.remaining,
         recorded: summary.transformations.recorded,
         status: summary.status,
         confirmed: summary.confirmed,
         signature: summary.signature.clone(),
-        kinds: summary.remaining.iter().map(|step| step.kind.clone()).collect(),
+        kinds: summary
+            .remaining
+            .iter()
+            .map(|step| step.kind.clone())
+            .collect(),
     }
 }

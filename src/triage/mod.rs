@@ -43,21 +43,39 @@ pub fn triage(
     let replace = settings.earlier_results == EarlierResults::Replace;
 
     let found = find::recordings(folder, output, observer)?;
-    let cases: Vec<Case> = found.iter().map(|sequence| Case::new(sequence, folder, output)).collect();
-    let mine = cases.iter().enumerate().filter(|(at, _)| shard.is_none_or(|shard| shard.holds(*at)));
+    let cases: Vec<Case> = found
+        .iter()
+        .map(|sequence| Case::new(sequence, folder, output))
+        .collect();
+    let mine = cases
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| shard.is_none_or(|shard| shard.holds(*at)));
     let mine: Vec<&Case> = mine.map(|(_, case)| case).collect();
     let of_other_test = |case: &&Case| case.record().filter(|record| record.test != test);
     // A failure is no result: the test may have been broken, and mended since.
-    if !replace && mine.iter().filter_map(of_other_test).any(|record| record.fate.trouble().is_none()) {
+    if !replace
+        && mine
+            .iter()
+            .filter_map(of_other_test)
+            .any(|record| record.fate.trouble().is_none())
+    {
         return Err(TriageError::OtherTest(output.clone()));
     }
     refuse_foreign_index(&settings)?;
     fs::create_dir_all(output.join(CASES)).map_err(ShrinkError::writing(output))?;
     // All at once, so that a later run can go on from an interrupted one.
-    mine.iter().filter(|case| replace || of_other_test(case).is_some()).for_each(|case| case.forget());
+    mine.iter()
+        .filter(|case| replace || of_other_test(case).is_some())
+        .for_each(|case| case.forget());
 
-    let left: Vec<&Case> = mine.iter().copied().filter(|case| !case.is_settled(&settings)).collect();
-    left.iter().try_for_each(|case| case.check_depth(settings.deep))?;
+    let left: Vec<&Case> = mine
+        .iter()
+        .copied()
+        .filter(|case| !case.is_settled(&settings))
+        .collect();
+    left.iter()
+        .try_for_each(|case| case.check_depth(settings.deep))?;
     let strays = case::count_strays(&cases, output);
     if strays > 0 {
         observer.warn(&format!(
@@ -67,16 +85,32 @@ pub fn triage(
             folder.display()
         ));
     }
-    let share = shard.map(|shard| format!(", {} in shard {shard}", mine.len())).unwrap_or_default();
-    observer.note(&format!("{}: {} found{share}, {} to do", folder.display(), cases.len(), left.len()));
+    let share = shard
+        .map(|shard| format!(", {} in shard {shard}", mine.len()))
+        .unwrap_or_default();
+    observer.note(&format!(
+        "{}: {} found{share}, {} to do",
+        folder.display(),
+        cases.len(),
+        left.len()
+    ));
     workers::run(&left, &settings, interrupt, observer);
     Ok(Index::write(&cases, &settings)?)
 }
 
 /// Fails if the index would replace a page that no triage wrote, unless the settings say to replace results.
-pub fn refuse_foreign_index(Settings { output, earlier_results, .. }: &Settings) -> Result<(), TriageError> {
+pub fn refuse_foreign_index(
+    Settings {
+        output,
+        earlier_results,
+        ..
+    }: &Settings,
+) -> Result<(), TriageError> {
     let page = output.join(INDEX_PAGE);
-    if *earlier_results != EarlierResults::Replace && page.exists() && !output.join(INDEX_DATA).exists() {
+    if *earlier_results != EarlierResults::Replace
+        && page.exists()
+        && !output.join(INDEX_DATA).exists()
+    {
         return Err(TriageError::ForeignIndex(page));
     }
     Ok(())

@@ -21,9 +21,16 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Shard, Self::Err> {
-        let parse =
-            |(number, of): (&str, &str)| Some(Shard { number: number.parse().ok()?, of: of.parse().ok()? });
-        let shard = text.split_once('/').and_then(parse).filter(|it| (1..=it.of).contains(&it.number));
+        let parse = |(number, of): (&str, &str)| {
+            Some(Shard {
+                number: number.parse().ok()?,
+                of: of.parse().ok()?,
+            })
+        };
+        let shard = text
+            .split_once('/')
+            .and_then(parse)
+            .filter(|it| (1..=it.of).contains(&it.number));
         shard.ok_or("expected I/N with I from 1 to N, such as 2/8")
     }
 }

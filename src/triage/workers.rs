@@ -48,7 +48,10 @@ impl Observer for Relay<'_> {
 pub fn run(cases: &[&Case], settings: &Settings, interrupt: &Interrupt, observer: &dyn Observer) {
     // Jobs go to separate cases first: within one shrink, some of them are spent on guesses.
     let workers = settings.jobs.min(cases.len());
-    let settings = &Settings { jobs: settings.jobs / workers.max(1), ..settings.clone() };
+    let settings = &Settings {
+        jobs: settings.jobs / workers.max(1),
+        ..settings.clone()
+    };
     let (next, (events, inbox)) = (&AtomicUsize::new(0), channel());
     thread::scope(|scope| {
         for events in vec![events; workers] {
@@ -56,7 +59,10 @@ pub fn run(cases: &[&Case], settings: &Settings, interrupt: &Interrupt, observer
                 while interrupt.signal().is_none()
                     && let Some(case) = cases.get(next.fetch_add(1, Ordering::Relaxed))
                 {
-                    let relay = Relay { case: &case.name, events: events.clone() };
+                    let relay = Relay {
+                        case: &case.name,
+                        events: events.clone(),
+                    };
                     relay.send(Event::Ended(settle(case, settings, interrupt, &relay)));
                 }
             });
@@ -66,10 +72,18 @@ pub fn run(cases: &[&Case], settings: &Settings, interrupt: &Interrupt, observer
 }
 
 fn settle(case: &Case, settings: &Settings, interrupt: &Interrupt, relay: &Relay) -> Option<Fate> {
-    let (test, crashed) =
-        (settings.test.fingerprint(), "spirv-shrink itself failed on it. Please report that");
-    let fate = catch_unwind(AssertUnwindSafe(|| case.attempt(settings, interrupt, relay)))
-        .unwrap_or_else(|_| Some(Fate::Failed { error: crashed.into() }))?;
+    let (test, crashed) = (
+        settings.test.fingerprint(),
+        "spirv-shrink itself failed on it. Please report that",
+    );
+    let fate = catch_unwind(AssertUnwindSafe(|| {
+        case.attempt(settings, interrupt, relay)
+    }))
+    .unwrap_or_else(|_| {
+        Some(Fate::Failed {
+            error: crashed.into(),
+        })
+    })?;
     let record = Record { test, fate };
     if let Err(error) = case.save(&record) {
         relay.warn(&error.to_string());
@@ -77,7 +91,11 @@ fn settle(case: &Case, settings: &Settings, interrupt: &Interrupt, relay: &Relay
     Some(record.fate)
 }
 
-fn announce<'c>(events: impl IntoIterator<Item = (&'c str, Event)>, total: usize, observer: &dyn Observer) {
+fn announce<'c>(
+    events: impl IntoIterator<Item = (&'c str, Event)>,
+    total: usize,
+    observer: &dyn Observer,
+) {
     let (mut running, mut ended, mut spoke) = (BTreeMap::new(), 0, Instant::now());
     for (case, event) in events {
         match event {
@@ -86,12 +104,25 @@ fn announce<'c>(events: impl IntoIterator<Item = (&'c str, Event)>, total: usize
             Event::Ended(fate) => {
                 running.remove(case);
                 (ended, spoke) = (ended + 1, Instant::now());
-                fate.inspect(|fate| observer.note(&format!("[{ended}/{total}] {case}: {}", describe(fate))));
+                fate.inspect(|fate| {
+                    observer.note(&format!("[{ended}/{total}] {case}: {}", describe(fate)))
+                });
             }
         }
         if spoke.elapsed() > HEARTBEAT {
-            for (case, Progress { phase, transformations, tests, .. }) in &running {
-                observer.note(&format!("{case}: {phase}, {transformations} left after {tests} test runs"));
+            for (
+                case,
+                Progress {
+                    phase,
+                    transformations,
+                    tests,
+                    ..
+                },
+            ) in &running
+            {
+                observer.note(&format!(
+                    "{case}: {phase}, {transformations} left after {tests} test runs"
+                ));
             }
             spoke = Instant::now();
         }
@@ -104,8 +135,16 @@ fn describe(fate: &Fate) -> String {
             "shrunk from {} to {}{}{}",
             summary.transformations.recorded,
             summary.transformations.remaining,
-            if summary.status == Status::Minimal { "" } else { " so far" },
-            summary.signature.as_ref().map(|signature| format!(": {signature}")).unwrap_or_default()
+            if summary.status == Status::Minimal {
+                ""
+            } else {
+                " so far"
+            },
+            summary
+                .signature
+                .as_ref()
+                .map(|signature| format!(": {signature}"))
+                .unwrap_or_default()
         ),
         Fate::NotInteresting { ending } => format!("not interesting ({ending})"),
         _ => format!("failed: {}", fate.trouble().unwrap_or_default()),

@@ -6,7 +6,9 @@ use std::{env, fs};
 use regex::bytes::Regex;
 
 use super::error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS};
-use crate::judge::{CommandLine, Ending, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Run, Scratch, Test};
+use crate::judge::{
+    CommandLine, Ending, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Run, Scratch, Test,
+};
 use crate::recording::Recording;
 
 pub const SUBCOMMAND: &str = "vulkan";
@@ -37,7 +39,10 @@ impl Bug {
     /// Completes the matchers that the user gave.
     pub fn matchers(self, given: Matchers) -> Matchers {
         match self {
-            Bug::Crash => Matchers { crash: given.crash || !given.hang, ..given },
+            Bug::Crash => Matchers {
+                crash: given.crash || !given.hang,
+                ..given
+            },
             Bug::Image => Matchers {
                 grep: given.grep.or_else(|| Regex::new(DIFFERENT).ok()),
                 exit_code: Some(DIFFERENT_STATUS.into()),
@@ -49,13 +54,17 @@ impl Bug {
 
 /// Why a test of `--vulkan` can say nothing of an original's variants, given its `run` on that original.
 pub fn obstacle(command: &CommandLine, run: &Run) -> Option<String> {
-    let is_refused =
-        [BAD_INPUT_STATUS, CANNOT_RUN_STATUS].map(|it| Ending::Exited(it.into())).contains(&run.ending);
+    let is_refused = [BAD_INPUT_STATUS, CANNOT_RUN_STATUS]
+        .map(|it| Ending::Exited(it.into()))
+        .contains(&run.ending);
     // Every comparison starts by running the original.
     let spoils_comparisons = command.mentions(ORIGINAL) && run.ending != Ending::Exited(0);
     (command.is_own(SUBCOMMAND) && (is_refused || spoils_comparisons)).then(|| {
         let output = run.text();
-        let message = output.lines().rev().find_map(|line| line.strip_prefix("error: "));
+        let message = output
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix("error: "));
         message.map_or_else(|| run.ending.to_string(), str::to_owned)
     })
 }
@@ -66,14 +75,25 @@ pub struct ProbeError(String);
 
 /// Opens a device in a child process.
 pub fn probe(device: usize) -> Result<(), ProbeError> {
-    let arguments = [SUBCOMMAND, "--list-devices", "--device", &device.to_string()];
-    let output = env::current_exe().and_then(|program| Command::new(program).args(arguments).output());
+    let arguments = [
+        SUBCOMMAND,
+        "--list-devices",
+        "--device",
+        &device.to_string(),
+    ];
+    let output =
+        env::current_exe().and_then(|program| Command::new(program).args(arguments).output());
     let output = output.map_err(|error| ProbeError(error.to_string()))?;
     let message = String::from_utf8_lossy(&output.stderr);
     match output.status.code() {
         Some(0) => Ok(()),
-        Some(_) => Err(ProbeError(message.trim().trim_start_matches("error: ").to_owned())),
-        None => Err(ProbeError(format!("the driver crashed with no shader ({})\n{message}", output.status))),
+        Some(_) => Err(ProbeError(
+            message.trim().trim_start_matches("error: ").to_owned(),
+        )),
+        None => Err(ProbeError(format!(
+            "the driver crashed with no shader ({})\n{message}",
+            output.status
+        ))),
     }
 }
 
@@ -104,12 +124,23 @@ impl Evidence {
                 command = command.with_arguments([flag.as_ref(), file.as_os_str()]);
             }
         }
-        let judge = Judge::new(Test { command, keep_temps: false, ..test.clone() }, recording, None)?;
+        let judge = Judge::new(
+            Test {
+                command,
+                keep_temps: false,
+                ..test.clone()
+            },
+            recording,
+            None,
+        )?;
         Ok(judge.assess(shader, stop)?.map(|assessment| {
             let output = assessment.run.text();
             let [expected, actual] = files.map(|file| fs::read(file).ok());
             Evidence {
-                driver: output.lines().find_map(|line| line.strip_prefix(DEVICE_LABEL)).map(str::to_owned),
+                driver: output
+                    .lines()
+                    .find_map(|line| line.strip_prefix(DEVICE_LABEL))
+                    .map(str::to_owned),
                 pictures: expected.zip(actual).map(Into::into),
             }
         }))

@@ -13,9 +13,18 @@ pub fn run_once<'j>(device: &Device, job: &'j Job, setup: &Setup) -> Result<Resu
     let Some(folder) = env::var_os(SHARED_FOLDER).filter(|folder| !folder.is_empty()) else {
         return device.run(job);
     };
-    let key = Digest::of(&[job.module.to_bytes(), format!("{device} {setup:?}").into_bytes()].concat());
+    let key = Digest::of(
+        &[
+            job.module.to_bytes(),
+            format!("{device} {setup:?}").into_bytes(),
+        ]
+        .concat(),
+    );
     let file = PathBuf::from(folder).join(format!("{}.results", key.as_str()));
-    if let Some(known) = fs::read(&file).ok().and_then(|bytes| Results::from_bytes(job, &bytes)) {
+    if let Some(known) = fs::read(&file)
+        .ok()
+        .and_then(|bytes| Results::from_bytes(job, &bytes))
+    {
         return Ok(known);
     }
     let results = device.run(job)?;

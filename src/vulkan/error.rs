@@ -17,7 +17,10 @@ pub enum VulkanError {
     #[error(
         "no Vulkan driver works: {call} returned {result:?}. {INSTALL}, and check VK_ICD_FILENAMES if it is set"
     )]
-    NoDriver { call: &'static str, result: vk::Result },
+    NoDriver {
+        call: &'static str,
+        result: vk::Result,
+    },
     #[error("no Vulkan device was found. {INSTALL}")]
     NoDevices,
     #[error("there is no device {wanted}. Pass --device with one of these numbers:\n{listing}")]
@@ -47,25 +50,37 @@ pub enum Obstacle {
         "it needs {0}, which spirv-shrink cannot provide. Run it with a harness of your own, through --test"
     )]
     Unsupported(String),
-    #[error("it needs {0}, which the device lacks. Choose another with --device; --list-devices shows them")]
+    #[error(
+        "it needs {0}, which the device lacks. Choose another with --device; --list-devices shows them"
+    )]
     Lacking(String),
     /// The judge takes this wording for a crash.
     #[error("the driver failed in {call}: {result:?}")]
-    DriverFailed { call: &'static str, result: vk::Result },
+    DriverFailed {
+        call: &'static str,
+        result: vk::Result,
+    },
 }
 
 impl Obstacle {
     pub fn in_file(self, path: &Path) -> VulkanError {
-        VulkanError::Shader { path: path.to_owned(), obstacle: self }
+        VulkanError::Shader {
+            path: path.to_owned(),
+            obstacle: self,
+        }
     }
 }
 
 impl VulkanError {
     pub fn status(&self) -> u8 {
         match self {
-            VulkanError::Shader { obstacle: Obstacle::DriverFailed { .. }, .. } => DRIVER_FAILED_STATUS,
             VulkanError::Shader {
-                obstacle: Obstacle::Malformed(_) | Obstacle::NoSuchEntry { .. }, ..
+                obstacle: Obstacle::DriverFailed { .. },
+                ..
+            } => DRIVER_FAILED_STATUS,
+            VulkanError::Shader {
+                obstacle: Obstacle::Malformed(_) | Obstacle::NoSuchEntry { .. },
+                ..
             }
             | VulkanError::NoPicture(_) => BAD_INPUT_STATUS,
             _ => CANNOT_RUN_STATUS,

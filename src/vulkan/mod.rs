@@ -12,7 +12,9 @@ mod job;
 mod number;
 mod results;
 
-pub use as_test::{Bug, DEVICE_LABEL, DIFFERENT, DIFFERENT_STATUS, Evidence, SUBCOMMAND, obstacle, probe};
+pub use as_test::{
+    Bug, DEVICE_LABEL, DIFFERENT, DIFFERENT_STATUS, Evidence, SUBCOMMAND, obstacle, probe,
+};
 pub use cache::run_once;
 pub use driver::{Device, Loader};
 pub use error::{BAD_INPUT_STATUS, VulkanError};

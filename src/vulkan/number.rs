@@ -24,16 +24,30 @@ pub struct Number {
 
 impl Number {
     /// One channel of a picture.
-    pub const COLOUR: Number = Number { encoding: Encoding::Unorm, bytes: 1 };
+    pub const COLOUR: Number = Number {
+        encoding: Encoding::Unorm,
+        bytes: 1,
+    };
 
     pub fn of(ty: Type) -> Option<Number> {
         let encoding = match ty {
-            Type::Float { width: 16 | 32 | 64 } => Encoding::Float,
-            Type::Int { width: 8 | 16 | 32 | 64, signed: true } => Encoding::Signed,
-            Type::Int { width: 8 | 16 | 32 | 64, signed: false } => Encoding::Unsigned,
+            Type::Float {
+                width: 16 | 32 | 64,
+            } => Encoding::Float,
+            Type::Int {
+                width: 8 | 16 | 32 | 64,
+                signed: true,
+            } => Encoding::Signed,
+            Type::Int {
+                width: 8 | 16 | 32 | 64,
+                signed: false,
+            } => Encoding::Unsigned,
             _ => return None,
         };
-        Some(Number { encoding, bytes: ty.width()? as usize / 8 })
+        Some(Number {
+            encoding,
+            bytes: ty.width()? as usize / 8,
+        })
     }
 
     pub fn is_integer(self) -> bool {
@@ -64,8 +78,8 @@ impl Number {
 
     /// The bits at the start of `place`, with the sign extended if there is one.
     pub fn integer(self, place: &[u8]) -> i128 {
-        let is_negative =
-            matches!(self.encoding, Encoding::Signed | Encoding::Snorm) && place[self.bytes - 1] >= 0x80;
+        let is_negative = matches!(self.encoding, Encoding::Signed | Encoding::Snorm)
+            && place[self.bytes - 1] >= 0x80;
         let mut bytes = [if is_negative { 0xff } else { 0 }; 16];
         bytes[..self.bytes].copy_from_slice(&place[..self.bytes]);
         i128::from_le_bytes(bytes)
@@ -82,7 +96,11 @@ impl Number {
                     0x7c01.. => f64::NAN,
                     finite => f64::from_bits(finite << 42) / HALF_REBIAS,
                 };
-                if bits >= 0x8000 { -magnitude } else { magnitude }
+                if bits >= 0x8000 {
+                    -magnitude
+                } else {
+                    magnitude
+                }
             }
             _ => bits as f64 / self.scale(),
         }
@@ -101,11 +119,23 @@ impl Number {
     pub fn format(self, channels: usize) -> Option<Format> {
         use Encoding::*;
         // Vulkan numbers the encodings of each size in this order, from the format named here.
-        const NARROW: &[Option<Encoding>] =
-            &[Some(Unorm), Some(Snorm), None, None, Some(Unsigned), Some(Signed), Some(Float)];
+        const NARROW: &[Option<Encoding>] = &[
+            Some(Unorm),
+            Some(Snorm),
+            None,
+            None,
+            Some(Unsigned),
+            Some(Signed),
+            Some(Float),
+        ];
         let (first, order) = match self.bytes {
             1 => (
-                [Format::R8_UNORM, Format::R8G8_UNORM, Format::R8G8B8_UNORM, Format::R8G8B8A8_UNORM],
+                [
+                    Format::R8_UNORM,
+                    Format::R8G8_UNORM,
+                    Format::R8G8B8_UNORM,
+                    Format::R8G8B8A8_UNORM,
+                ],
                 &NARROW[..6],
             ),
             2 => (
@@ -118,16 +148,28 @@ impl Number {
                 NARROW,
             ),
             4 => (
-                [Format::R32_UINT, Format::R32G32_UINT, Format::R32G32B32_UINT, Format::R32G32B32A32_UINT],
+                [
+                    Format::R32_UINT,
+                    Format::R32G32_UINT,
+                    Format::R32G32B32_UINT,
+                    Format::R32G32B32A32_UINT,
+                ],
                 &NARROW[4..],
             ),
             _ => (
-                [Format::R64_UINT, Format::R64G64_UINT, Format::R64G64B64_UINT, Format::R64G64B64A64_UINT],
+                [
+                    Format::R64_UINT,
+                    Format::R64G64_UINT,
+                    Format::R64G64B64_UINT,
+                    Format::R64G64B64A64_UINT,
+                ],
                 &NARROW[4..],
             ),
         };
         let step = order.iter().position(|&it| it == Some(self.encoding))?;
-        Some(Format::from_raw(first.get(channels.checked_sub(1)?)?.as_raw() + step as i32))
+        Some(Format::from_raw(
+            first.get(channels.checked_sub(1)?)?.as_raw() + step as i32,
+        ))
     }
 }
 
@@ -151,12 +193,24 @@ mod tests {
             (Unorm, 1.0, &[0xff, 0xff]),
             (Snorm, -1.0, &[0x81]),
         ] {
-            let (number, mut place) = (Number { encoding, bytes: stored.len() }, vec![0; stored.len()]);
+            let (number, mut place) = (
+                Number {
+                    encoding,
+                    bytes: stored.len(),
+                },
+                vec![0; stored.len()],
+            );
             number.write(value, &mut place);
             assert_eq!((&place[..], number.read(stored)), (stored, value));
         }
-        let half = Number { encoding: Float, bytes: 2 };
-        assert_eq!([[0, 0xfc], [1, 0x7c], [1, 0]].map(|it| half.text(&it)), ["-inf", "NaN", "5.9604645e-8"]);
+        let half = Number {
+            encoding: Float,
+            bytes: 2,
+        };
+        assert_eq!(
+            [[0, 0xfc], [1, 0x7c], [1, 0]].map(|it| half.text(&it)),
+            ["-inf", "NaN", "5.9604645e-8"]
+        );
     }
 
     #[test]
@@ -166,6 +220,13 @@ mod tests {
         assert_eq!(format(Float, 2, 2), Some(Format::R16G16_SFLOAT));
         assert_eq!(format(Float, 4, 1), Some(Format::R32_SFLOAT));
         assert_eq!(format(Signed, 8, 3), Some(Format::R64G64B64_SINT));
-        assert_eq!([format(Float, 1, 1), format(Unorm, 4, 1), format(Float, 4, 5)], [None; 3]);
+        assert_eq!(
+            [
+                format(Float, 1, 1),
+                format(Unorm, 4, 1),
+                format(Float, 4, 5)
+            ],
+            [None; 3]
+        );
     }
 }

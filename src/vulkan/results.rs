@@ -30,7 +30,10 @@ impl<'j> Results<'j> {
     /// From the contents of the job's results, one after another. `None` if the length is wrong.
     pub fn from_bytes(job: &'j Job, mut bytes: &[u8]) -> Option<Results<'j>> {
         let output = |memory: &'j Memory| {
-            Some(Output { memory, bytes: bytes.split_off(..memory.bytes.len())?.to_vec() })
+            Some(Output {
+                memory,
+                bytes: bytes.split_off(..memory.bytes.len())?.to_vec(),
+            })
         };
         let outputs = job.memories.results().map(output).collect::<Option<_>>()?;
         bytes.is_empty().then_some(Results(outputs))
@@ -38,12 +41,20 @@ impl<'j> Results<'j> {
 
     pub(super) fn new(job: &'j Job, contents: Vec<Vec<u8>>) -> Results<'j> {
         Results(
-            job.memories.results().zip(contents).map(|(memory, bytes)| Output { memory, bytes }).collect(),
+            job.memories
+                .results()
+                .zip(contents)
+                .map(|(memory, bytes)| Output { memory, bytes })
+                .collect(),
         )
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.iter().map(|output| &output.bytes[..]).collect::<Vec<_>>().concat()
+        self.0
+            .iter()
+            .map(|output| &output.bytes[..])
+            .collect::<Vec<_>>()
+            .concat()
     }
 
     /// A line for each picture and buffer.
@@ -53,42 +64,69 @@ impl<'j> Results<'j> {
 
     /// The name of the first picture that both have, and that disagrees with `expected`.
     pub fn differing_picture(&self, expected: &Results, tolerance: Tolerance) -> Option<&str> {
-        self.0.iter().filter(|output| matches!(output.memory.shape, Shape::Picture(_))).find_map(|output| {
-            let other = expected.find(output).filter(|other| other.memory.shape == output.memory.shape)?;
-            output.difference(other, tolerance).map(|_| &*output.memory.name)
-        })
+        self.0
+            .iter()
+            .filter(|output| matches!(output.memory.shape, Shape::Picture(_)))
+            .find_map(|output| {
+                let other = expected
+                    .find(output)
+                    .filter(|other| other.memory.shape == output.memory.shape)?;
+                output
+                    .difference(other, tolerance)
+                    .map(|_| &*output.memory.name)
+            })
     }
 
     /// The picture of this name, or else the first, if there is one.
     pub fn png(&self, name: Option<&str>) -> Option<Vec<u8>> {
-        self.0.iter().filter(|output| name.is_none_or(|name| name == output.memory.name)).find_map(|output| {
-            let Shape::Picture(size) = output.memory.shape else { return None };
-            let mut file = vec![];
-            let mut encoder = png::Encoder::new(&mut file, size.width, size.height);
-            encoder.set_color(png::ColorType::Rgba);
-            let written =
-                encoder.write_header().and_then(|mut writer| writer.write_image_data(&output.bytes));
-            written.expect("the pixels fit the size, and memory takes any write");
-            Some(file)
-        })
+        self.0
+            .iter()
+            .filter(|output| name.is_none_or(|name| name == output.memory.name))
+            .find_map(|output| {
+                let Shape::Picture(size) = output.memory.shape else {
+                    return None;
+                };
+                let mut file = vec![];
+                let mut encoder = png::Encoder::new(&mut file, size.width, size.height);
+                encoder.set_color(png::ColorType::Rgba);
+                let written = encoder
+                    .write_header()
+                    .and_then(|mut writer| writer.write_image_data(&output.bytes));
+                written.expect("the pixels fit the size, and memory takes any write");
+                Some(file)
+            })
     }
 
     /// The values of all but the pictures, by name. What JSON has no number for is a string.
     pub fn buffers_json(&self) -> String {
-        let buffers = self.0.iter().filter(|output| !matches!(output.memory.shape, Shape::Picture(_)));
+        let buffers = self
+            .0
+            .iter()
+            .filter(|output| !matches!(output.memory.shape, Shape::Picture(_)));
         let list = |output: &Output| {
-            output.texts().map(|text| text.parse().unwrap_or(Value::String(text))).collect()
+            output
+                .texts()
+                .map(|text| text.parse().unwrap_or(Value::String(text)))
+                .collect()
         };
-        Value::Object(buffers.map(|output| (output.memory.name.clone(), list(output))).collect()).to_string()
+        Value::Object(
+            buffers
+                .map(|output| (output.memory.name.clone(), list(output)))
+                .collect(),
+        )
+        .to_string()
             + "\n"
     }
 
     /// A line for each picture or buffer that disagrees with `expected`.
     pub fn differences(&self, expected: &Results, tolerance: Tolerance) -> Vec<String> {
-        let shared = self.0.iter().filter_map(|output| match expected.find(output) {
-            Some(other) => output.difference(other, tolerance),
-            None => Some(format!("{}: only the shader has it", output.memory.name)),
-        });
+        let shared = self
+            .0
+            .iter()
+            .filter_map(|output| match expected.find(output) {
+                Some(other) => output.difference(other, tolerance),
+                None => Some(format!("{}: only the shader has it", output.memory.name)),
+            });
         let lost = expected.0.iter().filter(|other| self.find(other).is_none());
         shared
             .chain(lost.map(|other| format!("{}: only the other shader has it", other.memory.name)))
@@ -96,15 +134,20 @@ impl<'j> Results<'j> {
     }
 
     fn find(&self, like: &Output) -> Option<&Output<'j>> {
-        self.0.iter().find(|output| output.memory.name == like.memory.name)
+        self.0
+            .iter()
+            .find(|output| output.memory.name == like.memory.name)
     }
 }
 
 impl Output<'_> {
     /// The offset and the sort of each number.
     fn scalars(&self) -> Box<dyn Iterator<Item = (usize, Number)> + '_> {
-        let packed =
-            |number: Number| (0..self.bytes.len()).step_by(number.bytes).map(move |offset| (offset, number));
+        let packed = |number: Number| {
+            (0..self.bytes.len())
+                .step_by(number.bytes)
+                .map(move |offset| (offset, number))
+        };
         match &self.memory.shape {
             Shape::Picture(_) => Box::new(packed(Number::COLOUR)),
             Shape::Packed(number) => Box::new(packed(*number)),
@@ -113,7 +156,8 @@ impl Output<'_> {
     }
 
     fn texts(&self) -> impl Iterator<Item = String> {
-        self.scalars().map(|(offset, number)| number.text(&self.bytes[offset..]))
+        self.scalars()
+            .map(|(offset, number)| number.text(&self.bytes[offset..]))
     }
 
     fn summary(&self) -> String {
@@ -122,7 +166,10 @@ impl Output<'_> {
         if let Shape::Picture(size) = self.memory.shape {
             return format!("{name}: {size} pixels, checksum {checksum}");
         }
-        let (count, first) = (self.scalars().count(), self.texts().take(SHOWN).collect::<Vec<_>>().join(" "));
+        let (count, first) = (
+            self.scalars().count(),
+            self.texts().take(SHOWN).collect::<Vec<_>>().join(" "),
+        );
         format!(
             "{name}: {count} values, checksum {checksum}: {first}{}",
             if count > SHOWN { " ..." } else { "" }
@@ -135,7 +182,12 @@ impl Output<'_> {
             return Some(format!("{name}: the two shaders lay it out differently"));
         }
         let is_apart = |&(offset, number): &(usize, Number)| {
-            !agree(number, &self.bytes[offset..], &expected.bytes[offset..], tolerance.share)
+            !agree(
+                number,
+                &self.bytes[offset..],
+                &expected.bytes[offset..],
+                tolerance.share,
+            )
         };
         let mut apart: Vec<(usize, Number)> = self.scalars().filter(is_apart).collect();
         let &(offset, number) = apart.first()?;
@@ -150,11 +202,17 @@ impl Output<'_> {
             )
         } else {
             let values = [self, expected].map(|it| number.text(&it.bytes[offset..]));
-            (format!("{} values", self.scalars().count()), format!("byte {offset}"), values)
+            (
+                format!("{} values", self.scalars().count()),
+                format!("byte {offset}"),
+                values,
+            )
         };
         let count = apart.len();
         (count > tolerance.outliers).then(|| {
-            format!("{name}: {count} of {total} differ, first at {place}: {got} in place of {wanted}")
+            format!(
+                "{name}: {count} of {total} differ, first at {place}: {got} in place of {wanted}"
+            )
         })
     }
 }
@@ -175,29 +233,70 @@ mod tests {
     use crate::vulkan::Size;
     use crate::vulkan::number::Encoding;
 
-    const FLOAT: Number = Number { encoding: Encoding::Float, bytes: 4 };
-    const USUAL: Tolerance = Tolerance { share: 0.01, outliers: 0 };
+    const FLOAT: Number = Number {
+        encoding: Encoding::Float,
+        bytes: 4,
+    };
+    const USUAL: Tolerance = Tolerance {
+        share: 0.01,
+        outliers: 0,
+    };
 
     fn memory(name: &str, shape: Shape) -> Memory {
-        Memory { name: name.into(), bytes: vec![], shape, is_result: true }
+        Memory {
+            name: name.into(),
+            bytes: vec![],
+            shape,
+            is_result: true,
+        }
     }
 
     fn results<'j>(memory: &'j Memory, bytes: &[u8]) -> Results<'j> {
-        Results(vec![Output { memory, bytes: bytes.to_vec() }])
+        Results(vec![Output {
+            memory,
+            bytes: bytes.to_vec(),
+        }])
     }
 
     #[test]
     fn counts_the_pixels_beyond_the_tolerance() {
-        let picture = memory("output 0", Shape::Picture(Size { width: 1, height: 2 }));
-        let [black, near, far] =
-            [[0; 8], [2, 0, 0, 0, 0, 0, 2, 0], [2, 0, 0, 0, 3, 9, 0, 0]].map(|it| results(&picture, &it));
+        let picture = memory(
+            "output 0",
+            Shape::Picture(Size {
+                width: 1,
+                height: 2,
+            }),
+        );
+        let [black, near, far] = [[0; 8], [2, 0, 0, 0, 0, 0, 2, 0], [2, 0, 0, 0, 3, 9, 0, 0]]
+            .map(|it| results(&picture, &it));
         assert!(near.differences(&black, USUAL).is_empty());
-        assert_eq!(near.differences(&black, Tolerance { share: 0.0, ..USUAL }).len(), 1);
+        assert_eq!(
+            near.differences(
+                &black,
+                Tolerance {
+                    share: 0.0,
+                    ..USUAL
+                }
+            )
+            .len(),
+            1
+        );
         assert_eq!(
             far.differences(&black, USUAL),
-            ["output 0: 1 of 2 pixels differ, first at (0, 1): [3, 9, 0, 0] in place of [0, 0, 0, 0]"]
+            [
+                "output 0: 1 of 2 pixels differ, first at (0, 1): [3, 9, 0, 0] in place of [0, 0, 0, 0]"
+            ]
         );
-        assert!(far.differences(&black, Tolerance { outliers: 1, ..USUAL }).is_empty());
+        assert!(
+            far.differences(
+                &black,
+                Tolerance {
+                    outliers: 1,
+                    ..USUAL
+                }
+            )
+            .is_empty()
+        );
     }
 
     #[test]
@@ -205,32 +304,65 @@ mod tests {
         let floats = |a: f32, b: f32| agree(FLOAT, &a.to_le_bytes(), &b.to_le_bytes(), 0.01);
         assert!(floats(1000.0, 1005.0) && floats(0.0, -0.005) && floats(f32::NAN, -f32::NAN));
         assert!(!floats(1.0, 1.1) && !floats(f32::INFINITY, f32::MAX) && !floats(f32::NAN, 0.0));
-        let long = Number { encoding: Encoding::Unsigned, bytes: 8 };
-        assert!(!agree(long, &u64::MAX.to_le_bytes(), &(u64::MAX - 1).to_le_bytes(), 0.01));
+        let long = Number {
+            encoding: Encoding::Unsigned,
+            bytes: 8,
+        };
+        assert!(!agree(
+            long,
+            &u64::MAX.to_le_bytes(),
+            &(u64::MAX - 1).to_le_bytes(),
+            0.01
+        ));
     }
 
     #[test]
     fn ignores_padding_and_notices_a_missing_buffer() {
-        let [first, second] = ["first", "second"].map(|name| memory(name, Shape::Block(vec![(4, FLOAT)])));
-        let (zeros, padded) = (results(&first, &[0; 8]), results(&first, &[9, 9, 9, 9, 0, 0, 0, 0]));
+        let [first, second] =
+            ["first", "second"].map(|name| memory(name, Shape::Block(vec![(4, FLOAT)])));
+        let (zeros, padded) = (
+            results(&first, &[0; 8]),
+            results(&first, &[9, 9, 9, 9, 0, 0, 0, 0]),
+        );
         assert!(zeros.differences(&padded, USUAL).is_empty());
         assert_eq!(
             zeros.differences(&results(&second, &[0; 8]), USUAL),
-            ["first: only the shader has it", "second: only the other shader has it"]
+            [
+                "first: only the shader has it",
+                "second: only the other shader has it"
+            ]
         );
     }
 
     #[test]
     fn writes_png_and_json() {
-        let (picture, pixels) =
-            (memory("output 0", Shape::Picture(Size { width: 2, height: 1 })), [1, 2, 3, 4, 5, 6, 7, 8]);
+        let (picture, pixels) = (
+            memory(
+                "output 0",
+                Shape::Picture(Size {
+                    width: 2,
+                    height: 1,
+                }),
+            ),
+            [1, 2, 3, 4, 5, 6, 7, 8],
+        );
         let file = results(&picture, &pixels).png(None).unwrap();
         let mut decoded = [0; 8];
-        png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap().next_frame(&mut decoded).unwrap();
+        png::Decoder::new(std::io::Cursor::new(file))
+            .read_info()
+            .unwrap()
+            .next_frame(&mut decoded)
+            .unwrap();
         assert_eq!(decoded, pixels);
 
         let buffer = memory("data", Shape::Packed(FLOAT));
-        let values = results(&buffer, [0.1, f32::NAN].map(f32::to_le_bytes).as_flattened());
-        assert_eq!((values.png(None), &*values.buffers_json()), (None, "{\"data\":[0.1,\"NaN\"]}\n"));
+        let values = results(
+            &buffer,
+            [0.1, f32::NAN].map(f32::to_le_bytes).as_flattened(),
+        );
+        assert_eq!(
+            (values.png(None), &*values.buffers_json()),
+            (None, "{\"data\":[0.1,\"NaN\"]}\n")
+        );
     }
 }

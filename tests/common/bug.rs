@@ -15,8 +15,12 @@ impl Sandbox {
     /// - `hang`: never returns, and adds its own process and a child that ignores SIGTERM to `pids`
     /// - `$run`: the lines in `log`, and `$here`: the sandbox
     pub fn test_script(&self, body: &str) {
-        let here = shlex::try_quote(self.path("").to_str().unwrap()).unwrap().into_owned();
-        let path = shlex::try_quote(&std::env::var("PATH").unwrap()).unwrap().into_owned();
+        let here = shlex::try_quote(self.path("").to_str().unwrap())
+            .unwrap()
+            .into_owned();
+        let path = shlex::try_quote(&std::env::var("PATH").unwrap())
+            .unwrap()
+            .into_owned();
         let prelude = r#"
             [ -s "$1" ] || exit 99
             words=$(echo $(od -An -v -tx4 "$1"))
@@ -29,7 +33,10 @@ impl Sandbox {
                 printf '%s\n%s\n' $$ $! >> "$here/pids"
                 wait
             }"#;
-        self.script("test.sh", &format!("here={here} PATH={path}{prelude}\n{body}"));
+        self.script(
+            "test.sh",
+            &format!("here={here} PATH={path}{prelude}\n{body}"),
+        );
     }
 
     pub fn with_test(body: &str) -> Sandbox {
@@ -42,8 +49,11 @@ impl Sandbox {
     /// is validated, and the time limit is one that no busy machine reaches.
     pub fn shrink_command(&self, flags: &[&str]) -> Command {
         let mut command = self.command(&[SEQ, "--test", "./test.sh"]);
-        let unless = |flag, default: &'static [&str]| if flags.contains(&flag) { &[] } else { default };
-        command.args(flags).args(unless("--validator", &["--no-validate"]));
+        let unless =
+            |flag, default: &'static [&str]| if flags.contains(&flag) { &[] } else { default };
+        command
+            .args(flags)
+            .args(unless("--validator", &["--no-validate"]));
         command.args(unless("--timeout", &["--timeout", "300"]));
         command
     }
@@ -65,13 +75,22 @@ impl Sandbox {
     /// What `replay` makes of these arguments, and what it says.
     #[track_caller]
     pub fn replay(&self, arguments: &[&str]) -> (Vec<u8>, String) {
-        let text = self.run(&[&["replay", "--no-validate", "-o", "replayed.spv"], arguments].concat(), 0);
+        let text = self.run(
+            &[
+                &["replay", "--no-validate", "-o", "replayed.spv"],
+                arguments,
+            ]
+            .concat(),
+            0,
+        );
         (self.read("replayed.spv"), text)
     }
 
     /// Whether a shader has [`BUG`].
     pub fn has_bug(shader: &[u8]) -> bool {
-        [185, 231, 461].into_iter().all(|id| is_decorated(shader, id))
+        [185, 231, 461]
+            .into_iter()
+            .all(|id| is_decorated(shader, id))
     }
 
     /// How many runs of the test saw bytes that an earlier run had seen.
@@ -84,7 +103,10 @@ impl Sandbox {
     #[track_caller]
     pub fn assert_whole_result(&self) {
         let [shader, _] = self.result();
-        assert!(self.replay(&["shrunk/reduced.pb"]).0 == shader, "the bundle replays to another shader");
+        assert!(
+            self.replay(&["shrunk/reduced.pb"]).0 == shader,
+            "the bundle replays to another shader"
+        );
         assert!(Sandbox::has_bug(&shader), "the result lacks the bug");
     }
 }
@@ -92,7 +114,9 @@ impl Sandbox {
 /// As `has` in a test script.
 pub fn is_decorated(shader: &[u8], id: u32) -> bool {
     let decoration = [0x3_0047, id, 42].map(u32::to_le_bytes).concat();
-    shader.windows(decoration.len()).any(|window| window == decoration)
+    shader
+        .windows(decoration.len())
+        .any(|window| window == decoration)
 }
 
 /// The result of shrinking [`BUG`] with nothing in the way, and how many runs of the test it took.

@@ -13,7 +13,10 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The shipped recording: `original.spv`, `original.facts` and `variant.transformations`.
-pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/spirv-cross-assertion");
+pub const EXAMPLE: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/examples/spirv-cross-assertion"
+);
 pub const SEQ: &str = "variant.transformations";
 
 /// A working directory that holds a copy of the example.
@@ -61,7 +64,12 @@ impl Sandbox {
     pub fn executable(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
         let draft = name.as_ref().with_added_extension("draft");
         self.write(&draft, contents);
-        finish(Command::new("cp").arg(self.path(&draft)).arg(self.path(&name)), 0);
+        finish(
+            Command::new("cp")
+                .arg(self.path(&draft))
+                .arg(self.path(&name)),
+            0,
+        );
         fs::remove_file(self.path(draft)).unwrap();
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
@@ -69,21 +77,29 @@ impl Sandbox {
     /// The names in a folder, sorted.
     pub fn list(&self, folder: impl AsRef<Path>) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).unwrap();
-        let mut names: Vec<_> =
-            entries.map(|it| it.unwrap().file_name().to_string_lossy().into_owned()).collect();
+        let mut names: Vec<_> = entries
+            .map(|it| it.unwrap().file_name().to_string_lossy().into_owned())
+            .collect();
         names.sort();
         names
     }
 
     /// The lines of a file that may not exist yet.
     pub fn lines(&self, name: impl AsRef<Path>) -> Vec<String> {
-        fs::read_to_string(self.path(name)).unwrap_or_default().lines().map(String::from).collect()
+        fs::read_to_string(self.path(name))
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     /// The binary, to run here with `tmp` for its temporary files.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-shrink"));
-        command.args(arguments).current_dir(self.path("")).env("TMPDIR", self.path("tmp"));
+        command
+            .args(arguments)
+            .current_dir(self.path(""))
+            .env("TMPDIR", self.path("tmp"));
         command
     }
 

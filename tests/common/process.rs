@@ -25,7 +25,13 @@ pub struct Background(Child);
 
 impl Background {
     pub fn start(command: &mut Command) -> Background {
-        Background(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+        Background(
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn id(&self) -> u32 {
@@ -56,7 +62,8 @@ impl Drop for Background {
 
 /// In a container, nothing may ever collect a dead orphan.
 fn is_alive(pid: &str) -> bool {
-    let is_zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    let is_zombie =
+        fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
     !is_zombie && test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok()
 }
 
@@ -65,7 +72,9 @@ impl Sandbox {
     #[track_caller]
     pub fn start_until_hung(&self, command: &mut Command) -> Background {
         let (before, mut running) = (self.lines("pids").len(), Background::start(command));
-        wait_until("a test hangs", || running.has_ended() || self.lines("pids").len() > before);
+        wait_until("a test hangs", || {
+            running.has_ended() || self.lines("pids").len() > before
+        });
         assert!(!running.has_ended(), "it ended before a test hung");
         running
     }
@@ -73,7 +82,11 @@ impl Sandbox {
     /// Asserts that the processes listed in `pids` end, and that no temporary file stays.
     #[track_caller]
     pub fn assert_nothing_left(&self) {
-        wait_until("the test's processes are gone", || !self.lines("pids").iter().any(|pid| is_alive(pid)));
-        wait_until("the temporary files are gone", || self.list("tmp").is_empty());
+        wait_until("the test's processes are gone", || {
+            !self.lines("pids").iter().any(|pid| is_alive(pid))
+        });
+        wait_until("the temporary files are gone", || {
+            self.list("tmp").is_empty()
+        });
     }
 }

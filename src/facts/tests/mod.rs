@@ -17,17 +17,24 @@ struct Known {
 fn datum(text: &str) -> Datum {
     let mut pieces = text.split('.');
     let object = named(pieces.next().unwrap());
-    Datum { object, path: pieces.map(|index| index.parse().unwrap()).collect() }
+    Datum {
+        object,
+        path: pieces.map(|index| index.parse().unwrap()).collect(),
+    }
 }
 
 impl Known {
     fn about(listing: &str) -> Known {
-        Known { module: Case::new(listing).before.module, facts: Facts::default() }
+        Known {
+            module: Case::new(listing).before.module,
+            facts: Facts::default(),
+        }
     }
 
     /// Whether the fact is taken.
     fn takes(&mut self, kind: Kind) -> bool {
-        self.facts.add(&self.module, &proto::Fact { kind: Some(kind) })
+        self.facts
+            .add(&self.module, &proto::Fact { kind: Some(kind) })
     }
 
     #[track_caller]
@@ -48,25 +55,36 @@ impl Known {
 }
 
 fn dead(block: &str) -> Kind {
-    Kind::BlockIsDeadFact(proto::FactBlockIsDead { block_id: id(block) })
+    Kind::BlockIsDeadFact(proto::FactBlockIsDead {
+        block_id: id(block),
+    })
 }
 
 fn livesafe(function: &str) -> Kind {
-    Kind::FunctionIsLivesafeFact(proto::FactFunctionIsLivesafe { function_id: id(function) })
+    Kind::FunctionIsLivesafeFact(proto::FactFunctionIsLivesafe {
+        function_id: id(function),
+    })
 }
 
 fn irrelevant(value: &str) -> Kind {
-    Kind::IdIsIrrelevant(proto::FactIdIsIrrelevant { result_id: id(value) })
+    Kind::IdIsIrrelevant(proto::FactIdIsIrrelevant {
+        result_id: id(value),
+    })
 }
 
 fn irrelevant_pointee(pointer: &str) -> Kind {
-    Kind::PointeeValueIsIrrelevantFact(proto::FactPointeeValueIsIrrelevant { pointer_id: id(pointer) })
+    Kind::PointeeValueIsIrrelevantFact(proto::FactPointeeValueIsIrrelevant {
+        pointer_id: id(pointer),
+    })
 }
 
 fn synonym(first: &str, second: &str) -> Kind {
-    let [data1, data2] = [first, second]
-        .map(datum)
-        .map(|it| Some(proto::DataDescriptor { object: it.object.0, index: it.path.to_vec() }));
+    let [data1, data2] = [first, second].map(datum).map(|it| {
+        Some(proto::DataDescriptor {
+            object: it.object.0,
+            index: it.path.to_vec(),
+        })
+    });
     Kind::DataSynonymFact(proto::FactDataSynonym { data1, data2 })
 }
 
@@ -79,7 +97,11 @@ fn equation(result: &str, op: Op, operands: &str) -> Kind {
 }
 
 fn element(binding: u32, path: &[u32]) -> proto::UniformBufferElementDescriptor {
-    proto::UniformBufferElementDescriptor { descriptor_set: 0, binding, index: path.to_vec() }
+    proto::UniformBufferElementDescriptor {
+        descriptor_set: 0,
+        binding,
+        index: path.to_vec(),
+    }
 }
 
 fn uniform(binding: u32, path: &[u32], words: &[u32]) -> Kind {
@@ -188,8 +210,10 @@ fn an_irrelevant_value_joins_no_synonym_or_equation() {
 
 #[test]
 fn what_a_synonym_or_equation_names_cannot_become_irrelevant() {
-    let mut known =
-        shader().given([synonym("variable", "pointer"), equation("int_2", Op::IAdd, "int_1 int_1")]);
+    let mut known = shader().given([
+        synonym("variable", "pointer"),
+        equation("int_2", Op::IAdd, "int_1 int_1"),
+    ]);
     assert!(!known.takes(irrelevant_pointee("pointer")));
     assert!(!known.takes(irrelevant("int_1")) && !known.takes(irrelevant("int_2")));
 }
@@ -220,7 +244,12 @@ fn a_uniform_has_the_type_of_its_element_and_the_first_value_given() {
         uniform(3, &[1, 1], &[half]),
         uniform(3, &[2], &[0, 0]),
     ]);
-    let value = |path| known.facts.uniform(&element(3, path)).map(|it| (it.ty, it.words.clone()));
+    let value = |path| {
+        known
+            .facts
+            .uniform(&element(3, path))
+            .map(|it| (it.ty, it.words.clone()))
+    };
     assert_eq!(value(&[0]), Some((named("int"), vec![7])));
     assert_eq!(value(&[1, 1]), Some((named("float"), vec![half])));
     assert_eq!(value(&[2]), Some((named("double"), vec![0, 0])));
@@ -237,7 +266,10 @@ fn a_uniform_must_be_one_finite_scalar_in_one_variable() {
         (uniform(3, &[1], &[1, 1]), "it is a vector"),
         (uniform(3, &[0], &[1, 1]), "it has a word too many"),
         (uniform(3, &[2], &[1]), "it has a word too few"),
-        (uniform(3, &[1, 0], &[f32::NAN.to_bits()]), "it is not a number"),
+        (
+            uniform(3, &[1, 0], &[f32::NAN.to_bits()]),
+            "it is not a number",
+        ),
         (uniform(3, &[2], &[0, 0x7FF0_0000]), "it is infinite"),
     ] {
         assert!(!known.takes(fact), "taken, though {flaw}");
@@ -247,7 +279,9 @@ fn a_uniform_must_be_one_finite_scalar_in_one_variable() {
 #[test]
 fn a_snapshot_does_not_see_later_facts() {
     let before = shader().given([dead("then"), synonym("int_1", "live")]);
-    let after = before.clone().given([dead("merge"), synonym("live", "vector.0")]);
+    let after = before
+        .clone()
+        .given([dead("merge"), synonym("live", "vector.0")]);
     assert!(after.facts.is_dead(named("merge")) && after.equal("int_1", "vector.0"));
     assert!(!before.facts.is_dead(named("merge")) && !before.equal("int_1", "vector.0"));
 }

@@ -16,7 +16,11 @@ fn values(declarations: &[(&str, &str)]) -> Known {
     ",
     );
     for (ty, names) in declarations {
-        listing.extend(names.split(' ').map(|name| format!("%{name} = OpUndef %{ty}\n")));
+        listing.extend(
+            names
+                .split(' ')
+                .map(|name| format!("%{name} = OpUndef %{ty}\n")),
+        );
     }
     Known::about(&(listing + "OpReturn"))
 }
@@ -47,22 +51,28 @@ fn a_value_is_its_own_synonym_only_once_it_is_named() {
 
 #[test]
 fn synonyms_stay_linked_through_a_deleted_value() {
-    let known = integers().given([synonym("x", "inner"), synonym("inner", "y")]).without("inner");
+    let known = integers()
+        .given([synonym("x", "inner"), synonym("inner", "y")])
+        .without("inner");
     assert!(known.equal("y", "x"));
 }
 
 #[test]
 fn equal_composites_have_equal_parts_at_every_depth() {
-    let known = values(&[("pair", "p q"), ("vec2", "v")]).given([synonym("p", "q"), synonym("q.0", "v")]);
-    assert!(known.equal("p.1", "q.1") && known.equal("p.0.1", "q.0.1") && known.equal("p.0.1", "v.1"));
+    let known =
+        values(&[("pair", "p q"), ("vec2", "v")]).given([synonym("p", "q"), synonym("q.0", "v")]);
+    assert!(
+        known.equal("p.1", "q.1") && known.equal("p.0.1", "q.0.1") && known.equal("p.0.1", "v.1")
+    );
     assert!(!known.equal("p.0.0", "v.1"));
 }
 
 #[test]
 fn of_long_arrays_only_the_first_ten_elements_and_the_last_are_matched() {
     let known = values(&[("array", "a b")]).given([synonym("a", "b")]);
-    let matched: Vec<u32> =
-        (0..20).filter(|at| known.equal(&format!("a.{at}"), &format!("b.{at}"))).collect();
+    let matched: Vec<u32> = (0..20)
+        .filter(|at| known.equal(&format!("a.{at}"), &format!("b.{at}")))
+        .collect();
     assert_eq!(matched, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 19]);
 }
 
@@ -99,8 +109,17 @@ fn simplified(inner: Op, outer: Op, operands: &str) -> Vec<&'static str> {
         equation("outer", outer, operands),
         equation("negated", Op::SNegate, "outer"),
     ]);
-    let outcomes = [("outer", "x", "x"), ("outer", "y", "y"), ("negated", "x", "-x"), ("negated", "y", "-y")];
-    outcomes.into_iter().filter(|(a, b, _)| known.equal(a, b)).map(|(.., outcome)| outcome).collect()
+    let outcomes = [
+        ("outer", "x", "x"),
+        ("outer", "y", "y"),
+        ("negated", "x", "-x"),
+        ("negated", "y", "-y"),
+    ];
+    outcomes
+        .into_iter()
+        .filter(|(a, b, _)| known.equal(a, b))
+        .map(|(.., outcome)| outcome)
+        .collect()
 }
 
 #[test]
@@ -138,15 +157,18 @@ fn nothing_else_cancels() {
         (Op::ISub, Op::ISub, "y inner"),
         (Op::IMul, Op::ISub, "inner y"),
     ] {
-        assert!(simplified(inner, outer, operands).is_empty(), "{outer} {operands} of an {inner}");
+        assert!(
+            simplified(inner, outer, operands).is_empty(),
+            "{outer} {operands} of an {inner}"
+        );
     }
 }
 
 #[test]
 fn two_negations_cancel() {
     for (ty, op) in [("int", Op::SNegate), ("bool", Op::LogicalNot)] {
-        let known =
-            values(&[(ty, "x once twice")]).given([equation("once", op, "x"), equation("twice", op, "once")]);
+        let known = values(&[(ty, "x once twice")])
+            .given([equation("once", op, "x"), equation("twice", op, "once")]);
         assert!(known.equal("twice", "x") && !known.equal("once", "x"));
     }
 }
@@ -176,7 +198,12 @@ fn terms_that_become_synonyms_later_do_not_cancel() {
 // Conversions
 
 fn numbers() -> Known {
-    values(&[("int", "i j"), ("float", "f g h"), ("ivec2", "iv jv"), ("vec2", "fv gv")])
+    values(&[
+        ("int", "i j"),
+        ("float", "f g h"),
+        ("ivec2", "iv jv"),
+        ("vec2", "fv gv"),
+    ])
 }
 
 #[test]
@@ -198,8 +225,10 @@ fn like_conversions_of_one_integer_are_equal() {
 
 #[test]
 fn conversions_become_equal_when_their_operands_do() {
-    let known =
-        numbers().given([equation("fv", Op::ConvertUToF, "iv"), equation("gv", Op::ConvertUToF, "jv")]);
+    let known = numbers().given([
+        equation("fv", Op::ConvertUToF, "iv"),
+        equation("gv", Op::ConvertUToF, "jv"),
+    ]);
     assert!(!known.equal("fv", "gv"));
     let known = known.given([synonym("iv", "jv")]);
     assert!(known.equal("fv", "gv") && known.equal("fv.0", "gv.0"));
@@ -209,8 +238,20 @@ fn conversions_become_equal_when_their_operands_do() {
 fn a_deleted_conversion_counts_only_through_a_surviving_synonym() {
     let converted = numbers().given([equation("f", Op::ConvertSToF, "i")]);
     let again = || [equation("g", Op::ConvertSToF, "i")];
-    assert!(!converted.clone().without("f").given(again()).equal("g", "f"));
-    assert!(converted.given([synonym("h", "f")]).without("f").given(again()).equal("g", "h"));
+    assert!(
+        !converted
+            .clone()
+            .without("f")
+            .given(again())
+            .equal("g", "f")
+    );
+    assert!(
+        converted
+            .given([synonym("h", "f")])
+            .without("f")
+            .given(again())
+            .equal("g", "h")
+    );
 }
 
 // The closure
@@ -233,16 +274,29 @@ fn equal_parts_make_equal_wholes_only_in_the_closure() {
 #[test]
 fn every_part_must_match_in_its_own_position() {
     let vectors = || values(&[("vec2", "u v")]);
-    assert!(!vectors().given([synonym("u.0", "v.0")]).closed(100).equal("u", "v"));
-    assert!(!vectors().given([synonym("u.0", "v.1"), synonym("u.1", "v.0")]).closed(100).equal("u", "v"));
+    assert!(
+        !vectors()
+            .given([synonym("u.0", "v.0")])
+            .closed(100)
+            .equal("u", "v")
+    );
+    assert!(
+        !vectors()
+            .given([synonym("u.0", "v.1"), synonym("u.1", "v.0")])
+            .closed(100)
+            .equal("u", "v")
+    );
 }
 
 #[test]
 fn the_closure_climbs_through_nested_composites_of_one_type() {
-    let parts =
-        |other| [".0.0", ".0.1", ".1"].map(|path| synonym(&format!("p{path}"), &format!("{other}{path}")));
-    let known =
-        values(&[("pair", "p q"), ("twin_pair", "twin")]).given(parts("q")).given(parts("twin")).closed(100);
+    let parts = |other| {
+        [".0.0", ".0.1", ".1"].map(|path| synonym(&format!("p{path}"), &format!("{other}{path}")))
+    };
+    let known = values(&[("pair", "p q"), ("twin_pair", "twin")])
+        .given(parts("q"))
+        .given(parts("twin"))
+        .closed(100);
     assert!(known.equal("p", "q"));
     assert!(known.equal("p.0", "twin.0") && !known.equal("p", "twin"));
 }
@@ -251,21 +305,43 @@ fn the_closure_climbs_through_nested_composites_of_one_type() {
 fn the_closure_skips_large_classes_and_deleted_values() {
     assert!(vectors_with_equal_parts().closed(3).equal("u", "v"));
     assert!(!vectors_with_equal_parts().closed(2).equal("u", "v"));
-    assert!(!vectors_with_equal_parts().without("v").closed(100).equal("u", "v"));
+    assert!(
+        !vectors_with_equal_parts()
+            .without("v")
+            .closed(100)
+            .equal("u", "v")
+    );
 }
 
 #[test]
 fn the_closure_runs_again_only_after_a_new_synonym() {
     let known = vectors_with_equal_parts().closed(2).closed(100);
     assert!(!known.equal("u", "v"));
-    assert!(known.given([synonym("u.0", "f")]).closed(100).equal("u", "v"));
+    assert!(
+        known
+            .given([synonym("u.0", "f")])
+            .closed(100)
+            .equal("u", "v")
+    );
 }
 
 #[test]
 fn a_synonym_of_a_deeply_nested_type_takes_bounded_memory() {
-    let arrays = (1..300).map(|depth| format!("%t{depth} = OpTypeArray %t{} %uint_10\n", depth - 1));
-    let types = format!("%t0 = OpTypeArray %float %uint_10\n{}", arrays.collect::<String>());
-    let known = Known::about(&(types + "%a = OpUndef %t299\n%b = OpUndef %t299")).given([synonym("a", "b")]);
+    let arrays =
+        (1..300).map(|depth| format!("%t{depth} = OpTypeArray %t{} %uint_10\n", depth - 1));
+    let types = format!(
+        "%t0 = OpTypeArray %float %uint_10\n{}",
+        arrays.collect::<String>()
+    );
+    let known = Known::about(&(types + "%a = OpUndef %t299\n%b = OpUndef %t299"))
+        .given([synonym("a", "b")]);
     assert!(known.equal("a.0.0", "b.0.0"));
-    assert!(known.facts.named_data().map(|datum| datum.path.len()).sum::<usize>() < 2_000_000);
+    assert!(
+        known
+            .facts
+            .named_data()
+            .map(|datum| datum.path.len())
+            .sum::<usize>()
+            < 2_000_000
+    );
 }

@@ -92,7 +92,8 @@ impl Hunt<'_> {
     ) -> Result<Tally, HuntError> {
         let quarries = self.quarries(&settings.test, interrupt, observer)?;
         let replace = settings.earlier_results == EarlierResults::Replace;
-        let mut journal = Journal::open(&settings.output, &self.fingerprint(&settings.test), replace)?;
+        let mut journal =
+            Journal::open(&settings.output, &self.fingerprint(&settings.test), replace)?;
         let tested = journal.seeds();
         let quarry_of = |seed: u64| quarries[(seed % quarries.len() as u64) as usize].as_ref();
         let left = self.seeds.clone().filter(|seed| !tested.contains(seed));
@@ -106,27 +107,45 @@ impl Hunt<'_> {
         thread::scope(|scope| {
             for trials in vec![trials; settings.jobs] {
                 scope.spawn(move || {
-                    let donors: Vec<_> =
-                        donors.iter().filter_map(|bytes| Module::from_bytes(bytes).ok()).collect();
+                    let donors: Vec<_> = donors
+                        .iter()
+                        .filter_map(|bytes| Module::from_bytes(bytes).ok())
+                        .collect();
                     let next = || left.lock().ok().filter(|_| !stop())?.next();
                     while let Some((seed, quarry)) = next() {
-                        let trial =
-                            quarry.try_variant(&Recipe { seed, count, donors: &donors, passes }, stop);
+                        let trial = quarry.try_variant(
+                            &Recipe {
+                                seed,
+                                count,
+                                donors: &donors,
+                                passes,
+                            },
+                            stop,
+                        );
                         // After a failure nobody is listening.
                         let _ = trials.send(trial);
                     }
                 });
             }
             let mut spoke = Instant::now();
-            let outcome = inbox.iter().filter_map(Result::transpose).try_for_each(|trial| {
-                trial?.keep(&settings.output, &mut journal, observer)?;
-                if spoke.elapsed() > HEARTBEAT {
-                    let Tally { tested, interesting, .. } = journal.tally();
-                    observer.note(&format!("variants tested: {tested}, interesting: {interesting}"));
-                    spoke = Instant::now();
-                }
-                Ok(())
-            });
+            let outcome = inbox
+                .iter()
+                .filter_map(Result::transpose)
+                .try_for_each(|trial| {
+                    trial?.keep(&settings.output, &mut journal, observer)?;
+                    if spoke.elapsed() > HEARTBEAT {
+                        let Tally {
+                            tested,
+                            interesting,
+                            ..
+                        } = journal.tally();
+                        observer.note(&format!(
+                            "variants tested: {tested}, interesting: {interesting}"
+                        ));
+                        spoke = Instant::now();
+                    }
+                    Ok(())
+                });
             has_failed.store(outcome.is_err(), Ordering::Relaxed);
             outcome.map(|()| journal.tally())
         })
@@ -140,22 +159,29 @@ impl Hunt<'_> {
         interrupt: &Interrupt,
         observer: &dyn Observer,
     ) -> Result<Vec<Option<Quarry<'_>>>, HuntError> {
-        let test = Test { first_timeout: Some(USUAL_TIMEOUT), ..test.clone() };
+        let test = Test {
+            first_timeout: Some(USUAL_TIMEOUT),
+            ..test.clone()
+        };
         let (mut quarries, mut all_are_interesting) = (vec![], true);
         for start in self.shaders {
             let judge = Judge::new(test.clone(), &start.recording, None)?;
             if let Some(validator) = &test.validator {
                 shrink::validate_original(validator, start, judge.scratch(), interrupt)?;
             }
-            let assessment = judge.assess(start.recording.original(), &|| interrupt.signal().is_some())?;
+            let assessment =
+                judge.assess(start.recording.original(), &|| interrupt.signal().is_some())?;
             let Assessment { verdict, run, .. } = assessment.ok_or(ShrinkError::Interrupted)?;
             all_are_interesting &= verdict == Verdict::Interesting;
             let flaw = match verdict {
-                Verdict::Interesting => Some("is interesting as it is, so its seeds are skipped".to_owned()),
+                Verdict::Interesting => {
+                    Some("is interesting as it is, so its seeds are skipped".to_owned())
+                }
                 _ => vulkan::obstacle(&test.command, &run)
                     .map(|why| format!("does not run, so its seeds are skipped: {why}")),
             };
-            flaw.as_ref().inspect(|flaw| observer.warn(&format!("{} {flaw}", start.shader.display())));
+            flaw.as_ref()
+                .inspect(|flaw| observer.warn(&format!("{} {flaw}", start.shader.display())));
             quarries.push(flaw.is_none().then_some(Quarry { start, judge }));
         }
         if quarries.iter().any(Option::is_some) {
@@ -169,9 +195,19 @@ impl Hunt<'_> {
 
     /// Differs between hunts in which a seed could fare differently.
     fn fingerprint(&self, test: &Test) -> Digest {
-        let shaders: Vec<_> = self.shaders.iter().map(|it| Digest::of(&it.recording.to_bundle())).collect();
-        let donors: Vec<_> = self.donors.iter().map(|it| Digest::of(&it.to_bytes())).collect();
-        let passes: Option<Vec<_>> = self.passes.map(|passes| passes.iter().map(|pass| pass.name).collect());
+        let shaders: Vec<_> = self
+            .shaders
+            .iter()
+            .map(|it| Digest::of(&it.recording.to_bundle()))
+            .collect();
+        let donors: Vec<_> = self
+            .donors
+            .iter()
+            .map(|it| Digest::of(&it.to_bytes()))
+            .collect();
+        let passes: Option<Vec<_>> = self
+            .passes
+            .map(|passes| passes.iter().map(|pass| pass.name).collect());
         Digest::of(
             serde_json::json!([shaders, donors, passes, self.count, test.fingerprint()])
                 .to_string()
@@ -182,7 +218,11 @@ impl Hunt<'_> {
 
 impl Quarry<'_> {
     /// `None` if it was stopped first.
-    fn try_variant(&self, recipe: &Recipe, stop: &dyn Fn() -> bool) -> Result<Option<Trial<'_>>, JudgeError> {
+    fn try_variant(
+        &self,
+        recipe: &Recipe,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Trial<'_>>, JudgeError> {
         let recording = record(&self.start.recording, recipe);
         let assessment = self.judge.assess(&recording.replay(), stop)?;
         Ok(assessment.map(|assessment| Trial {
@@ -196,27 +236,45 @@ impl Quarry<'_> {
 
 impl Trial<'_> {
     /// The recording is saved before the seed counts as tested, so that a crash loses nothing.
-    fn keep(self, output: &Path, journal: &mut Journal, observer: &dyn Observer) -> Result<(), HuntError> {
-        let Assessment { mut verdict, signature, .. } = self.assessment;
+    fn keep(
+        self,
+        output: &Path,
+        journal: &mut Journal,
+        observer: &dyn Observer,
+    ) -> Result<(), HuntError> {
+        let Assessment {
+            mut verdict,
+            signature,
+            ..
+        } = self.assessment;
         let (seed, shader) = (self.seed, self.shader.display());
         if verdict == Verdict::Interesting {
-            let stem = self.shader.file_stem().unwrap_or_default().to_string_lossy();
+            let stem = self
+                .shader
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy();
             let path = output.join(FOUND).join(format!("{stem}-{seed}.pb"));
             shrink::write_atomically(&[(path, &self.recording.to_bundle()[..])])?;
             let signature = signature.map(|it| format!(": {it}")).unwrap_or_default();
-            observer.note(&format!("seed {seed} on {shader} is interesting{signature}"));
+            observer.note(&format!(
+                "seed {seed} on {shader} is interesting{signature}"
+            ));
         } else if verdict == Verdict::TimedOut {
             observer.note(&format!("seed {seed} on {shader} timed out"));
         } else if let Some(signature) = signature {
             verdict = Verdict::OtherFailure;
-            let (folder, path) =
-                (output.join(OTHER_BUGS), output.join(shrink::other_bug_file(&signature, "pb")));
+            let (folder, path) = (
+                output.join(OTHER_BUGS),
+                output.join(shrink::other_bug_file(&signature, "pb")),
+            );
             if !path.exists() {
                 fs::create_dir_all(&folder).map_err(ShrinkError::writing(&folder))?;
                 shrink::write_atomically(&[(&path, &self.recording.to_bundle()[..])])?;
                 let path = path.display();
-                observer
-                    .note(&format!("seed {seed} on {shader} crashes instead, saved as {path}: {signature}"));
+                observer.note(&format!(
+                    "seed {seed} on {shader} crashes instead, saved as {path}: {signature}"
+                ));
             }
         }
         journal.add(seed, verdict)

@@ -34,8 +34,12 @@ fn expand_vector_reduction(r: &mut Recorder) -> Option<()> {
 }
 
 fn invert_comparison_operator(r: &mut Recorder) -> Option<()> {
-    let (_, inst) = r.instruction(|inst| (Op::IEqual..=Op::FUnordGreaterThanEqual).contains(&inst.op))?;
-    r.propose(TransformationInvertComparisonOperator { operator_id: inst.id.0, fresh_id: r.fresh() })
+    let (_, inst) =
+        r.instruction(|inst| (Op::IEqual..=Op::FUnordGreaterThanEqual).contains(&inst.op))?;
+    r.propose(TransformationInvertComparisonOperator {
+        operator_id: inst.id.0,
+        fresh_id: r.fresh(),
+    })
 }
 
 fn replace_add_sub_mul_with_carrying_extended(r: &mut Recorder) -> Option<()> {
@@ -63,5 +67,7 @@ fn replace_linear_algebra_instruction(r: &mut Recorder) -> Option<()> {
 
 fn swap_commutable_operands(r: &mut Recorder) -> Option<()> {
     let (site, _) = r.instruction(|inst| (Op::IAdd..=Op::BitwiseAnd).contains(&inst.op))?;
-    r.propose(TransformationSwapCommutableOperands { instruction_descriptor: r.at(site) })
+    r.propose(TransformationSwapCommutableOperands {
+        instruction_descriptor: r.at(site),
+    })
 }

@@ -24,21 +24,35 @@ fn condition(r: &mut Recorder) -> Option<bool> {
 /// What a new edge brings to the `OpPhi`s of `to`.
 fn phi_values(r: &mut Recorder, from: Id, to: Id) -> Option<Vec<u32>> {
     let (from, to) = (r.module().block(from)?, r.module().block(to)?);
-    let phis = if from.branches_to(to.id()) { &[] } else { to.phis() };
+    let phis = if from.branches_to(to.id()) {
+        &[]
+    } else {
+        to.phis()
+    };
     let (site, types): (_, Vec<Id>) = (from.ending(), phis.iter().map(|phi| phi.ty).collect());
-    types.into_iter().map(|ty| Some(r.filler(site, ty)?.0)).collect()
+    types
+        .into_iter()
+        .map(|ty| Some(r.filler(site, ty)?.0))
+        .collect()
 }
 
 fn add_dead_block(r: &mut Recorder) -> Option<()> {
     let (block, condition_value) = (r.branching_block()?, condition(r)?);
-    r.propose(TransformationAddDeadBlock { fresh_id: r.fresh(), existing_block: block.0, condition_value })
+    r.propose(TransformationAddDeadBlock {
+        fresh_id: r.fresh(),
+        existing_block: block.0,
+        condition_value,
+    })
 }
 
 fn add_dead_break(r: &mut Recorder) -> Option<()> {
     let from = r.branching_block()?;
     let cfg = r.module().cfg(from)?;
-    let merges =
-        [r.module().block(from)?.merge_block(), cfg.enclosing_merge(from), cfg.enclosing_loop_merge(from)];
+    let merges = [
+        r.module().block(from)?.merge_block(),
+        cfg.enclosing_merge(from),
+        cfg.enclosing_loop_merge(from),
+    ];
     let to = r.dice.pick(merges.into_iter().flatten())?;
     let (break_condition_value, phi_id) = (condition(r)?, phi_values(r, from, to)?);
     r.propose(TransformationAddDeadBreak {
@@ -57,11 +71,16 @@ fn add_dead_continue(r: &mut Recorder) -> Option<()> {
         .continue_target()
         .or(r.module().cfg(from)?.enclosing_continue_target(from))?;
     let (continue_condition_value, phi_id) = (condition(r)?, phi_values(r, from, to)?);
-    r.propose(TransformationAddDeadContinue { from_block: from.0, continue_condition_value, phi_id })
+    r.propose(TransformationAddDeadContinue {
+        from_block: from.0,
+        continue_condition_value,
+        phi_id,
+    })
 }
 
 fn add_loop_preheader(r: &mut Recorder) -> Option<()> {
-    r.add_preheader(r.block(Block::is_loop_header)?.id()).map(drop)
+    r.add_preheader(r.block(Block::is_loop_header)?.id())
+        .map(drop)
 }
 
 fn merge_blocks(r: &mut Recorder) -> Option<()> {
@@ -69,26 +88,42 @@ fn merge_blocks(r: &mut Recorder) -> Option<()> {
     // Names and decorations pass to what replaces an `OpPhi`, which may not be allowed them.
     let phis = r.module().block(branch.id_at(0))?.phis();
     only_if(phis.iter().all(|phi| !r.module().is_decorated(phi.id)))?;
-    r.propose(TransformationMergeBlocks { block_id: branch.id_at(0).0 })
+    r.propose(TransformationMergeBlocks {
+        block_id: branch.id_at(0).0,
+    })
 }
 
 fn move_block_down(r: &mut Recorder) -> Option<()> {
-    r.propose(TransformationMoveBlockDown { block_id: r.block(|_| true)?.id().0 })
+    r.propose(TransformationMoveBlockDown {
+        block_id: r.block(|_| true)?.id().0,
+    })
 }
 
 fn permute_phi_operands(r: &mut Recorder) -> Option<()> {
     let (_, phi) = r.instruction_of(&[Op::Phi])?;
     let permutation = r.dice.permutation(phi.phi_inputs().count());
     only_if(!permutation.is_sorted())?;
-    r.propose(TransformationPermutePhiOperands { result_id: phi.id.0, permutation })
+    r.propose(TransformationPermutePhiOperands {
+        result_id: phi.id.0,
+        permutation,
+    })
 }
 
 fn replace_branch_from_dead_block_with_exit(r: &mut Recorder) -> Option<()> {
-    let site =
-        r.block(|block| r.cx.facts.is_dead(block.id()) && block.terminator().op == Op::Branch)?.ending();
-    let (result, successor) = (r.module().function_of(site.block)?.def.ty, r.module()[site].id_at(0));
-    let (op, value) = match r.dice.pick([Op::Return, Op::Return, Op::Kill, Op::Unreachable])? {
-        Op::Return if r.module().ty(result)? != Type::Void => (Op::ReturnValue, r.filler(site, result)?),
+    let site = r
+        .block(|block| r.cx.facts.is_dead(block.id()) && block.terminator().op == Op::Branch)?
+        .ending();
+    let (result, successor) = (
+        r.module().function_of(site.block)?.def.ty,
+        r.module()[site].id_at(0),
+    );
+    let (op, value) = match r
+        .dice
+        .pick([Op::Return, Op::Return, Op::Kill, Op::Unreachable])?
+    {
+        Op::Return if r.module().ty(result)? != Type::Void => {
+            (Op::ReturnValue, r.filler(site, result)?)
+        }
         op => (op, Id::NONE),
     };
     r.propose(TransformationReplaceBranchFromDeadBlockWithExit {

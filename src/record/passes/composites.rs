@@ -41,9 +41,19 @@ fn add_image_sample_unused_components(r: &mut Recorder) -> Option<()> {
     let coordinate = sample.id_at(1);
     let (lane, used) = r.module().lanes(r.module().type_id_of(coordinate)?)?;
     let (component, count) = (r.ty(lane)?, r.dice.pick(used + 1..=4)?);
-    let (ty, padding) = (r.ty(Type::Vector { component, count })?, r.irrelevant_zero(component)?);
-    let longer =
-        construct(r, site, ty, [coordinate].into_iter().chain((used..count).map(|_| padding)).collect())?;
+    let (ty, padding) = (
+        r.ty(Type::Vector { component, count })?,
+        r.irrelevant_zero(component)?,
+    );
+    let longer = construct(
+        r,
+        site,
+        ty,
+        [coordinate]
+            .into_iter()
+            .chain((used..count).map(|_| padding))
+            .collect(),
+    )?;
     r.propose(TransformationAddImageSampleUnusedComponents {
         coordinate_with_unused_components_id: longer.0,
         instruction_descriptor: r.at(site.plus(1)),
@@ -54,11 +64,21 @@ fn add_image_sample_unused_components(r: &mut Recorder) -> Option<()> {
 fn composite_construct(r: &mut Recorder) -> Option<()> {
     let (site, value) = r.operand(|ty| !ty.is_pointer())?;
     let module = r.module();
-    let types = module.globals().iter().filter(|inst| !inst.ty.is_some() && inst.uses(value.ty));
-    let ty = r.dice.pick(types.map(|inst| inst.id).filter(|&ty| is_plain(module, ty)))?;
+    let types = module
+        .globals()
+        .iter()
+        .filter(|inst| !inst.ty.is_some() && inst.uses(value.ty));
+    let ty = r
+        .dice
+        .pick(types.map(|inst| inst.id).filter(|&ty| is_plain(module, ty)))?;
     let types = r.part_types(ty)?;
-    let place = r.dice.pick((0..types.len()).filter(|&place| types[place] == value.ty))?;
-    let mut parts: Vec<Id> = types.into_iter().map(|part| r.filler(site, part)).collect::<Option<_>>()?;
+    let place = r
+        .dice
+        .pick((0..types.len()).filter(|&place| types[place] == value.ty))?;
+    let mut parts: Vec<Id> = types
+        .into_iter()
+        .map(|part| r.filler(site, part))
+        .collect::<Option<_>>()?;
     parts[place] = value.id;
     construct(r, site, ty, parts).map(drop)
 }
@@ -97,7 +117,10 @@ fn vector_shuffle(r: &mut Recorder) -> Option<()> {
     let first = r.value_like(site, Type::is_vector)?;
     let component = r.module().ty(first.ty)?.element()?;
     let second = r.value_like(site, |ty| ty.is_vector() && ty.element() == Some(component))?;
-    let lanes = r.module().part_count(first.ty)?.checked_add(r.module().part_count(second.ty)?)?;
+    let lanes = r
+        .module()
+        .part_count(first.ty)?
+        .checked_add(r.module().part_count(second.ty)?)?;
     let count = r.dice.between(2, 4);
     r.ty(Type::Vector { component, count })?;
     r.propose(TransformationVectorShuffle {
@@ -114,12 +137,29 @@ fn wrap_vector_synonym(r: &mut Recorder) -> Option<()> {
     only_if(r.module().ty(scalar.ty)?.is_scalar())?;
     let count = r.dice.between(2, 4);
     let scalar_position = r.dice.below(count);
-    r.ty(Type::Vector { component: scalar.ty, count })?;
+    r.ty(Type::Vector {
+        component: scalar.ty,
+        count,
+    })?;
     let mut widen = |id| {
-        let operand = Value { id, ty: r.module().type_id_of(id)? };
-        let (ty, padding) =
-            (r.ty(Type::Vector { component: operand.ty, count })?, r.irrelevant_zero(operand.ty)?);
-        let lanes = (0..count).map(|lane| if lane == scalar_position { operand.id } else { padding });
+        let operand = Value {
+            id,
+            ty: r.module().type_id_of(id)?,
+        };
+        let (ty, padding) = (
+            r.ty(Type::Vector {
+                component: operand.ty,
+                count,
+            })?,
+            r.irrelevant_zero(operand.ty)?,
+        );
+        let lanes = (0..count).map(|lane| {
+            if lane == scalar_position {
+                operand.id
+            } else {
+                padding
+            }
+        });
         construct(r, r.module().site(scalar.id)?, ty, lanes.collect())
     };
     let (left, right) = (widen(scalar.id_at(0))?, widen(scalar.id_at(1))?);

@@ -19,7 +19,15 @@ pub fn add_function(r: &mut Recorder) -> Option<()> {
     let donor = r.dice.pick(r.donors)?;
     let function = r.dice.pick(donor.functions())?.id();
     let is_livesafe = r.dice.percent(60);
-    Donation { r, donor, is_livesafe, imported: FxHashMap::default(), depth: 0 }.import(function).map(drop)
+    Donation {
+        r,
+        donor,
+        is_livesafe,
+        imported: FxHashMap::default(),
+        depth: 0,
+    }
+    .import(function)
+    .map(drop)
 }
 
 struct Donation<'r, 'a> {
@@ -37,7 +45,10 @@ impl Donation<'_, '_> {
         if let Some(&known) = self.imported.get(&id) {
             return known;
         }
-        let def = self.donor.def(id).filter(|_| self.depth < DEEPEST_NESTING)?;
+        let def = self
+            .donor
+            .def(id)
+            .filter(|_| self.depth < DEEPEST_NESTING)?;
         self.imported.insert(id, None);
         self.depth += 1;
         let new = match self.donor.ty(id) {
@@ -55,15 +66,29 @@ impl Donation<'_, '_> {
 
     fn import_type(&mut self, id: Id, ty: Type) -> Option<Id> {
         let ty = match ty {
-            Type::Vector { component, count } => Type::Vector { component: self.import(component)?, count },
-            Type::Matrix { column, count } => Type::Matrix { column: self.import(column)?, count },
+            Type::Vector { component, count } => Type::Vector {
+                component: self.import(component)?,
+                count,
+            },
+            Type::Matrix { column, count } => Type::Matrix {
+                column: self.import(column)?,
+                count,
+            },
             Type::Array { element, .. } | Type::RuntimeArray { element } => {
                 let element = self.import(element)?;
-                return self.r.array_type(element, self.donor.part_count(id).unwrap_or(SOME_LENGTH));
+                return self
+                    .r
+                    .array_type(element, self.donor.part_count(id).unwrap_or(SOME_LENGTH));
             }
             Type::Pointer { class, pointee } => {
-                let class = if class == StorageClass::Function { class } else { StorageClass::Private };
-                let pointee = self.import(pointee).filter(|&it| is_plain(self.r.module(), it))?;
+                let class = if class == StorageClass::Function {
+                    class
+                } else {
+                    StorageClass::Private
+                };
+                let pointee = self
+                    .import(pointee)
+                    .filter(|&it| is_plain(self.r.module(), it))?;
                 Type::Pointer { class, pointee }
             }
             Type::Struct | Type::Function => {
@@ -83,7 +108,9 @@ impl Donation<'_, '_> {
     fn import_global(&mut self, def: &Instruction) -> Option<Id> {
         if def.op == Op::ExtInstImport {
             let mut sets = self.r.module().section(Section::Imports).iter();
-            return sets.find(|set| set.operands == def.operands).map(|set| set.id);
+            return sets
+                .find(|set| set.operands == def.operands)
+                .map(|set| set.id);
         }
         let ty = self.import(def.ty)?;
         match def.op {
@@ -101,20 +128,40 @@ impl Donation<'_, '_> {
 
     fn import_function(&mut self, function: &Function) -> Option<Id> {
         // Labels and results can be used before they are defined, and only some results can be had.
-        for inst in function.instructions().skip(1).filter(|inst| inst.id.is_some()) {
+        for inst in function
+            .instructions()
+            .skip(1)
+            .filter(|inst| inst.id.is_some())
+        {
             let is_possible = !inst.ty.is_some() || self.import(inst.ty).is_some();
-            self.imported.insert(inst.id, is_possible.then(|| Id(self.r.fresh())));
+            self.imported
+                .insert(inst.id, is_possible.then(|| Id(self.r.fresh())));
         }
         let id = Id(self.r.fresh());
-        let header = Function::header(self.import(function.def.ty)?, id, self.import(function.signature())?);
-        let params = function.params.iter().map(|param| self.copy(param)).collect::<Option<_>>()?;
+        let header = Function::header(
+            self.import(function.def.ty)?,
+            id,
+            self.import(function.signature())?,
+        );
+        let params = function
+            .params
+            .iter()
+            .map(|param| self.copy(param))
+            .collect::<Option<_>>()?;
         let mut blocks = vec![];
         for block in function.blocks() {
-            let body: Vec<_> = block.body.iter().filter_map(|inst| self.translate(inst)).collect();
+            let body: Vec<_> = block
+                .body
+                .iter()
+                .filter_map(|inst| self.translate(inst))
+                .collect();
             blocks.push(Block::new(self.import(block.id())?, body));
         }
         let copy = Function::new(header, params, blocks);
-        let mut message = TransformationAddFunction { instruction: copy.to_messages(), ..Default::default() };
+        let mut message = TransformationAddFunction {
+            instruction: copy.to_messages(),
+            ..Default::default()
+        };
         if self.is_livesafe {
             prepare_guards(self.r, &copy, &mut message)?;
         }
@@ -137,12 +184,16 @@ impl Donation<'_, '_> {
             Op::Load => Some(bare(1)),
             Op::Store | Op::CopyMemory => Some(bare(2)),
             Op::LoopMerge => Some(bare(2).with_literals([0])),
-            Op::FunctionCall | Op::SelectionMerge | Op::Return | Op::ReturnValue => Some(inst.clone()),
+            Op::FunctionCall | Op::SelectionMerge | Op::Return | Op::ReturnValue => {
+                Some(inst.clone())
+            }
             Op::Branch | Op::BranchConditional | Op::Switch => Some(inst.clone()),
             op if op.is_terminator() => Some(Instruction::effect(Op::Unreachable, [])),
             _ => is_portable(self.donor, inst).then(|| inst.clone()),
         };
-        let translated = kept.and_then(|inst| self.copy(&inst)).or_else(|| self.zero_in_place_of(inst));
+        let translated = kept
+            .and_then(|inst| self.copy(&inst))
+            .or_else(|| self.zero_in_place_of(inst));
         if translated.is_none() {
             // What uses the result has to give way in turn.
             self.imported.insert(inst.id, None);
@@ -152,13 +203,28 @@ impl Donation<'_, '_> {
 
     fn zero_in_place_of(&mut self, inst: &Instruction) -> Option<Instruction> {
         let ty = self.import(inst.ty)?;
-        Some(Instruction::value(Op::CopyObject, ty, self.import(inst.id)?, [self.r.zero(ty)?]))
+        Some(Instruction::value(
+            Op::CopyObject,
+            ty,
+            self.import(inst.id)?,
+            [self.r.zero(ty)?],
+        ))
     }
 
     fn copy(&mut self, inst: &Instruction) -> Option<Instruction> {
-        let mut optional = |id: Id| if id.is_some() { self.import(id) } else { Some(id) };
-        let mut copy =
-            Instruction { ty: optional(inst.ty)?, id: optional(inst.id)?, lines: None, ..inst.clone() };
+        let mut optional = |id: Id| {
+            if id.is_some() {
+                self.import(id)
+            } else {
+                Some(id)
+            }
+        };
+        let mut copy = Instruction {
+            ty: optional(inst.ty)?,
+            id: optional(inst.id)?,
+            lines: None,
+            ..inst.clone()
+        };
         let mut operands = self.import_all(inst.ids())?.into_iter();
         copy.map_ids(|_| operands.next().unwrap_or_default());
         Some(copy)
@@ -187,7 +253,9 @@ fn prepare_guards(
     }
     r.ty(Type::Bool)?;
     let uint = r.ty(UINT)?;
-    r.pointer_type(StorageClass::Function, uint).and(r.number(UINT, 0)).and(r.number(UINT, 1))?;
+    r.pointer_type(StorageClass::Function, uint)
+        .and(r.number(UINT, 0))
+        .and(r.number(UINT, 1))?;
     message.loop_limit_constant_id = r.number(UINT, r.dice.between(1, MOST_ITERATIONS))?.0;
     message.loop_limiter_variable_id = r.fresh();
 
@@ -195,7 +263,9 @@ fn prepare_guards(
     host.add_function(function.clone());
     for header in function.blocks().filter(|block| block.is_loop_header()) {
         let phis = host.block(header.merge_block()?)?.phis().iter();
-        let phi_id = phis.map(|phi| Some(r.zero(phi.ty)?.0)).collect::<Option<_>>()?;
+        let phi_id = phis
+            .map(|phi| Some(r.zero(phi.ty)?.0))
+            .collect::<Option<_>>()?;
         message.loop_limiter_info.push(LoopLimiterInfo {
             loop_header_id: header.id().0,
             load_id: r.fresh(),
@@ -205,19 +275,30 @@ fn prepare_guards(
             phi_id,
         });
     }
-    for chain in function.instructions().filter(|inst| inst.op.is_access_chain()) {
+    for chain in function
+        .instructions()
+        .filter(|inst| inst.op.is_access_chain())
+    {
         let mut ty = host.pointee(host.type_id_of(chain.id_at(0))?)?;
         for index in chain.ids().skip(1) {
-            let (known, count) = (host.constant_bits(index).map(|bits| bits as u32), host.part_count(ty)?);
+            let (known, count) = (
+                host.constant_bits(index).map(|bits| bits as u32),
+                host.part_count(ty)?,
+            );
             if known.is_none_or(|index| index >= count) {
                 r.scalar(host.type_id_of(index)?, &[count.checked_sub(1)?])?;
             }
-            ty = host.ty(ty)?.element().or_else(|| host.part_type(ty, known?))?;
+            ty = host
+                .ty(ty)?
+                .element()
+                .or_else(|| host.part_type(ty, known?))?;
         }
-        message.access_chain_clamping_info.push(AccessChainClampingInfo {
-            access_chain_id: chain.id.0,
-            compare_and_select_ids: chain.ids().skip(1).map(|_| r.fresh_pair()).collect(),
-        });
+        message
+            .access_chain_clamping_info
+            .push(AccessChainClampingInfo {
+                access_chain_id: chain.id.0,
+                compare_and_select_ids: chain.ids().skip(1).map(|_| r.fresh_pair()).collect(),
+            });
     }
     Some(())
 }

@@ -19,13 +19,17 @@ fn is_arithmetic(inst: &Instruction) -> bool {
 }
 
 fn add_no_contraction_decoration(r: &mut Recorder) -> Option<()> {
-    r.propose(TransformationAddNoContractionDecoration { result_id: r.instruction(is_arithmetic)?.1.id.0 })
+    r.propose(TransformationAddNoContractionDecoration {
+        result_id: r.instruction(is_arithmetic)?.1.id.0,
+    })
 }
 
 fn add_relaxed_decoration(r: &mut Recorder) -> Option<()> {
     let (_, inst) = r.instruction(|inst| is_arithmetic(inst) && r.cx.is_irrelevant(inst.id))?;
     only_if(r.module().lanes(inst.ty)?.0.width() == Some(32))?;
-    r.propose(TransformationAddRelaxedDecoration { result_id: inst.id.0 })
+    r.propose(TransformationAddRelaxedDecoration {
+        result_id: inst.id.0,
+    })
 }
 
 fn adjust_branch_weights(r: &mut Recorder) -> Option<()> {
@@ -41,19 +45,39 @@ fn adjust_branch_weights(r: &mut Recorder) -> Option<()> {
 
 fn set_function_control(r: &mut Recorder) -> Option<()> {
     let function = r.function(|_| true)?;
-    let controls = [FunctionControl::NONE, FunctionControl::INLINE, FunctionControl::DONT_INLINE];
-    let function_control =
-        r.dice.pick(controls.map(|it| it.bits()).into_iter().filter(|&it| it != function.def.word(0)))?;
-    r.propose(TransformationSetFunctionControl { function_id: function.id().0, function_control })
+    let controls = [
+        FunctionControl::NONE,
+        FunctionControl::INLINE,
+        FunctionControl::DONT_INLINE,
+    ];
+    let function_control = r.dice.pick(
+        controls
+            .map(|it| it.bits())
+            .into_iter()
+            .filter(|&it| it != function.def.word(0)),
+    )?;
+    r.propose(TransformationSetFunctionControl {
+        function_id: function.id().0,
+        function_control,
+    })
 }
 
 fn set_loop_control(r: &mut Recorder) -> Option<()> {
     let (site, _) = r.instruction_of(&[Op::LoopMerge])?;
-    let mut control = r.dice.pick([LoopControl::NONE, LoopControl::UNROLL, LoopControl::DONT_UNROLL])?;
-    let [peel_count, partial_count] = [LoopControl::PEEL_COUNT, LoopControl::PARTIAL_COUNT].map(|bit| {
-        control.set(bit, r.dice.percent(25));
-        if control.contains(bit) { r.dice.between(1, 8) } else { 0 }
-    });
+    let mut control = r.dice.pick([
+        LoopControl::NONE,
+        LoopControl::UNROLL,
+        LoopControl::DONT_UNROLL,
+    ])?;
+    let [peel_count, partial_count] =
+        [LoopControl::PEEL_COUNT, LoopControl::PARTIAL_COUNT].map(|bit| {
+            control.set(bit, r.dice.percent(25));
+            if control.contains(bit) {
+                r.dice.between(1, 8)
+            } else {
+                0
+            }
+        });
     r.propose(TransformationSetLoopControl {
         block_id: site.block.0,
         loop_control: control.bits(),
@@ -64,7 +88,9 @@ fn set_loop_control(r: &mut Recorder) -> Option<()> {
 
 fn set_memory_operands_mask(r: &mut Recorder) -> Option<()> {
     let (site, access) = r.instruction_of(&[Op::Load, Op::Store, Op::CopyMemory])?;
-    let added = r.dice.pick([MemoryAccess::VOLATILE, MemoryAccess::NONTEMPORAL])?;
+    let added = r
+        .dice
+        .pick([MemoryAccess::VOLATILE, MemoryAccess::NONTEMPORAL])?;
     let first_mask = access.word(if access.op == Op::Load { 1 } else { 2 });
     let is_second = access.op == Op::CopyMemory && r.dice.coin();
     r.propose(TransformationSetMemoryOperandsMask {
@@ -76,6 +102,11 @@ fn set_memory_operands_mask(r: &mut Recorder) -> Option<()> {
 
 fn set_selection_control(r: &mut Recorder) -> Option<()> {
     let (site, merge) = r.instruction_of(&[Op::SelectionMerge])?;
-    let selection_control = r.dice.pick((0..3).filter(|&control| control != merge.word(1)))?;
-    r.propose(TransformationSetSelectionControl { block_id: site.block.0, selection_control })
+    let selection_control = r
+        .dice
+        .pick((0..3).filter(|&control| control != merge.word(1)))?;
+    r.propose(TransformationSetSelectionControl {
+        block_id: site.block.0,
+        selection_control,
+    })
 }

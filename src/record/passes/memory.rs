@@ -23,16 +23,20 @@ passes![
 
 /// The storage class and the initializer of a new variable, once its pointer type is declared.
 fn scratch_variable(r: &mut Recorder, pointee: Id) -> Option<(u32, u32)> {
-    let class = r.dice.pick([StorageClass::Function, StorageClass::Private])?;
+    let class = r
+        .dice
+        .pick([StorageClass::Function, StorageClass::Private])?;
     let initializer = r.zero(pointee)?;
-    r.pointer_type(class, pointee).map(|_| (class as u32, initializer.0))
+    r.pointer_type(class, pointee)
+        .map(|_| (class as u32, initializer.0))
 }
 
 /// A place, and a pointer to plain data that may be read there.
 fn readable(r: &Recorder) -> Option<(Site, Pointer)> {
     let site = r.site()?;
-    let pointer =
-        r.pointer(site, |pointer| is_plain(r.module(), pointer.pointee) && is_logical(pointer.class))?;
+    let pointer = r.pointer(site, |pointer| {
+        is_plain(r.module(), pointer.pointee) && is_logical(pointer.class)
+    })?;
     r.is_readable(pointer.id, site).then_some((site, pointer))
 }
 
@@ -50,7 +54,9 @@ fn is_writable(class: StorageClass) -> bool {
 
 fn access_chain(r: &mut Recorder) -> Option<()> {
     let site = r.site()?;
-    let base = r.pointer(site, |it| is_logical(it.class) && r.module().part_count(it.pointee).is_some())?;
+    let base = r.pointer(site, |it| {
+        is_logical(it.class) && r.module().part_count(it.pointee).is_some()
+    })?;
     let (path, part) = r.path_into(base.pointee)?;
     let (mut index_id, mut fresh_ids_for_clamping) = (vec![], vec![]);
     for (depth, &position) in path.iter().enumerate() {
@@ -97,7 +103,8 @@ fn add_global_variable(r: &mut Recorder) -> Option<()> {
 }
 
 fn add_local_variable(r: &mut Recorder) -> Option<()> {
-    r.irrelevant_local(r.function(|_| true)?.id(), r.any_plain_type()?).map(drop)
+    r.irrelevant_local(r.function(|_| true)?.id(), r.any_plain_type()?)
+        .map(drop)
 }
 
 fn load(r: &mut Recorder) -> Option<()> {
@@ -135,7 +142,10 @@ fn push_id_through_variable(r: &mut Recorder) -> Option<()> {
 
 /// Whether the access has no operands that matter. Turning it into another drops them.
 fn is_bare(access: &Instruction) -> bool {
-    access.words().skip(if access.op == Op::Load { 1 } else { 2 }).all(|mask| mask == 0)
+    access
+        .words()
+        .skip(if access.op == Op::Load { 1 } else { 2 })
+        .all(|mask| mask == 0)
 }
 
 fn replace_copy_memory_with_load_store(r: &mut Recorder) -> Option<()> {
@@ -162,10 +172,16 @@ fn replace_load_store_with_copy_memory(r: &mut Recorder) -> Option<()> {
     let module = r.module();
     let (to, store) =
         r.instruction(|inst| inst.op == Op::Store && module.op(inst.id_at(1)) == Some(Op::Load))?;
-    let from = module.site(store.id_at(1)).filter(|from| from.block == to.block)?;
+    let from = module
+        .site(store.id_at(1))
+        .filter(|from| from.block == to.block)?;
     // The precondition overlooks the writes of calls, control barriers and extended instructions.
     let between = module.block(to.block)?.body.get(from.index..to.index)?;
-    only_if(between.iter().all(|inst| inst.op.is_pure() || inst.op == Op::Load))?;
+    only_if(
+        between
+            .iter()
+            .all(|inst| inst.op.is_pure() || inst.op == Op::Load),
+    )?;
     only_if(is_bare(&store) && is_bare(&module[from]) && is_plain(module, module[from].ty))?;
     r.propose(TransformationReplaceLoadStoreWithCopyMemory {
         load_instruction_descriptor: r.at(from),
@@ -190,8 +206,12 @@ fn store(r: &mut Recorder) -> Option<()> {
 
 fn swap_function_variables(r: &mut Recorder) -> Option<()> {
     let (site, first) = r.instruction_of(&[Op::Variable])?;
-    let others =
-        r.module().block(site.block)?.body.iter().filter(|it| it.op == Op::Variable && it.id != first.id);
+    let others = r
+        .module()
+        .block(site.block)?
+        .body
+        .iter()
+        .filter(|it| it.op == Op::Variable && it.id != first.id);
     r.propose(TransformationSwapFunctionVariables {
         result_id1: first.id.0,
         result_id2: r.dice.pick(others)?.id.0,
@@ -200,5 +220,7 @@ fn swap_function_variables(r: &mut Recorder) -> Option<()> {
 
 fn toggle_access_chain_instruction(r: &mut Recorder) -> Option<()> {
     let (site, _) = r.instruction_of(&[Op::AccessChain, Op::InBoundsAccessChain])?;
-    r.propose(TransformationToggleAccessChainInstruction { instruction_descriptor: r.at(site) })
+    r.propose(TransformationToggleAccessChainInstruction {
+        instruction_descriptor: r.at(site),
+    })
 }

@@ -60,15 +60,21 @@ pub fn swarm(dice: &Dice) -> Vec<&'static Pass> {
 
 /// All that a user may name: every pass, each family, and each pass.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
-    [ALL].into_iter().chain(FAMILIES.map(|(family, _)| family)).chain(all_passes().map(|pass| pass.name))
+    [ALL]
+        .into_iter()
+        .chain(FAMILIES.map(|(family, _)| family))
+        .chain(all_passes().map(|pass| pass.name))
 }
 
 /// The order of the names, and any repeats, make no difference.
 pub fn passes_named(names: &[String]) -> Vec<&'static Pass> {
-    let passes =
-        FAMILIES.into_iter().flat_map(|(family, passes)| passes.iter().map(move |pass| (family, pass)));
+    let passes = FAMILIES
+        .into_iter()
+        .flat_map(|(family, passes)| passes.iter().map(move |pass| (family, pass)));
     let is_named = |(family, pass): &(&str, &Pass)| {
-        names.iter().any(|name| [ALL, family, pass.name].contains(&name.as_str()))
+        names
+            .iter()
+            .any(|name| [ALL, family, pass.name].contains(&name.as_str()))
     };
     passes.filter(is_named).map(|(_, pass)| pass).collect()
 }

@@ -12,17 +12,29 @@ passes![
 /// A function with parameters of plain data, and those, in any order.
 fn plain_parameters(r: &Recorder) -> Option<(Id, Vec<Instruction>)> {
     let function = r.function(|function| !function.params.is_empty())?;
-    let shuffled =
-        r.dice.permutation(function.params.len()).into_iter().map(|at| &function.params[at as usize]);
-    let plain: Vec<_> = shuffled.filter(|param| is_plain(r.module(), param.ty)).cloned().collect();
+    let shuffled = r
+        .dice
+        .permutation(function.params.len())
+        .into_iter()
+        .map(|at| &function.params[at as usize]);
+    let plain: Vec<_> = shuffled
+        .filter(|param| is_plain(r.module(), param.ty))
+        .cloned()
+        .collect();
     (!plain.is_empty()).then_some((function.id(), plain))
 }
 
 fn add_parameter(r: &mut Recorder) -> Option<()> {
-    let (function, ty) = (r.function(|it| !r.module().is_entry_point(it.id()))?.id(), r.any_plain_type()?);
+    let (function, ty) = (
+        r.function(|it| !r.module().is_entry_point(it.id()))?.id(),
+        r.any_plain_type()?,
+    );
     let mut call_parameter_ids = vec![];
     for call in r.module().calls_of(function) {
-        call_parameter_ids.push(UInt32Pair { first: r.module()[call].id.0, second: r.filler(call, ty)?.0 });
+        call_parameter_ids.push(UInt32Pair {
+            first: r.module()[call].id.0,
+            second: r.filler(call, ty)?.0,
+        });
     }
     r.propose(TransformationAddParameter {
         function_id: function.0,
@@ -59,7 +71,11 @@ fn replace_params_with_struct(r: &mut Recorder) -> Option<()> {
     let (function, mut packed) = plain_parameters(r)?;
     packed.truncate(r.dice.between(1, 4) as usize);
     r.first_struct_type(&packed.iter().map(|param| param.ty).collect::<Vec<_>>())?;
-    let calls = r.module().calls_of(function).into_iter().map(|call| r.module()[call].id);
+    let calls = r
+        .module()
+        .calls_of(function)
+        .into_iter()
+        .map(|call| r.module()[call].id);
     r.propose(TransformationReplaceParamsWithStruct {
         parameter_id: numbers(packed.iter().map(|param| param.id)),
         fresh_function_type_id: r.fresh(),

@@ -43,19 +43,27 @@ fn duplicate_region_with_selection(r: &mut Recorder) -> Option<()> {
 }
 
 fn flatten_conditional_branch(r: &mut Recorder) -> Option<()> {
-    let header =
-        r.block(|block| block.is_selection_header() && block.terminator().op == Op::BranchConditional)?;
+    let header = r.block(|block| {
+        block.is_selection_header() && block.terminator().op == Op::BranchConditional
+    })?;
     let (module, header, merge) = (r.module(), header.id(), header.merge_block()?);
     let function = module.function_of(header)?;
-    let arms = function.blocks().filter(|block| function.cfg().enclosing_header(block.id()) == Some(header));
-    let code = arms.flat_map(|block| &block.body).chain(module.block(merge)?.phis());
+    let arms = function
+        .blocks()
+        .filter(|block| function.cfg().enclosing_header(block.id()) == Some(header));
+    let code = arms
+        .flat_map(|block| &block.body)
+        .chain(module.block(merge)?.phis());
     let results: Vec<Instruction> = code.filter(|inst| inst.ty.is_some()).cloned().collect();
     only_if(!results.iter().any(|inst| hazards::may_trap(module, inst)))?;
 
     let mut selectors = [0; 3];
     for inst in results {
         match r.module().ty(inst.ty)? {
-            Type::Vector { count: count @ 2..=4, .. } if inst.op == Op::Phi => {
+            Type::Vector {
+                count: count @ 2..=4,
+                ..
+            } if inst.op == Op::Phi => {
                 let component = r.ty(Type::Bool)?;
                 r.ty(Type::Vector { component, count })?;
                 selectors[count as usize - 2] = r.fresh();
@@ -80,7 +88,8 @@ fn replace_opselect_with_conditional_branch(r: &mut Recorder) -> Option<()> {
     only_if(!hazards::may_be_undefined(r.module(), select.id_at(0)))?;
     r.split(site)?;
     let arms = r.dice.pick([[true, true], [true, false], [false, true]])?;
-    let [true_block_id, false_block_id] = arms.map(|has_block| if has_block { r.fresh() } else { 0 });
+    let [true_block_id, false_block_id] =
+        arms.map(|has_block| if has_block { r.fresh() } else { 0 });
     r.propose(TransformationReplaceOpSelectWithConditionalBranch {
         select_id: select.id.0,
         true_block_id,
@@ -92,7 +101,10 @@ fn wrap_region_in_selection(r: &mut Recorder) -> Option<()> {
     let (header, entry, last) = region_after_cut(r)?;
     let merge = r.split(r.module().block(last)?.ending())?;
     // The condition is irrelevant, so it may come to differ between invocations.
-    only_if(!hazards::needs_convergence(r.module(), r.code_between(entry, last)))?;
+    only_if(!hazards::needs_convergence(
+        r.module(),
+        r.code_between(entry, last),
+    ))?;
     let branch_condition = r.dice.coin();
     r.irrelevant_boolean(branch_condition)?;
     r.propose(TransformationWrapRegionInSelection {

@@ -25,21 +25,30 @@ const LARGEST_CLOSED_CLASS: u32 = 50;
 /// The data known to equal `id`, in an order that does not depend on how that came to be known.
 fn synonyms_of<'r>(r: &'r Recorder, id: Id) -> Vec<&'r Datum> {
     let facts = &r.cx.facts;
-    let mut found: Vec<&Datum> =
-        facts.named_data().filter(|&datum| facts.are_synonyms(datum.clone(), id)).collect();
+    let mut found: Vec<&Datum> = facts
+        .named_data()
+        .filter(|&datum| facts.are_synonyms(datum.clone(), id))
+        .collect();
     found.sort_by_key(|&datum| (datum.object, &datum.path));
     found
 }
 
 fn add_loop_to_create_int_constant_synonym(r: &mut Recorder) -> Option<()> {
     let module = r.module();
-    let used =
-        r.use_of(|id| module.op(id) == Some(Op::Constant) && matches!(module.type_of(id), Some(INT | UINT)))?;
-    let (site, ty, goal) = (r.site_before(used)?, module.type_id_of(used.id)?, module.def(used.id)?.word(0));
+    let used = r.use_of(|id| {
+        module.op(id) == Some(Op::Constant) && matches!(module.type_of(id), Some(INT | UINT))
+    })?;
+    let (site, ty, goal) = (
+        r.site_before(used)?,
+        module.type_id_of(used.id)?,
+        module.def(used.id)?.word(0),
+    );
     let (iterations, step) = (r.dice.between(1, 8), r.dice.below(16));
     let initial = r.scalar(ty, &[goal.wrapping_add(step * iterations)])?;
     let (step, iterations) = (r.scalar(ty, &[step])?, r.number(INT, iterations)?);
-    r.number(INT, 0).and(r.number(INT, 1)).and(r.ty(Type::Bool))?;
+    r.number(INT, 0)
+        .and(r.number(INT, 1))
+        .and(r.ty(Type::Bool))?;
     let after = r.split(site)?;
     r.propose(TransformationAddLoopToCreateIntConstantSynonym {
         constant_id: used.id.0,
@@ -62,13 +71,25 @@ fn add_opphi_synonym(r: &mut Recorder) -> Option<()> {
     let (site, value) = r.operand(|ty| !ty.is_pointer())?;
     only_if(r.cx.can_have_synonym(value.id))?;
     let module = r.module();
-    let whole = synonyms_of(r, value.id).into_iter().filter(|it| it.path.is_empty()).map(|it| it.object);
-    let equal: Vec<Id> =
-        whole.filter(|&id| module.type_id_of(id) == Some(value.ty)).chain([value.id]).collect();
+    let whole = synonyms_of(r, value.id)
+        .into_iter()
+        .filter(|it| it.path.is_empty())
+        .map(|it| it.object);
+    let equal: Vec<Id> = whole
+        .filter(|&id| module.type_id_of(id) == Some(value.ty))
+        .chain([value.id])
+        .collect();
     let input = |from: Id| {
         let end = module.block(from)?.terminator_site();
-        let id = r.dice.pick(equal.iter().filter(|&&id| module.is_available_before(id, end)))?;
-        Some(UInt32Pair { first: from.0, second: id.0 })
+        let id = r.dice.pick(
+            equal
+                .iter()
+                .filter(|&&id| module.is_available_before(id, end)),
+        )?;
+        Some(UInt32Pair {
+            first: from.0,
+            second: id.0,
+        })
     };
     let pred_to_id = module
         .cfg(site.block)?
@@ -76,7 +97,11 @@ fn add_opphi_synonym(r: &mut Recorder) -> Option<()> {
         .into_iter()
         .map(input)
         .collect::<Option<_>>()?;
-    r.propose(TransformationAddOpPhiSynonym { block_id: site.block.0, pred_to_id, fresh_id: r.fresh() })
+    r.propose(TransformationAddOpPhiSynonym {
+        block_id: site.block.0,
+        pred_to_id,
+        fresh_id: r.fresh(),
+    })
 }
 
 fn add_synonym(r: &mut Recorder) -> Option<()> {
@@ -121,7 +146,8 @@ fn compute_data_synonym_fact_closure(r: &mut Recorder) -> Option<()> {
 fn equation_instruction(r: &mut Recorder) -> Option<()> {
     let (site, x) = r.operand(|ty| ty.is_scalar() || ty.is_vector())?;
     let equation = |r: &mut Recorder, site, op: Op, operands: &[Id]| {
-        let (in_operand_id, instruction_to_insert_before) = (numbers(operands.iter().copied()), r.at(site));
+        let (in_operand_id, instruction_to_insert_before) =
+            (numbers(operands.iter().copied()), r.at(site));
         r.define(|fresh_id| TransformationEquationInstruction {
             fresh_id,
             opcode: op.0,
@@ -133,11 +159,25 @@ fn equation_instruction(r: &mut Recorder) -> Option<()> {
         Type::Bool => (Op::LogicalNot, Op::LogicalNot),
         Type::Float { .. } => return equation(r, site, Op::Bitcast, &[x.id]).map(drop),
         _ if r.dice.percent(20) => {
-            return equation(r, site, r.dice.pick([Op::ConvertSToF, Op::ConvertUToF])?, &[x.id]).map(drop);
+            return equation(
+                r,
+                site,
+                r.dice.pick([Op::ConvertSToF, Op::ConvertUToF])?,
+                &[x.id],
+            )
+            .map(drop);
         }
-        _ => r.dice.pick([(Op::SNegate, Op::SNegate), (Op::IAdd, Op::ISub), (Op::ISub, Op::IAdd)])?,
+        _ => r.dice.pick([
+            (Op::SNegate, Op::SNegate),
+            (Op::IAdd, Op::ISub),
+            (Op::ISub, Op::IAdd),
+        ])?,
     };
-    let y = if first == second { vec![] } else { vec![r.value(site, |y| y.ty == x.ty)?.id] };
+    let y = if first == second {
+        vec![]
+    } else {
+        vec![r.value(site, |y| y.ty == x.ty)?.id]
+    };
     let halfway = equation(r, site, first, &[&[x.id], &y[..]].concat())?;
     equation(r, site.plus(1), second, &[&[halfway], &y[..]].concat()).map(drop)
 }
@@ -145,17 +185,31 @@ fn equation_instruction(r: &mut Recorder) -> Option<()> {
 /// A synonym that is part of a composite is extracted first.
 fn replace_id_with_synonym(r: &mut Recorder) -> Option<()> {
     let named: FxHashSet<Id> =
-        r.cx.facts.named_data().filter(|it| it.path.is_empty()).map(|it| it.object).collect();
+        r.cx.facts
+            .named_data()
+            .filter(|it| it.path.is_empty())
+            .map(|it| it.object)
+            .collect();
     let used = r.use_of(|id| named.contains(&id))?;
     let (module, site) = (r.module(), r.site_before(used)?);
     only_if(hazards::may_vary(module, used))?;
-    let is_other = |it: &&Datum| it.object != used.id && module.is_available_before(it.object, site);
-    let Datum { object, path } = r.dice.pick(synonyms_of(r, used.id).into_iter().filter(is_other))?.clone();
+    let is_other =
+        |it: &&Datum| it.object != used.id && module.is_available_before(it.object, site);
+    let Datum { object, path } = r
+        .dice
+        .pick(synonyms_of(r, used.id).into_iter().filter(is_other))?
+        .clone();
     let (synonym, used) = if path.is_empty() {
         (object, used)
     } else {
         let moved = usize::from(site.block == used.site.block && site.index <= used.site.index);
-        (extract(r, site, object, path.to_vec())?, Use { site: used.site.plus(moved), ..used })
+        (
+            extract(r, site, object, path.to_vec())?,
+            Use {
+                site: used.site.plus(moved),
+                ..used
+            },
+        )
     };
     r.propose(TransformationReplaceIdWithSynonym {
         id_use_descriptor: r.at_use(used),
@@ -179,7 +233,9 @@ fn replace_opphi_id_from_dead_predecessor(r: &mut Recorder) -> Option<()> {
     let (_, phi) =
         r.instruction(|inst| inst.op == Op::Phi && inst.phi_inputs().any(|input| is_dead(&input)))?;
     let (old, from) = r.dice.pick(phi.phi_inputs().filter(is_dead))?;
-    let new = r.value(r.module().block(from)?.ending(), |it| it.ty == phi.ty && it.id != old)?;
+    let new = r.value(r.module().block(from)?.ending(), |it| {
+        it.ty == phi.ty && it.id != old
+    })?;
     r.propose(TransformationReplaceOpPhiIdFromDeadPredecessor {
         opphi_id: phi.id.0,
         pred_label_id: from.0,

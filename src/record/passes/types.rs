@@ -6,13 +6,24 @@ passes![add_type_vector: 1, add_type_matrix: 1, add_type_array: 1, add_type_stru
 
 fn add_type_vector(r: &mut Recorder) -> Option<()> {
     let component = r.ty(r.dice.pick([Type::Bool, INT, UINT, FLOAT])?)?;
-    r.ty(Type::Vector { component, count: r.dice.between(2, 4) }).map(drop)
+    r.ty(Type::Vector {
+        component,
+        count: r.dice.between(2, 4),
+    })
+    .map(drop)
 }
 
 fn add_type_matrix(r: &mut Recorder) -> Option<()> {
     let component = r.ty(FLOAT)?;
-    let column = r.ty(Type::Vector { component, count: r.dice.between(2, 4) })?;
-    r.ty(Type::Matrix { column, count: r.dice.between(2, 4) }).map(drop)
+    let column = r.ty(Type::Vector {
+        component,
+        count: r.dice.between(2, 4),
+    })?;
+    r.ty(Type::Matrix {
+        column,
+        count: r.dice.between(2, 4),
+    })
+    .map(drop)
 }
 
 fn add_type_array(r: &mut Recorder) -> Option<()> {
@@ -21,6 +32,8 @@ fn add_type_array(r: &mut Recorder) -> Option<()> {
 }
 
 fn add_type_struct(r: &mut Recorder) -> Option<()> {
-    let members: Vec<Id> = (0..r.dice.between(1, 4)).map(|_| r.any_plain_type()).collect::<Option<_>>()?;
+    let members: Vec<Id> = (0..r.dice.between(1, 4))
+        .map(|_| r.any_plain_type())
+        .collect::<Option<_>>()?;
     r.struct_type(&members).map(drop)
 }

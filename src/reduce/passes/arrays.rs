@@ -9,13 +9,24 @@ pub fn shorten(survey: &Survey) -> Vec<Cut> {
     let module = survey.module;
     // The stage sets the lengths of many inputs and outputs.
     let fixed = with_parts(module, is_stage_variable);
-    let arrays = module.globals().iter().filter(|inst| inst.op == Op::TypeArray).map(|inst| inst.id);
+    let arrays = module
+        .globals()
+        .iter()
+        .filter(|inst| inst.op == Op::TypeArray)
+        .map(|inst| inst.id);
     let mut cuts = vec![];
     for ty in arrays.filter(|&ty| !fixed.contains(&ty) && !is_rigid(survey, ty)) {
         let count = module.part_count(ty).unwrap_or(0);
-        let lengths = [(count > 1).then_some(1), (count > 2).then(|| count.div_ceil(2))];
+        let lengths = [
+            (count > 1).then_some(1),
+            (count > 2).then(|| count.div_ceil(2)),
+        ];
         for (rank, length) in lengths.into_iter().flatten().enumerate() {
-            cuts.push(Cut::new(ty, move |draft| _ = resize(draft, ty, length)).detail(length).rank(rank));
+            cuts.push(
+                Cut::new(ty, move |draft| _ = resize(draft, ty, length))
+                    .detail(length)
+                    .rank(rank),
+            );
         }
     }
     cuts

@@ -4,17 +4,28 @@ use crate::reduce::prelude::*;
 use crate::transform::BlockMerge;
 
 pub fn merge(survey: &Survey) -> Vec<Cut> {
-    let joinable =
-        survey.blocks().map(Block::id).filter(|&block| BlockMerge::plan(survey.module, block).is_ok());
-    joinable.map(|block| Cut::new(block, move |draft| join(draft, block))).collect()
+    let joinable = survey
+        .blocks()
+        .map(Block::id)
+        .filter(|&block| BlockMerge::plan(survey.module, block).is_ok());
+    joinable
+        .map(|block| Cut::new(block, move |draft| join(draft, block)))
+        .collect()
 }
 
 /// Joins a block to its predecessor, if it can be.
 pub fn join(draft: &mut Draft, block: Id) {
     if let Ok(merge) = BlockMerge::plan(&draft.module, block) {
         // Otherwise these would pass to the values that take their place.
-        let phis = draft.module.block(block).into_iter().flat_map(Block::phis).map(|phi| phi.id);
-        phis.collect::<Vec<_>>().into_iter().for_each(|phi| draft.module.strip(phi));
+        let phis = draft
+            .module
+            .block(block)
+            .into_iter()
+            .flat_map(Block::phis)
+            .map(|phi| phi.id);
+        phis.collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|phi| draft.module.strip(phi));
         merge.apply(&mut draft.module);
     }
 }
@@ -22,7 +33,10 @@ pub fn join(draft: &mut Draft, block: Id) {
 /// Sends the predecessors of a block that only branches on to its target.
 pub fn bypass(survey: &Survey) -> Vec<Cut> {
     let is_detour = |block: &&Block| {
-        let has_role = survey.module.cfg(block.id()).is_none_or(|cfg| cfg.is_merge_or_continue(block.id()));
+        let has_role = survey
+            .module
+            .cfg(block.id())
+            .is_none_or(|cfg| cfg.is_merge_or_continue(block.id()));
         block.starts_with(Op::Branch) && !has_role
     };
     survey
@@ -39,7 +53,9 @@ fn skip(draft: &mut Draft, block: Id) -> Option<()> {
     for &from in &predecessors {
         let source = draft.module.block(from)?;
         let (site, is_new_edge) = (source.terminator_site(), !source.branches_to(target));
-        draft.module.edit(site, |branch| branch.replace_uses(block, target));
+        draft
+            .module
+            .edit(site, |branch| branch.replace_uses(block, target));
         if is_new_edge {
             draft.module.redirect_phis(target, block, from);
         }

@@ -9,7 +9,10 @@ pub fn empty(survey: &Survey) -> Vec<Cut> {
     let emptying = |function: &Function| {
         let (entry, result) = (function.entry()?.id(), function.def.ty);
         Some(Cut::new(function.id(), move |draft| {
-            let start = Site { block: entry, index: 0 };
+            let start = Site {
+                block: entry,
+                index: 0,
+            };
             let exit = match draft.module.ty(result) {
                 Some(Type::Void) => Instruction::effect(Op::Return, []),
                 _ => match draft.stand_in(result, start) {
@@ -18,10 +21,18 @@ pub fn empty(survey: &Survey) -> Vec<Cut> {
                 },
             };
             draft.module.edit_block(entry, |body| *body = vec![exit]);
-            let blocks = draft.module.function_of(entry).into_iter().flat_map(Function::blocks);
+            let blocks = draft
+                .module
+                .function_of(entry)
+                .into_iter()
+                .flat_map(Function::blocks);
             blocks.for_each(|block| _ = draft.spared.remove(&block.id()));
             draft.rewire(entry);
         }))
     };
-    survey.functions().filter(|_| is_worth_a_test).filter_map(emptying).collect()
+    survey
+        .functions()
+        .filter(|_| is_worth_a_test)
+        .filter_map(emptying)
+        .collect()
 }

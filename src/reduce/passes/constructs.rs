@@ -10,17 +10,24 @@ pub fn collapse(survey: &Survey) -> Vec<Cut> {
     for function in survey.functions() {
         let cfg = function.cfg();
         let around = |block: Id| {
-            std::iter::successors(cfg.enclosing_header(block), |&inner| cfg.enclosing_header(inner))
+            std::iter::successors(cfg.enclosing_header(block), |&inner| {
+                cfg.enclosing_header(inner)
+            })
         };
         let mut contents: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
         for block in function.blocks().map(Block::id) {
             around(block).for_each(|header| contents.entry(header).or_default().push(block));
         }
-        for (header, merge) in function.blocks().filter_map(|block| Some((block.id(), block.merge_block()?)))
+        for (header, merge) in function
+            .blocks()
+            .filter_map(|block| Some((block.id(), block.merge_block()?)))
         {
-            let cut = Cut::new(header, move |draft| draft.set_ending(header, [Instruction::branch(merge)]));
+            let cut = Cut::new(header, move |draft| {
+                draft.set_ending(header, [Instruction::branch(merge)])
+            });
             cuts.push(
-                cut.rank(around(header).count()).affecting(contents.remove(&header).unwrap_or_default()),
+                cut.rank(around(header).count())
+                    .affecting(contents.remove(&header).unwrap_or_default()),
             );
         }
     }
@@ -29,11 +36,14 @@ pub fn collapse(survey: &Survey) -> Vec<Cut> {
 
 /// An `OpSelectionMerge` can go if all arms but one break or continue.
 pub fn drop_selection_merges(survey: &Survey) -> Vec<Cut> {
-    let headers =
-        survey.blocks().filter(|block| block.is_selection_header() && block.terminator().op != Op::Switch);
+    let headers = survey
+        .blocks()
+        .filter(|block| block.is_selection_header() && block.terminator().op != Op::Switch);
     let removal = |block: &Block| {
         let (header, branch) = (block.id(), block.terminator().clone());
-        Cut::new(header, move |draft| draft.set_ending(header, [branch.clone()]))
+        Cut::new(header, move |draft| {
+            draft.set_ending(header, [branch.clone()])
+        })
     };
     headers.map(removal).collect()
 }

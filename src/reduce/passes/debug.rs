@@ -4,11 +4,17 @@ use crate::reduce::prelude::*;
 
 pub fn strip(survey: &Survey) -> Vec<Cut> {
     let module = survey.module;
-    let statements = [Section::Names, Section::Processes].into_iter().flat_map(|it| module.section(it));
+    let statements = [Section::Names, Section::Processes]
+        .into_iter()
+        .flat_map(|it| module.section(it));
     let mut cuts: Vec<Cut> = statements.map(Cut::dropping).collect();
     // A source and its continuations go together.
-    let is_source =
-        |inst: &Instruction| matches!(inst.op, Op::Source | Op::SourceContinued | Op::SourceExtension);
+    let is_source = |inst: &Instruction| {
+        matches!(
+            inst.op,
+            Op::Source | Op::SourceContinued | Op::SourceExtension
+        )
+    };
     if module.section(Section::Sources).iter().any(is_source) {
         let remove = move |draft: &mut Draft| draft.rewrite(|inst| !is_source(inst));
         cuts.push(Cut::new(Id::NONE, remove).detail("sources"));
@@ -17,13 +23,18 @@ pub fn strip(survey: &Survey) -> Vec<Cut> {
         let remove = |draft: &mut Draft| draft.rewrite(|inst| (inst.lines = None, true).1);
         cuts.push(Cut::new(Id::NONE, remove).detail("lines"));
     }
-    for set in
-        module.section(Section::Imports).iter().filter(|set| is_debug_set(&set.string(0))).map(|set| set.id)
+    for set in module
+        .section(Section::Imports)
+        .iter()
+        .filter(|set| is_debug_set(&set.string(0)))
+        .map(|set| set.id)
     {
         let is_from_set = move |inst: &Instruction| {
             matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR) && inst.id_at(0) == set
         };
-        cuts.push(Cut::new(set, move |draft| draft.rewrite(|inst| !is_from_set(inst))));
+        cuts.push(Cut::new(set, move |draft| {
+            draft.rewrite(|inst| !is_from_set(inst))
+        }));
     }
     cuts
 }

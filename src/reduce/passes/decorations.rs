@@ -7,21 +7,35 @@ use crate::reduce::prelude::*;
 pub fn strip(survey: &Survey) -> Vec<Cut> {
     let module = survey.module;
     let is_address = |global: &Instruction| {
-        matches!(module.ty(global.id), Some(Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. }))
+        matches!(
+            module.ty(global.id),
+            Some(Type::Pointer {
+                class: StorageClass::PhysicalStorageBuffer,
+                ..
+            })
+        )
     };
-    let shared = with_parts(module, |global| is_bound(module, global) || is_address(global));
+    let shared = with_parts(module, |global| {
+        is_bound(module, global) || is_address(global)
+    });
     let can_go = |inst: &&Instruction| {
         let target = inst.id_at(0);
         let on_member = matches!(inst.op, Op::MemberDecorate | Op::MemberDecorateString);
         let Some(decoration) = Decoration::from_u32(inst.word(1 + usize::from(on_member))) else {
             return false;
         };
-        let is_private = !shared.contains(&target) && module.op(target) != Some(Op::DecorationGroup);
+        let is_private =
+            !shared.contains(&target) && module.op(target) != Some(Op::DecorationGroup);
         is_remark(inst)
             && !survey.frozen.contains(&target)
             && (is_optional(decoration) || is_private && is_layout(decoration))
     };
-    module.section(Section::Annotations).iter().filter(can_go).map(Cut::dropping).collect()
+    module
+        .section(Section::Annotations)
+        .iter()
+        .filter(can_go)
+        .map(Cut::dropping)
+        .collect()
 }
 
 fn is_optional(decoration: Decoration) -> bool {
@@ -32,11 +46,19 @@ fn is_optional(decoration: Decoration) -> bool {
     ) || matches!(
         decoration,
         Invariant | Centroid | Sample | NoPerspective | Uniform | UniformId | NonUniform
-    ) || matches!(decoration, Coherent | Volatile | Restrict | NonWritable | NonReadable)
-        || matches!(decoration, GLSLShared | GLSLPacked | UserSemantic | UserTypeGOOGLE | CounterBuffer)
+    ) || matches!(
+        decoration,
+        Coherent | Volatile | Restrict | NonWritable | NonReadable
+    ) || matches!(
+        decoration,
+        GLSLShared | GLSLPacked | UserSemantic | UserTypeGOOGLE | CounterBuffer
+    )
 }
 
 fn is_layout(decoration: Decoration) -> bool {
     use Decoration::*;
-    matches!(decoration, Block | BufferBlock | Offset | ArrayStride | MatrixStride | RowMajor | ColMajor)
+    matches!(
+        decoration,
+        Block | BufferBlock | Offset | ArrayStride | MatrixStride | RowMajor | ColMajor
+    )
 }

@@ -20,7 +20,10 @@ pub fn strip(survey: &Survey) -> Vec<Cut> {
     };
     let is_unneeded = |inst: &&Instruction| {
         let name = inst.string(0);
-        let mut imports = module.section(Section::Imports).iter().map(|import| import.string(0));
+        let mut imports = module
+            .section(Section::Imports)
+            .iter()
+            .map(|import| import.string(0));
         let enables = |set: String| {
             set == name || set.starts_with("NonSemantic.") && name == "SPV_KHR_non_semantic_info"
         };
@@ -28,7 +31,12 @@ pub fn strip(survey: &Survey) -> Vec<Cut> {
     };
     let capabilities = module.section(Section::Capabilities).iter().filter(is_idle);
     capabilities
-        .chain(module.section(Section::Extensions).iter().filter(is_unneeded))
+        .chain(
+            module
+                .section(Section::Extensions)
+                .iter()
+                .filter(is_unneeded),
+        )
         .map(Cut::dropping)
         .collect()
 }
@@ -44,9 +52,14 @@ impl Needs {
     /// Whether `declared` is needed itself, or for one that it implies and that is not declared.
     fn includes(&self, module: &Module, declared: Capability) -> bool {
         let is_declared = |it: Capability| {
-            module.section(Section::Capabilities).iter().any(|inst| inst.word(0) == it as u32)
+            module
+                .section(Section::Capabilities)
+                .iter()
+                .any(|inst| inst.word(0) == it as u32)
         };
-        let mut implied = dr::Operand::Capability(declared).required_capabilities().into_iter();
+        let mut implied = dr::Operand::Capability(declared)
+            .required_capabilities()
+            .into_iter();
         self.capabilities.contains(&declared)
             || implied.any(|it| it != declared && !is_declared(it) && self.includes(module, it))
     }
@@ -84,9 +97,13 @@ fn is_needed_by_rule(module: &Module, capability: Capability) -> bool {
     let name = format!("{capability:?}");
     let is_for = |words: &[&str]| words.iter().any(|word| name.contains(word));
     module.instructions().any(|inst| match inst.op {
-        Op::TypeInt => inst.word(0) != 32 && name.contains(&inst.word(0).to_string()) && !is_for(&["Float"]),
+        Op::TypeInt => {
+            inst.word(0) != 32 && name.contains(&inst.word(0).to_string()) && !is_for(&["Float"])
+        }
         Op::TypeFloat => {
-            inst.word(0) != 32 && name.contains(&inst.word(0).to_string()) && !name.starts_with("Int")
+            inst.word(0) != 32
+                && name.contains(&inst.word(0).to_string())
+                && !name.starts_with("Int")
         }
         Op::TypeVector => inst.word(1) > 4 && is_for(&["Vector"]),
         Op::TypeImage => is_for(&["Image", "Sampled", "Texture", "Attachment"]),

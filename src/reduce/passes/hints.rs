@@ -18,19 +18,33 @@ pub fn has_control_hint(inst: &Instruction) -> bool {
 pub fn strip(survey: &Survey) -> Vec<Cut> {
     let module = survey.module;
     let mut cuts = vec![];
-    for function in survey.functions().filter(|function| has_control_hint(&function.def)).map(Function::id) {
-        let clear = |def: &mut Instruction, _: &mut Vec<Instruction>| def.set(0, Operand::Literal(0));
-        cuts.push(Cut::new(function, move |draft| draft.module.edit_signature(function, clear)));
+    for function in survey
+        .functions()
+        .filter(|function| has_control_hint(&function.def))
+        .map(Function::id)
+    {
+        let clear =
+            |def: &mut Instruction, _: &mut Vec<Instruction>| def.set(0, Operand::Literal(0));
+        cuts.push(Cut::new(function, move |draft| {
+            draft.module.edit_signature(function, clear)
+        }));
     }
     for (site, inst) in survey.sites() {
         if let Some(plain) = plain(module, inst) {
-            let simplify = move |draft: &mut Draft| draft.module.edit(site, |inst| *inst = plain.clone());
+            let simplify =
+                move |draft: &mut Draft| draft.module.edit(site, |inst| *inst = plain.clone());
             cuts.push(Cut::new(site.block, simplify).detail((inst.op, inst.id, site.index)));
         }
     }
-    for global in module.globals().iter().filter(|global| !survey.frozen.contains(&global.id)) {
+    for global in module
+        .globals()
+        .iter()
+        .filter(|global| !survey.frozen.contains(&global.id))
+    {
         if let Some(plain) = plain(module, global) {
-            cuts.push(Cut::new(global.id, move |draft| draft.redefine_global(&plain)));
+            cuts.push(Cut::new(global.id, move |draft| {
+                draft.redefine_global(&plain)
+            }));
         }
     }
     cuts
@@ -40,7 +54,13 @@ pub fn strip(survey: &Survey) -> Vec<Cut> {
 fn plain(module: &Module, inst: &Instruction) -> Option<Instruction> {
     // An access through an address must state its alignment.
     let is_address = |id| {
-        matches!(module.type_of(id), Some(Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. }))
+        matches!(
+            module.type_of(id),
+            Some(Type::Pointer {
+                class: StorageClass::PhysicalStorageBuffer,
+                ..
+            })
+        )
     };
     let required = match inst.op {
         Op::Load | Op::Store | Op::CopyMemory if inst.ids().any(is_address) => return None,

@@ -5,12 +5,18 @@ use crate::reduce::prelude::*;
 use crate::transform::Inlining;
 
 pub fn calls(survey: &Survey) -> Vec<Cut> {
-    let calls = survey.sites().map(|(_, inst)| inst).filter(|inst| inst.op == Op::FunctionCall);
+    let calls = survey
+        .sites()
+        .map(|(_, inst)| inst)
+        .filter(|inst| inst.op == Op::FunctionCall);
     let inlining = |call: &Instruction| {
         let id = call.id;
         Cut::new(id, move |draft| _ = inline(draft, id)).affecting([call.id_at(0)])
     };
-    calls.filter(|call| survey.users(call.id_at(0)).len() == 1).map(inlining).collect()
+    calls
+        .filter(|call| survey.users(call.id_at(0)).len() == 1)
+        .map(inlining)
+        .collect()
 }
 
 fn inline(draft: &mut Draft, call: Id) -> Option<()> {
@@ -20,7 +26,10 @@ fn inline(draft: &mut Draft, call: Id) -> Option<()> {
     module.split_block(site.plus(1), rest);
     let inlining = Inlining::plan(&module, call).ok()?;
     draft.module = module;
-    let copies: Vec<(Id, Id)> = inlining.copied_ids().map(|id| (id, draft.fresh_id())).collect();
+    let copies: Vec<(Id, Id)> = inlining
+        .copied_ids()
+        .map(|id| (id, draft.fresh_id()))
+        .collect();
     inlining.apply(&mut draft.module, &copies.iter().copied().collect());
     for (original, copy) in copies {
         if draft.spared.contains(&original) {

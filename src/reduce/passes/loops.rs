@@ -4,34 +4,57 @@ use crate::reduce::prelude::*;
 
 /// Plain blocks are tried first. A loop that can be left early needs a selection around its body.
 pub fn run_once(survey: &Survey) -> Vec<Cut> {
-    let headers = survey.blocks().filter(|block| block.is_loop_header()).map(Block::id);
+    let headers = survey
+        .blocks()
+        .filter(|block| block.is_loop_header())
+        .map(Block::id);
     let cut = |header: Id, as_selection: bool| {
         Cut::new(header, move |draft| _ = unloop(draft, header, as_selection))
             .detail(as_selection)
             .rank(as_selection.into())
     };
-    headers.flat_map(|header| [cut(header, false), cut(header, true)]).collect()
+    headers
+        .flat_map(|header| [cut(header, false), cut(header, true)])
+        .collect()
 }
 
 fn unloop(draft: &mut Draft, header: Id, as_selection: bool) -> Option<()> {
     let before = draft.module.clone();
     let (function, block) = before.function_of(header).zip(before.block(header))?;
-    let (cfg, merge, continue_target) = (function.cfg(), block.merge_block()?, block.continue_target()?);
+    let (cfg, merge, continue_target) = (
+        function.cfg(),
+        block.merge_block()?,
+        block.continue_target()?,
+    );
     let redirected = |block: &Block| {
-        let selection = cfg.enclosing_header(block.id()).filter(|&it| it != header && block.id() != header);
+        let selection = cfg
+            .enclosing_header(block.id())
+            .filter(|&it| it != header && block.id() != header);
         let own_merge = block.merge_block().filter(|_| block.id() != header);
         // Without the loop, a branch may leave only the construct that it is directly in.
-        let exit = own_merge.or(selection.and(cfg.enclosing_merge(block.id()))).unwrap_or(merge);
-        let runs_on = exit == merge && (block.terminator().op == Op::Branch || block.branches_to(merge));
+        let exit = own_merge
+            .or(selection.and(cfg.enclosing_merge(block.id())))
+            .unwrap_or(merge);
+        let runs_on =
+            exit == merge && (block.terminator().op == Op::Branch || block.branches_to(merge));
         let mut branch = block.terminator().clone();
         branch.map_ids(|id| {
-            if id == header || id == merge || id == continue_target && !runs_on { exit } else { id }
+            if id == header || id == merge || id == continue_target && !runs_on {
+                exit
+            } else {
+                id
+            }
         });
         let is_forced = branch.op == Op::BranchConditional && branch.id_at(1) == branch.id_at(2);
-        if is_forced { Instruction::branch(branch.id_at(1)) } else { branch }
+        if is_forced {
+            Instruction::branch(branch.id_at(1))
+        } else {
+            branch
+        }
     };
-    for inner in
-        function.blocks().filter(|it| cfg.enclosing_loop(it.id()) == Some(header) && !it.is_loop_header())
+    for inner in function
+        .blocks()
+        .filter(|it| cfg.enclosing_loop(it.id()) == Some(header) && !it.is_loop_header())
     {
         let branch = redirected(inner);
         let merge = inner.merge().filter(|_| branch.op != Op::Branch).cloned();
@@ -48,5 +71,8 @@ fn unloop(draft: &mut Draft, header: Id, as_selection: bool) -> Option<()> {
 }
 
 fn boolean_type(draft: &mut Draft) -> Option<Id> {
-    draft.module.find_type(Type::Bool).or_else(|| draft.declare_type(Op::TypeBool, &[]))
+    draft
+        .module
+        .find_type(Type::Bool)
+        .or_else(|| draft.declare_type(Op::TypeBool, &[]))
 }

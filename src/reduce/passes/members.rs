@@ -7,14 +7,21 @@ use crate::reduce::prelude::*;
 
 pub fn drop_unused(survey: &Survey) -> Vec<Cut> {
     let module = survey.module;
-    let all = module.instructions().flat_map(|inst| selectors(module, inst));
+    let all = module
+        .instructions()
+        .flat_map(|inst| selectors(module, inst));
     let selected: FxHashSet<(Id, Option<u32>)> = all.map(|it| (it.composite, it.index)).collect();
     let mut cuts = vec![];
-    for inst in module.globals().iter().filter(|inst| inst.op == Op::TypeStruct && !is_rigid(survey, inst.id))
+    for inst in module
+        .globals()
+        .iter()
+        .filter(|inst| inst.op == Op::TypeStruct && !is_rigid(survey, inst.id))
     {
         let (ty, count) = (inst.id, inst.operands.len() as u32);
         // From the last, so that each cut of a group still finds its member.
-        for member in (0..count).rev().filter(|&member| count > 1 && !selected.contains(&(ty, Some(member))))
+        for member in (0..count)
+            .rev()
+            .filter(|&member| count > 1 && !selected.contains(&(ty, Some(member))))
         {
             cuts.push(Cut::new(ty, move |draft| drop_member(draft, ty, member)).detail(member));
         }
@@ -23,15 +30,21 @@ pub fn drop_unused(survey: &Survey) -> Vec<Cut> {
 }
 
 fn drop_member(draft: &mut Draft, ty: Id, member: u32) {
-    if draft.module.part_count(ty).is_none_or(|count| count <= member.max(1)) {
+    if draft
+        .module
+        .part_count(ty)
+        .is_none_or(|count| count <= member.max(1))
+    {
         return;
     }
     let renumber = |index: u32| index - u32::from(index > member);
     draft.reshape(ty, renumber, |inst| {
         if (inst.id == ty || lists_parts(inst, ty)) && (member as usize) < inst.operands.len() {
             inst.operands.remove(member as usize);
-        } else if matches!(inst.op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString)
-            && inst.id_at(0) == ty
+        } else if matches!(
+            inst.op,
+            Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString
+        ) && inst.id_at(0) == ty
         {
             let index = inst.word(1);
             inst.set(1, Operand::Literal(renumber(index)));

@@ -38,7 +38,12 @@ pub struct Pass {
 }
 
 const fn pass(name: &'static str, cuts: fn(&Survey) -> Vec<Cut>, risk: f64) -> Pass {
-    Pass { name, cuts, risk, failure_is_inherited: false }
+    Pass {
+        name,
+        cuts,
+        risk,
+        failure_is_inherited: false,
+    }
 }
 
 /// Low enough that all such cuts share one test.
@@ -67,10 +72,14 @@ pub const CASES: Pass = pass("switch cases", branches::drop_cases, 0.3);
 pub const LOOPS: Pass = pass("loops to selections", loops::run_once, 0.5);
 pub const MERGES: Pass = pass("blocks merged", blocks::merge, 0.05);
 pub const DETOURS: Pass = pass("empty blocks", blocks::bypass, 0.2);
-pub const UNDEFS: Pass =
-    Pass { failure_is_inherited: true, ..pass("values to undef", values::to_undef, 0.3) };
-pub const CONSTANTS: Pass =
-    Pass { failure_is_inherited: true, ..pass("values to constants", values::to_constant, 0.4) };
+pub const UNDEFS: Pass = Pass {
+    failure_is_inherited: true,
+    ..pass("values to undef", values::to_undef, 0.3)
+};
+pub const CONSTANTS: Pass = Pass {
+    failure_is_inherited: true,
+    ..pass("values to constants", values::to_constant, 0.4)
+};
 pub const OPERANDS: Pass = pass("values to their operands", values::to_operand, 0.4);
 pub const DOMINATORS: Pass = pass("values to dominating ids", values::to_dominating, 0.4);
 pub const INLINING: Pass = pass("calls inlined", inline::calls, 0.3);

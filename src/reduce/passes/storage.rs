@@ -12,7 +12,10 @@ pub fn make_private(survey: &Survey) -> Vec<Cut> {
     use StorageClass::*;
     let module = survey.module;
     let is_portable = |variable: &Instruction| {
-        let parts = module.pointee(variable.ty).map(|ty| module.nested_types(ty)).unwrap_or_default();
+        let parts = module
+            .pointee(variable.ty)
+            .map(|ty| module.nested_types(ty))
+            .unwrap_or_default();
         parts.into_iter().all(|part| {
             module.ty(part).is_some_and(|it| {
                 (it.is_scalar() || it.is_composite()) && it.width().is_none_or(|width| width >= 32)
@@ -23,19 +26,32 @@ pub fn make_private(survey: &Survey) -> Vec<Cut> {
     let is_plainly_used = |class| {
         let points_there =
             |id| matches!(module.type_of(id), Some(Type::Pointer { class: it, .. }) if it == class);
-        let mut users = survey.sites().map(|(_, inst)| inst).filter(|inst| inst.ids().any(points_there));
+        let mut users = survey
+            .sites()
+            .map(|(_, inst)| inst)
+            .filter(|inst| inst.ids().any(points_there));
         users.all(|it| {
-            it.op.is_access_chain() || matches!(it.op, Op::Load | Op::Store | Op::CopyMemory | Op::CopyObject)
+            it.op.is_access_chain()
+                || matches!(
+                    it.op,
+                    Op::Load | Op::Store | Op::CopyMemory | Op::CopyObject
+                )
         })
     };
     let can_move = |&class: &StorageClass| {
-        let mut variables = module.globals().iter().filter(|it| storage_class(it) == Some(class)).peekable();
+        let mut variables = module
+            .globals()
+            .iter()
+            .filter(|it| storage_class(it) == Some(class))
+            .peekable();
         !survey.scope.keeps_interface()
             && variables.peek().is_some()
             && variables.all(is_portable)
             && is_plainly_used(class)
     };
-    let classes = [Uniform, StorageBuffer, PushConstant, Input, Output].into_iter().filter(can_move);
+    let classes = [Uniform, StorageBuffer, PushConstant, Input, Output]
+        .into_iter()
+        .filter(can_move);
     classes
         .map(|class| Cut::new(Id::NONE, move |draft| privatise(draft, class)).detail(class as u32))
         .collect()
@@ -43,8 +59,9 @@ pub fn make_private(survey: &Survey) -> Vec<Cut> {
 
 fn privatise(draft: &mut Draft, class: StorageClass) {
     let module = &draft.module;
-    let is_moving =
-        |it: &Instruction| matches!(it.op, Op::Variable | Op::TypePointer) && it.word(0) == class as u32;
+    let is_moving = |it: &Instruction| {
+        matches!(it.op, Op::Variable | Op::TypePointer) && it.word(0) == class as u32
+    };
     let still_shared = with_parts(module, |it| is_bound(module, it) && !is_moving(it));
     let moving: FxHashSet<Id> = &with_parts(module, is_moving) - &still_shared;
     let lists_private = module.version() >= (1, 4);
@@ -52,7 +69,8 @@ fn privatise(draft: &mut Draft, class: StorageClass) {
         if is_moving(inst) {
             inst.set(0, Operand::Literal(StorageClass::Private as u32));
         } else if inst.op == Op::EntryPoint && !lists_private {
-            inst.operands.retain(|operand| operand.id().is_none_or(|id| !moving.contains(&id)));
+            inst.operands
+                .retain(|operand| operand.id().is_none_or(|id| !moving.contains(&id)));
         }
         !(is_remark(inst) && moving.contains(&inst.id_at(0)))
     });

@@ -11,17 +11,31 @@ use crate::reduce::prelude::*;
 /// to an earlier twin.
 pub fn simplify(survey: &Survey) -> Vec<Cut> {
     let module = survey.module;
-    let is_varying =
-        |it: &Instruction| is_stage_variable(it) && module.has_decoration(it.id, Decoration::Location);
-    let (fixed, varying) =
-        (with_parts(module, |it| is_bound(module, it) && !is_varying(it)), with_parts(module, is_varying));
+    let is_varying = |it: &Instruction| {
+        is_stage_variable(it) && module.has_decoration(it.id, Decoration::Location)
+    };
+    let (fixed, varying) = (
+        with_parts(module, |it| is_bound(module, it) && !is_varying(it)),
+        with_parts(module, is_varying),
+    );
     let unchecked = unchecked_types(module);
     let mut firsts = FxHashMap::default();
     let mut cuts = vec![];
-    for inst in module.globals().iter().filter(|inst| inst.op.is_type() && !module.is_decorated(inst.id)) {
-        let (old, first) = (inst.id, *firsts.entry((inst.op, &inst.operands)).or_insert(inst.id));
+    for inst in module
+        .globals()
+        .iter()
+        .filter(|inst| inst.op.is_type() && !module.is_decorated(inst.id))
+    {
+        let (old, first) = (
+            inst.id,
+            *firsts.entry((inst.op, &inst.operands)).or_insert(inst.id),
+        );
         let can_vary = !varying.contains(&old) || inst.op == Op::TypeVector;
-        if !can_vary || [&fixed, &unchecked, &survey.frozen].iter().any(|it| it.contains(&old)) {
+        if !can_vary
+            || [&fixed, &unchecked, &survey.frozen]
+                .iter()
+                .any(|it| it.contains(&old))
+        {
             continue;
         }
         if first != old {
@@ -37,11 +51,11 @@ pub fn simplify(survey: &Survey) -> Vec<Cut> {
                     .into_iter()
                     .filter_map(|signed| module.find_type(Type::Int { width, signed }));
                 let others = integers.filter(|&new| new != old);
-                cuts.extend(
-                    others.map(|new| {
-                        Cut::new(old, move |draft| substitute(draft, old, new)).detail(new).rank(2)
-                    }),
-                );
+                cuts.extend(others.map(|new| {
+                    Cut::new(old, move |draft| substitute(draft, old, new))
+                        .detail(new)
+                        .rank(2)
+                }));
             }
             _ => {}
         }
@@ -52,7 +66,11 @@ pub fn simplify(survey: &Survey) -> Vec<Cut> {
 /// The types that instructions work on for which the verifier lacks rules, with their parts.
 fn unchecked_types(module: &Module) -> FxHashSet<Id> {
     let is_checked = |inst: &&Instruction| match inst.op {
-        Op::TypeMatrix | Op::TypeImage | Op::SpecConstantOp | Op::SpecConstantComposite | Op::Switch => false,
+        Op::TypeMatrix
+        | Op::TypeImage
+        | Op::SpecConstantOp
+        | Op::SpecConstantComposite
+        | Op::Switch => false,
         Op::Variable | Op::Load | Op::Store | Op::CopyMemory | Op::EntryPoint => true,
         op => {
             op.is_pure()
@@ -63,9 +81,13 @@ fn unchecked_types(module: &Module) -> FxHashSet<Id> {
                 || (Op::Function..=Op::FunctionCall).contains(&op)
         }
     };
-    let mentioned =
-        module.instructions().filter(|inst| !is_checked(inst)).flat_map(|inst| inst.ids().chain([inst.ty]));
-    let types: FxHashSet<Id> = mentioned.map(|id| module.type_id_of(id).unwrap_or(id)).collect();
+    let mentioned = module
+        .instructions()
+        .filter(|inst| !is_checked(inst))
+        .flat_map(|inst| inst.ids().chain([inst.ty]));
+    let types: FxHashSet<Id> = mentioned
+        .map(|id| module.type_id_of(id).unwrap_or(id))
+        .collect();
     with_parts(module, |global| types.contains(&global.id))
 }
 
@@ -74,10 +96,15 @@ fn unwrap(draft: &mut Draft, ty: Id) -> Option<()> {
     let part = before.def(ty)?.id_at(0);
     let mut copies = vec![];
     draft.rewrite(|inst| {
-        let into: Vec<_> = selectors(&before, inst).into_iter().filter(|it| it.composite == ty).collect();
-        into.iter().rev().for_each(|selector| _ = inst.operands.remove(selector.operand));
-        let selects_nothing =
-            !into.is_empty() && inst.operands.len() == 1 + usize::from(inst.op == Op::CompositeInsert);
+        let into: Vec<_> = selectors(&before, inst)
+            .into_iter()
+            .filter(|it| it.composite == ty)
+            .collect();
+        into.iter()
+            .rev()
+            .for_each(|selector| _ = inst.operands.remove(selector.operand));
+        let selects_nothing = !into.is_empty()
+            && inst.operands.len() == 1 + usize::from(inst.op == Op::CompositeInsert);
         if inst.op == Op::ConstantComposite && inst.ty == ty {
             *inst = Instruction::value(Op::ConstantNull, ty, inst.id, []);
         } else if selects_nothing || lists_parts(inst, ty) {
@@ -101,7 +128,10 @@ fn substitute(draft: &mut Draft, old: Id, new: Id) {
     // Only a number can come later than the type that it replaces, and it depends on nothing.
     draft.module.edit_section(Section::Globals, |all| {
         let position = |id| all.iter().position(|inst| inst.id == id);
-        if let Some((old, new)) = position(old).zip(position(new)).filter(|(old, new)| old < new) {
+        if let Some((old, new)) = position(old)
+            .zip(position(new))
+            .filter(|(old, new)| old < new)
+        {
             all.swap(old, new);
             all[old + 1..=new].rotate_right(1);
         }
@@ -120,12 +150,18 @@ pub fn merge_twins(draft: &mut Draft, replacements: impl IntoIterator<Item = (Id
             || (Op::ConstantTrue..=Op::ConstantNull).contains(&inst.op);
         if is_plain && !draft.module.is_decorated(inst.id) && !replaced.contains_key(&inst.id) {
             rename(&mut inst, &replaced);
-            let first = *firsts.entry((inst.op, inst.ty, inst.operands)).or_insert(inst.id);
+            let first = *firsts
+                .entry((inst.op, inst.ty, inst.operands))
+                .or_insert(inst.id);
             replaced.extend((first != inst.id).then_some((inst.id, first)));
         }
     }
     draft.rewrite(|inst| {
-        let is_replaced = replaced.contains_key(&if is_remark(inst) { inst.id_at(0) } else { inst.id });
+        let is_replaced = replaced.contains_key(&if is_remark(inst) {
+            inst.id_at(0)
+        } else {
+            inst.id
+        });
         rename(inst, &replaced);
         !is_replaced
     });

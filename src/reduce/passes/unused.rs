@@ -11,12 +11,20 @@ fn removals(survey: &Survey, ids: impl Iterator<Item = Id>) -> Vec<Cut> {
             }
         })
     };
-    ids.filter(|id| survey.unused.contains(id)).map(removal).collect()
+    ids.filter(|id| survey.unused.contains(id))
+        .map(removal)
+        .collect()
 }
 
 /// Types, constants, variables, strings and imports. An interface list is no use of a variable.
 pub fn globals(survey: &Survey) -> Vec<Cut> {
-    removals(survey, Section::ALL.into_iter().flat_map(|it| survey.module.section(it)).map(|inst| inst.id))
+    removals(
+        survey,
+        Section::ALL
+            .into_iter()
+            .flat_map(|it| survey.module.section(it))
+            .map(|inst| inst.id),
+    )
 }
 
 pub fn functions(survey: &Survey) -> Vec<Cut> {

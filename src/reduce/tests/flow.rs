@@ -126,8 +126,16 @@ fn blocks_are_merged_skipped_and_removed() {
           OpReturn
     ";
     let module = Case::new(listing).before.module;
-    for (pass, gone) in [(&MERGES, "if"), (&DETOURS, "detour"), (&UNUSED_BLOCKS, "lost")] {
+    for (pass, gone) in [
+        (&MERGES, "if"),
+        (&DETOURS, "detour"),
+        (&UNUSED_BLOCKS, "lost"),
+    ] {
         let after = cut(pass, &module, WHOLE).unwrap();
-        assert!(count(&after, Op::Label) == 4 && after.block(named(gone)).is_none(), "{}", text(&after));
+        assert!(
+            count(&after, Op::Label) == 4 && after.block(named(gone)).is_none(),
+            "{}",
+            text(&after)
+        );
     }
 }

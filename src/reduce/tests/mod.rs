@@ -13,7 +13,9 @@ use super::{Memory, Reduction, Scope};
 use crate::search::{Oracle, drive};
 use crate::spirv::assemble::with_names;
 
-const WHOLE: Scope = Scope::Module { keep_interface: false };
+const WHOLE: Scope = Scope::Module {
+    keep_interface: false,
+};
 
 /// Answers by a closure, as if `jobs` tests ran at once and the least urgent ended first.
 struct Closure<F> {
@@ -35,7 +37,8 @@ impl<F: FnMut(&Module) -> bool> Oracle<Module> for Closure<F> {
 
     fn work(&mut self, wanted: &[&Module]) -> Result<(), Infallible> {
         for candidate in wanted.iter().take(self.jobs).rev() {
-            self.answers.insert(candidate.to_words(), (self.is_interesting)(candidate));
+            self.answers
+                .insert(candidate.to_words(), (self.is_interesting)(candidate));
         }
         Ok(())
     }
@@ -43,10 +46,28 @@ impl<F: FnMut(&Module) -> bool> Oracle<Module> for Closure<F> {
     fn accept(&mut self, _: &Module) {}
 }
 
-fn reduce(module: &Module, scope: Scope, jobs: usize, is_interesting: impl FnMut(&Module) -> bool) -> Module {
+fn reduce(
+    module: &Module,
+    scope: Scope,
+    jobs: usize,
+    is_interesting: impl FnMut(&Module) -> bool,
+) -> Module {
     let first = (module.clone(), module.clone());
-    let search = Reduction::new(first, scope, FxHashSet::default(), Memory::default(), |it| Some(it.clone()));
-    let Ok(end) = drive(search, &mut Closure { is_interesting, jobs, answers: HashMap::new() });
+    let search = Reduction::new(
+        first,
+        scope,
+        FxHashSet::default(),
+        Memory::default(),
+        |it| Some(it.clone()),
+    );
+    let Ok(end) = drive(
+        search,
+        &mut Closure {
+            is_interesting,
+            jobs,
+            answers: HashMap::new(),
+        },
+    );
     end.best
 }
 

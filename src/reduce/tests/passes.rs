@@ -9,12 +9,26 @@ use crate::transform::testing::{Case, assert_consistent, named};
 pub fn cut(pass: &Pass, module: &Module, scope: Scope) -> Option<Module> {
     let survey = Survey::new(module, scope);
     let (size, unverifiable) = (Size::of(module, scope), &FxHashSet::default());
-    let attempts = Attempts { survey: &survey, size, realise: &|_| Some(()), unverifiable };
+    let attempts = Attempts {
+        survey: &survey,
+        size,
+        realise: &|_| Some(()),
+        unverifiable,
+    };
     let cuts = (pass.cuts)(&survey);
-    let mut cuts: Vec<&Cut> = cuts.iter().filter(|cut| attempts.is_promising(&[cut], &[])).collect();
+    let mut cuts: Vec<&Cut> = cuts
+        .iter()
+        .filter(|cut| attempts.is_promising(&[cut], &[]))
+        .collect();
     let rank = cuts.iter().map(|cut| cut.rank).min()?;
     cuts.retain(|cut| cut.rank == rank);
-    Some(attempts.make(&largest_subset(&cuts, |cuts| attempts.is_promising(cuts, &[])))?.0)
+    Some(
+        attempts
+            .make(&largest_subset(&cuts, |cuts| {
+                attempts.is_promising(cuts, &[])
+            }))?
+            .0,
+    )
 }
 
 /// Asserts that the pass removes the lines marked `-` and adds those marked `+`. Declarations that
@@ -24,7 +38,10 @@ pub fn check(pass: &Pass, listing: &str) {
     let before = Case::new(listing).before.module;
     let after = cut(pass, &before, WHOLE).unwrap_or_else(|| before.clone());
     assert_consistent(&after);
-    let fresh = after.instructions().map(|inst| inst.id).filter(|id| id.0 >= before.bound());
+    let fresh = after
+        .instructions()
+        .map(|inst| inst.id)
+        .filter(|id| id.0 >= before.bound());
     let mut printed = after.to_string();
     for (id, name) in fresh.zip(["%new", "%new2", "%new3"]) {
         printed = printed.replace(&id.to_string(), name);
@@ -33,24 +50,38 @@ pub fn check(pass: &Pass, listing: &str) {
     let lines = |text: &str| text.lines().map(tidy).collect::<Vec<_>>();
     let (before, after) = (lines(&text(&before)), lines(&with_names(&printed)));
     let marked = |mark| {
-        let mut marked: Vec<_> =
-            listing.lines().filter_map(|line| line.trim().strip_prefix(mark)).map(tidy).collect();
+        let mut marked: Vec<_> = listing
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix(mark))
+            .map(tidy)
+            .collect();
         marked.sort();
         marked
     };
     let lacking = |all: &[String], others: &[String]| {
         let mut left = all.to_vec();
         for line in others {
-            left.iter().position(|it| it == line).map(|at| left.remove(at));
+            left.iter()
+                .position(|it| it == line)
+                .map(|at| left.remove(at));
         }
         left.retain(|line| !line.starts_with(';'));
         left.sort();
         left
     };
-    let is_spelled_out =
-        |line: &String| !line.contains(" = ") || listing.contains(&line[..line.find('=').unwrap() + 1]);
-    let removed: Vec<_> = lacking(&before, &after).into_iter().filter(is_spelled_out).collect();
-    assert_eq!((removed, lacking(&after, &before)), (marked('-'), marked('+')), "\n{}", after.join("\n"));
+    let is_spelled_out = |line: &String| {
+        !line.contains(" = ") || listing.contains(&line[..line.find('=').unwrap() + 1])
+    };
+    let removed: Vec<_> = lacking(&before, &after)
+        .into_iter()
+        .filter(is_spelled_out)
+        .collect();
+    assert_eq!(
+        (removed, lacking(&after, &before)),
+        (marked('-'), marked('+')),
+        "\n{}",
+        after.join("\n")
+    );
 }
 
 #[test]
@@ -126,7 +157,10 @@ fn a_number_that_may_only_be_stored_gets_no_stand_in() {
     ";
     for (capability, is_replaced) in [("", false), ("OpCapability Float16", true)] {
         let module = Case::new(&format!("{capability}{listing}")).before.module;
-        assert_eq!([&UNDEFS, &CONSTANTS].map(|pass| cut(pass, &module, WHOLE).is_some()), [is_replaced; 2]);
+        assert_eq!(
+            [&UNDEFS, &CONSTANTS].map(|pass| cut(pass, &module, WHOLE).is_some()),
+            [is_replaced; 2]
+        );
     }
 }
 
@@ -149,22 +183,36 @@ fn a_call_goes_with_its_callee_or_is_inlined() {
     let module = Case::new(CALLER).before.module;
     for (pass, additions) in [(&CALLS, 0), (&INLINING, 1)] {
         let after = cut(pass, &module, WHOLE).unwrap();
-        let counts =
-            [Op::Function, Op::Label, Op::FunctionCall, Op::IAdd, Op::SNegate].map(|op| count(&after, op));
+        let counts = [
+            Op::Function,
+            Op::Label,
+            Op::FunctionCall,
+            Op::IAdd,
+            Op::SNegate,
+        ]
+        .map(|op| count(&after, op));
         assert_eq!(counts, [1, 1, 0, additions, 1], "{}", text(&after));
     }
 }
 
 #[test]
 fn a_function_loses_its_parameter_its_result_and_its_body() {
-    let module = Case::new(&CALLER.replace("%user = OpSNegate %int %call", "")).before.module;
+    let module = Case::new(&CALLER.replace("%user = OpSNegate %int %call", ""))
+        .before
+        .module;
     let plain = cut(&RESULTS, &cut(&PARAMETERS, &module, WHOLE).unwrap(), WHOLE).unwrap();
-    assert_eq!(plain.function(named("f")).unwrap().signature(), named("void_fn"));
+    assert_eq!(
+        plain.function(named("f")).unwrap().signature(),
+        named("void_fn")
+    );
     assert_eq!(plain.def(named("call")).unwrap().operands.len(), 1);
     let promoted = cut(&PROMOTION, &plain, WHOLE).unwrap();
     assert!(promoted.is_entry_point(named("f")) && promoted.function(named("main")).is_none());
 
-    let body = Scope::Body { function: named("f"), can_run: true };
+    let body = Scope::Body {
+        function: named("f"),
+        can_run: true,
+    };
     let emptied = cut(&BODIES, &module, body).unwrap();
     assert_eq!(
         emptied.block(named("start")).unwrap().body,
@@ -190,8 +238,26 @@ fn a_value_gives_way_to_a_simpler_one() {
     assert_eq!(operand(&UNDEFS, WHOLE), Some(Op::Undef));
     assert_eq!(operand(&CONSTANTS, WHOLE), Some(Op::Constant));
     assert_eq!(operand(&OPERANDS, WHOLE), Some(Op::Bitcast));
-    assert_eq!(operand(&UNDEFS, Scope::Body { function: named("main"), can_run: false }), Some(Op::Undef));
-    assert_eq!(operand(&UNDEFS, Scope::Body { function: named("main"), can_run: true }), None);
+    assert_eq!(
+        operand(
+            &UNDEFS,
+            Scope::Body {
+                function: named("main"),
+                can_run: false
+            }
+        ),
+        Some(Op::Undef)
+    );
+    assert_eq!(
+        operand(
+            &UNDEFS,
+            Scope::Body {
+                function: named("main"),
+                can_run: true
+            }
+        ),
+        None
+    );
 
     check(
         &DOMINATORS,
@@ -294,7 +360,18 @@ fn the_interface_shrinks_unless_it_is_to_be_kept() {
             "{}",
             text(&after)
         );
-        assert!(cut(pass, &module, Scope::Module { keep_interface: true }).is_none(), "{}", pass.name);
+        assert!(
+            cut(
+                pass,
+                &module,
+                Scope::Module {
+                    keep_interface: true
+                }
+            )
+            .is_none(),
+            "{}",
+            pass.name
+        );
     }
 }
 

@@ -27,7 +27,11 @@ impl Session<'_> {
         let start_holds = self.is_bare() || self.holds(&start, 1)?;
         // A deep shrink can drift to a shader that fails only with some layouts of memory, and with
         // others hangs. So a timeout on the way calls for more runs.
-        let saw_hang = self.output.checkpoint.entries().any(|entry| entry.verdict == Verdict::TimedOut);
+        let saw_hang = self
+            .output
+            .checkpoint
+            .entries()
+            .any(|entry| entry.verdict == Verdict::TimedOut);
         if !self.holds(&minimal, if saw_hang { STEADY_RUNS } else { 1 })? && start_holds {
             self.step_back()?;
         }
@@ -43,8 +47,9 @@ impl Session<'_> {
             (at, stride) = (at.saturating_sub(stride), 2 * stride);
             let earlier = self.trail[at].clone();
             if self.holds(&earlier, STEADY_RUNS)? {
-                self.observer
-                    .note("the smallest shader showed the bug only sometimes, so a larger one is kept");
+                self.observer.note(
+                    "the smallest shader showed the bug only sometimes, so a larger one is kept",
+                );
                 self.improve(&earlier);
                 self.held = None;
                 break;
@@ -62,7 +67,10 @@ impl Session<'_> {
         let mut run = 0;
         let last = loop {
             // Such a bug can come and go with the length of the shader's path.
-            self.trials.judge.path_padding.store(run * 8, Ordering::Relaxed);
+            self.trials
+                .judge
+                .path_padding
+                .store(run * 8, Ordering::Relaxed);
             let assessment = self.test_alone(specimen)?;
             run += 1;
             if run == runs || assessment.verdict != Verdict::Interesting {

@@ -92,7 +92,11 @@ impl<'s> Session<'s> {
                 variant: size,
                 reduced: size,
             },
-            phase: if applied == 0 { "testing the shader" } else { "testing the full variant" },
+            phase: if applied == 0 {
+                "testing the shader"
+            } else {
+                "testing the full variant"
+            },
             smallest: best.specimen.clone(),
             smallest_size: size,
             trail: vec![],
@@ -101,7 +105,10 @@ impl<'s> Session<'s> {
             held: None,
             history: vec![],
         };
-        let (inputs, test) = (Digest::of(&opened.recording.to_bundle()), settings.test.fingerprint());
+        let (inputs, test) = (
+            Digest::of(&opened.recording.to_bundle()),
+            settings.test.fingerprint(),
+        );
         let resumed = match settings.earlier_results {
             EarlierResults::Resume => session.output.checkpoint.load(&inputs, &test)?,
             _ => None,
@@ -110,7 +117,10 @@ impl<'s> Session<'s> {
             Some(baseline) => session.resume(baseline)?,
             None => session.establish(inputs, test)?,
         };
-        baseline.signature.as_ref().inspect(|signature| observer.note(&format!("signature: {signature}")));
+        baseline
+            .signature
+            .as_ref()
+            .inspect(|signature| observer.note(&format!("signature: {signature}")));
         session.trials.judge.baseline.get_or_init(|| baseline);
         session.output.sweep();
         session.improve(&session.smallest.clone());
@@ -120,19 +130,33 @@ impl<'s> Session<'s> {
     fn resume(&mut self, baseline: Baseline) -> Result<Baseline, ShrinkError> {
         self.held = self.output.summary();
         if let Some(minimal) = self.held.as_ref().and_then(|held| held.minimal)
-            && self.settings.deep.is_none_or(|deep| deep.keep_interface != minimal.keeps_interface)
+            && self
+                .settings
+                .deep
+                .is_none_or(|deep| deep.keep_interface != minimal.keeps_interface)
         {
             let reason = if minimal.keeps_interface {
                 "it was made with --deep --keep-interface"
             } else {
                 "it was made with --deep, and without --keep-interface"
             };
-            return Err(ShrinkError::CannotResume { path: self.settings.output.clone(), reason });
+            return Err(ShrinkError::CannotResume {
+                path: self.settings.output.clone(),
+                reason,
+            });
         }
         let checkpoint = &mut self.output.checkpoint;
-        self.earlier_runs = checkpoint.entries().map(|entry| entry.runs).max().unwrap_or(0);
-        self.settings.test.timeout.inspect(|&limit| checkpoint.forget_timeouts_below(limit));
-        self.observer.note(&format!("resuming after test run {}", self.earlier_runs));
+        self.earlier_runs = checkpoint
+            .entries()
+            .map(|entry| entry.runs)
+            .max()
+            .unwrap_or(0);
+        self.settings
+            .test
+            .timeout
+            .inspect(|&limit| checkpoint.forget_timeouts_below(limit));
+        self.observer
+            .note(&format!("resuming after test run {}", self.earlier_runs));
         Ok(baseline)
     }
 
@@ -144,19 +168,32 @@ impl<'s> Session<'s> {
             Stop::Interrupted => ShrinkError::Interrupted,
             Stop::Failed(error) => error,
         })?;
-        let Assessment { verdict, signature, run } = &first;
+        let Assessment {
+            verdict,
+            signature,
+            run,
+        } = &first;
         if *verdict != Verdict::Interesting {
             return Err(ShrinkError::NotInteresting {
-                subject: if self.is_bare() { "the shader" } else { "the full variant" },
+                subject: if self.is_bare() {
+                    "the shader"
+                } else {
+                    "the full variant"
+                },
                 command: self.settings.test.command.to_string(),
                 expected: self.settings.test.matchers.to_string(),
                 ending: run.ending,
                 output: run.excerpt(),
             });
         }
-        let baseline = Baseline { signature: signature.clone(), seconds: run.duration.as_secs_f64() };
+        let baseline = Baseline {
+            signature: signature.clone(),
+            seconds: run.duration.as_secs_f64(),
+        };
         self.output.remove(&[SUMMARY]);
-        self.output.checkpoint.begin(inputs, test, baseline.clone())?;
+        self.output
+            .checkpoint
+            .begin(inputs, test, baseline.clone())?;
         self.record(&full, &first, false)?;
         self.output.remove(if self.is_bare() {
             &[REDUCED_SHADER, REDUCED_BUNDLE]
@@ -177,13 +214,23 @@ impl<'s> Session<'s> {
         if let Source::Variant(variant) = specimen.source() {
             self.transformations.remaining = variant.steps().len();
             self.instructions.reduced = self.smallest_size;
-            self.best = Candidate { variant: variant.clone(), specimen: specimen.clone() };
+            self.best = Candidate {
+                variant: variant.clone(),
+                specimen: specimen.clone(),
+            };
             self.unsaved.reduced = true;
         } else {
             self.trail.push(specimen.clone());
         }
-        let tests = self.output.checkpoint.get(specimen.digest(), false).map_or(0, |entry| entry.runs);
-        self.history.push(Progress { tests, ..self.progress() });
+        let tests = self
+            .output
+            .checkpoint
+            .get(specimen.digest(), false)
+            .map_or(0, |entry| entry.runs);
+        self.history.push(Progress {
+            tests,
+            ..self.progress()
+        });
     }
 
     fn test_alone(&mut self, candidate: &Specimen) -> Result<Assessment, Stop> {
@@ -207,7 +254,10 @@ impl<'s> Session<'s> {
     }
 
     /// Waits for a test to end. `None` if it ended without a verdict.
-    fn next_verdict(&mut self, wanted: &[&Specimen]) -> Result<Option<(Specimen, Assessment)>, Stop> {
+    fn next_verdict(
+        &mut self,
+        wanted: &[&Specimen],
+    ) -> Result<Option<(Specimen, Assessment)>, Stop> {
         if self.interrupt.signal().is_some() {
             return Err(Stop::Interrupted);
         }
@@ -233,7 +283,11 @@ impl<'s> Session<'s> {
         assessment: &Assessment,
         confirmation: bool,
     ) -> Result<(), ShrinkError> {
-        let Assessment { verdict, signature, run } = assessment;
+        let Assessment {
+            verdict,
+            signature,
+            run,
+        } = assessment;
         if let (Verdict::OtherFailure, Some(signature)) = (verdict, signature)
             && !self
                 .output
@@ -242,7 +296,10 @@ impl<'s> Session<'s> {
                 .any(|it| it.verdict == *verdict && it.signature.as_ref() == Some(signature))
         {
             let path = self.output.keep_other_bug(signature, candidate)?;
-            self.observer.note(&format!("saved another failure as {}: {signature}", path.display()));
+            self.observer.note(&format!(
+                "saved another failure as {}: {signature}",
+                path.display()
+            ));
         }
         self.output.checkpoint.record(Entry {
             shader: candidate.digest().clone(),
@@ -261,7 +318,12 @@ impl<'s> Session<'s> {
 
     fn progress(&self) -> Progress {
         let (transformations, instructions) = (self.transformations.remaining, self.smallest_size);
-        Progress { phase: self.phase, transformations, instructions, tests: self.runs() }
+        Progress {
+            phase: self.phase,
+            transformations,
+            instructions,
+            tests: self.runs(),
+        }
     }
 }
 
@@ -273,7 +335,10 @@ impl<C: AsRef<Specimen>> Oracle<C> for Session<'_> {
     }
 
     fn known(&self, candidate: &C) -> Option<bool> {
-        let entry = self.output.checkpoint.get(candidate.as_ref().digest(), false);
+        let entry = self
+            .output
+            .checkpoint
+            .get(candidate.as_ref().digest(), false);
         entry.map(|entry| entry.verdict == Verdict::Interesting)
     }
 

@@ -28,25 +28,39 @@ impl Session<'_> {
                 .minimal
                 .filter(|_| self.settings.deep.is_some())
                 .map_or(usize::MAX, |it| it.instructions);
-            (self.transformations.remaining, self.instructions.reduced, self.smallest_size)
-                > (held.transformations.remaining, held.instructions.reduced, minimal)
+            (
+                self.transformations.remaining,
+                self.instructions.reduced,
+                self.smallest_size,
+            ) > (
+                held.transformations.remaining,
+                held.instructions.reduced,
+                minimal,
+            )
         })
     }
 
     /// Saving waits until a test is due, so that a resumed search, which passes through its earlier
     /// results again, does not put them back on disk.
     pub(super) fn save_if_changed(&mut self) -> Result<(), ShrinkError> {
-        if self.unsaved.minimal && !self.is_behind() { self.save(Status::Running).map(drop) } else { Ok(()) }
+        if self.unsaved.minimal && !self.is_behind() {
+            self.save(Status::Running).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     fn save(&mut self, status: Status) -> Result<Summary, ShrinkError> {
         let summary = self.summary(status);
         let json = serde_json::to_string_pretty(&summary).expect("a summary is plain data") + "\n";
         let mut files = vec![(SUMMARY, json.as_bytes())];
-        let bundle =
-            (self.unsaved.reduced && !self.is_bare()).then(|| self.best.variant.to_recording().to_bundle());
+        let bundle = (self.unsaved.reduced && !self.is_bare())
+            .then(|| self.best.variant.to_recording().to_bundle());
         if let Some(bundle) = &bundle {
-            files.extend([(REDUCED_BUNDLE, &bundle[..]), (REDUCED_SHADER, self.best.specimen.bytes())]);
+            files.extend([
+                (REDUCED_BUNDLE, &bundle[..]),
+                (REDUCED_SHADER, self.best.specimen.bytes()),
+            ]);
         }
         if self.unsaved.minimal && self.settings.deep.is_some() {
             files.push((MINIMAL_SHADER, self.smallest.bytes()));
@@ -61,26 +75,46 @@ impl Session<'_> {
 
     fn summary(&self, status: Status) -> Summary {
         let (checkpoint, test) = (&self.output.checkpoint, &self.settings.test);
-        let with_verdict = |verdict| checkpoint.entries().filter(move |entry| entry.verdict == verdict);
-        let others = with_verdict(Verdict::OtherFailure).filter_map(|entry| entry.signature.clone());
+        let with_verdict = |verdict| {
+            checkpoint
+                .entries()
+                .filter(move |entry| entry.verdict == verdict)
+        };
+        let others =
+            with_verdict(Verdict::OtherFailure).filter_map(|entry| entry.signature.clone());
         let others: BTreeSet<_> = others
-            .filter_map(|signature| Some(OtherBug { bundle: self.output.other_bug(&signature)?, signature }))
+            .filter_map(|signature| {
+                Some(OtherBug {
+                    bundle: self.output.other_bug(&signature)?,
+                    signature,
+                })
+            })
             .collect();
         let confirmed = |it: &Specimen| {
-            checkpoint.get(it.digest(), true).map(|entry| entry.verdict == Verdict::Interesting)
+            checkpoint
+                .get(it.digest(), true)
+                .map(|entry| entry.verdict == Verdict::Interesting)
         };
         let minimal = self.settings.deep.map(|deep| MinimalSummary {
             instructions: self.smallest.module().instruction_count(),
             equivalent_to_original: false,
             keeps_interface: deep.keep_interface,
-            is_empty: self.smallest.module().functions().all(|function| function.sites().count() <= 1),
+            is_empty: self
+                .smallest
+                .module()
+                .functions()
+                .all(|function| function.sites().count() <= 1),
             confirmed: confirmed(&self.smallest),
         });
         Summary {
             format_version: 1,
             status,
             original_is_interesting: self.transformations.remaining == 0 && !self.is_bare(),
-            confirmed: confirmed(if self.is_bare() { &self.smallest } else { &self.best.specimen }),
+            confirmed: confirmed(if self.is_bare() {
+                &self.smallest
+            } else {
+                &self.best.specimen
+            }),
             test: test.command.to_string(),
             signature: checkpoint
                 .get(self.best.specimen.digest(), false)
@@ -96,7 +130,11 @@ impl Session<'_> {
             },
             seconds: self.started.elapsed().as_secs_f64(),
             // Thousands of descriptions would slow every save.
-            remaining: if status == Status::Running { vec![] } else { Remaining::list(&self.best.variant) },
+            remaining: if status == Status::Running {
+                vec![]
+            } else {
+                Remaining::list(&self.best.variant)
+            },
             other_bugs: others.into_iter().collect(),
         }
     }
@@ -107,9 +145,17 @@ impl Session<'_> {
             return Err(ShrinkError::Behind(self.settings.output.clone()));
         }
         let summary = self.save(status)?;
-        let failure = |it: &Specimen| self.output.checkpoint.get(it.digest(), false)?.observed.clone();
-        let minimal =
-            |_| Minimal { module: self.smallest.module().clone(), failure: failure(&self.smallest) };
+        let failure = |it: &Specimen| {
+            self.output
+                .checkpoint
+                .get(it.digest(), false)?
+                .observed
+                .clone()
+        };
+        let minimal = |_| Minimal {
+            module: self.smallest.module().clone(),
+            failure: failure(&self.smallest),
+        };
         Ok(Outcome {
             summary,
             failure: failure(&self.best.specimen),
@@ -128,18 +174,24 @@ impl Session<'_> {
     fn neighbours(&self, status: Status) -> Vec<Variant> {
         let items = self.best.items();
         // Only a finished search has tested them, and an unfinished one may have thousands.
-        let removable = if status == Status::Minimal || matches!(self.smallest.source(), Source::Bare(_)) {
-            0..items.len()
-        } else {
-            0..0
-        };
-        let singles = removable.map(|at| self.best.keep(&[&items[..at], &items[at + 1..]].concat()));
+        let removable =
+            if status == Status::Minimal || matches!(self.smallest.source(), Source::Bare(_)) {
+                0..items.len()
+            } else {
+                0..0
+            };
+        let singles =
+            removable.map(|at| self.best.keep(&[&items[..at], &items[at + 1..]].concat()));
         let passes = |it: &Candidate| {
             self.output
                 .checkpoint
                 .get(it.specimen.digest(), false)
                 .is_some_and(|it| it.verdict == Verdict::Boring)
         };
-        singles.chain([self.best.keep(&[])]).filter(passes).map(|it| it.variant).collect()
+        singles
+            .chain([self.best.keep(&[])])
+            .filter(passes)
+            .map(|it| it.variant)
+            .collect()
     }
 }

@@ -26,7 +26,9 @@ pub struct Assembly {
 
 impl Assembly {
     pub fn text(&self) -> String {
-        self.instructions.iter().fold(self.header.clone(), |text, inst| text + inst + "\n")
+        self.instructions
+            .iter()
+            .fold(self.header.clone(), |text, inst| text + inst + "\n")
     }
 }
 
@@ -48,47 +50,77 @@ impl Module {
         );
         let mut all = vec![];
         self.for_each_written(|inst| all.push(inst.clone()));
-        Assembly { header, instructions: self.lines(&all) }
+        Assembly {
+            header,
+            instructions: self.lines(&all),
+        }
     }
 
     fn lines(&self, all: &[Instruction]) -> Vec<String> {
         // A raw instruction makes an open one before it raw, and that may open those that use its result.
         let mut is_raw = vec![false; all.len() + 1];
         loop {
-            let (mut understood, mut named, before) = (FxHashSet::default(), vec![], is_raw.clone());
+            let (mut understood, mut named, before) =
+                (FxHashSet::default(), vec![], is_raw.clone());
             for (inst, &is_raw) in all.iter().zip(&is_raw) {
-                let line = if is_raw { None } else { self.named(inst, &understood) };
-                understood.extend(line.as_ref().is_some_and(|it| !it.has_raw_words).then_some(inst.id));
+                let line = if is_raw {
+                    None
+                } else {
+                    self.named(inst, &understood)
+                };
+                understood.extend(
+                    line.as_ref()
+                        .is_some_and(|it| !it.has_raw_words)
+                        .then_some(inst.id),
+                );
                 named.push(line);
             }
             for (at, line) in named.iter().enumerate().rev() {
-                is_raw[at] = line.as_ref().is_none_or(|line| line.is_open && is_raw[at + 1]);
+                is_raw[at] = line
+                    .as_ref()
+                    .is_none_or(|line| line.is_open && is_raw[at + 1]);
             }
             if is_raw == before {
-                return all.iter().zip(named).map(|(inst, named)| self.line(inst, named)).collect();
+                return all
+                    .iter()
+                    .zip(named)
+                    .map(|(inst, named)| self.line(inst, named))
+                    .collect();
             }
         }
     }
 
     fn line(&self, inst: &Instruction, named: Option<Named>) -> String {
-        let (text, has_raw_words) = named.map_or_else(|| (raw(inst), true), |it| (it.text, it.has_raw_words));
-        let result = if text.starts_with('%') { text.find('O').unwrap_or_default() } else { 0 };
+        let (text, has_raw_words) =
+            named.map_or_else(|| (raw(inst), true), |it| (it.text, it.has_raw_words));
+        let result = if text.starts_with('%') {
+            text.find('O').unwrap_or_default()
+        } else {
+            0
+        };
         let line = " ".repeat(INDENT.saturating_sub(result)) + &text;
         if !has_raw_words {
             return line;
         }
-        let meaning = self.float_value(inst).map_or_else(|| self.print(inst), |value| format!("{value:?}"));
+        let meaning = self
+            .float_value(inst)
+            .map_or_else(|| self.print(inst), |value| format!("{value:?}"));
         if meaning == text {
             return line;
         }
         line + " ; "
-            + &meaning.chars().take_while(|c| !c.is_control()).take(LONGEST_COMMENT).collect::<String>()
+            + &meaning
+                .chars()
+                .take_while(|c| !c.is_control())
+                .take(LONGEST_COMMENT)
+                .collect::<String>()
     }
 
     /// `understood` holds the earlier results that the assembler has seen in full.
     fn named(&self, inst: &Instruction, understood: &FxHashSet<Id>) -> Option<Named> {
         // Older assemblers allow a float no encoding, not even as a raw word.
-        let mut fits = portable::is_opcode(inst.op) && !(inst.op == Op::TypeFloat && inst.operands.len() > 1);
+        let mut fits =
+            portable::is_opcode(inst.op) && !(inst.op == Op::TypeFloat && inst.operands.len() > 1);
         let (mut text, mut has_raw_words) = (opening(inst), false);
         let mut rest = self.for_each_operand(inst, |slot, words| {
             fits &= slot.is_some() || has_raw_words;
@@ -103,10 +135,20 @@ impl Module {
             }
         });
         fits &= has_raw_words || rest.is_satisfied();
-        fits.then(|| Named { text, has_raw_words, is_open: has_raw_words || rest.next_slot().is_some() })
+        fits.then(|| Named {
+            text,
+            has_raw_words,
+            is_open: has_raw_words || rest.next_slot().is_some(),
+        })
     }
 
-    fn is_portable(&self, inst: &Instruction, slot: Slot, word: u32, understood: &FxHashSet<Id>) -> bool {
+    fn is_portable(
+        &self,
+        inst: &Instruction,
+        slot: Slot,
+        word: u32,
+        understood: &FxHashSet<Id>,
+    ) -> bool {
         let first = inst.id_at(0);
         match slot {
             Slot::Id if inst.op == Op::ExtInst && Id(word) == first => {
@@ -117,7 +159,9 @@ impl Module {
             Slot::Integer => true,
             Slot::String => inst.op != Op::ExtInstImport || portable::is_import(&inst.string(0)),
             Slot::Constant => understood.contains(&inst.ty),
-            Slot::Case => understood.contains(&first) && understood.contains(&self.selector_type(inst)),
+            Slot::Case => {
+                understood.contains(&first) && understood.contains(&self.selector_type(inst))
+            }
             Slot::Extended => match self.def(first).map(|import| import.string(0)) {
                 Some(set) if set == GLSL => GLSL_STD_450_INSTRUCTION_TABLE
                     .lookup_opcode(word)

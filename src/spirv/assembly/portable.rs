@@ -32,13 +32,17 @@ pub fn is_constant_opcode(op: Op) -> bool {
         (Op::BitwiseOr, Op::BitwiseAnd),
         (Op::Not, Op::Not),
     ];
-    RANGES.iter().any(|&(first, last)| (first..=last).contains(&op))
+    RANGES
+        .iter()
+        .any(|&(first, last)| (first..=last).contains(&op))
 }
 
 /// For a value or a mask that has a name.
 pub fn is_enumerant(kind: OperandKind, word: u32) -> bool {
     match kind {
-        OperandKind::LoopControl | OperandKind::FunctionControl | OperandKind::MemoryAccess => word < 1 << 16,
+        OperandKind::LoopControl | OperandKind::FunctionControl | OperandKind::MemoryAccess => {
+            word < 1 << 16
+        }
         OperandKind::SourceLanguage | OperandKind::FunctionParameterAttribute => word <= 7,
         OperandKind::Dim => word <= 6,
         OperandKind::GroupOperation => word <= 3,
@@ -52,9 +56,11 @@ pub fn is_enumerant(kind: OperandKind, word: u32) -> bool {
         OperandKind::BuiltIn => {
             matches!(word, 0..=4444 | 4992..=5014 | 5253..=5334 | 5351..=5352 | 5374..=5377 | 6021)
         }
-        OperandKind::Capability => matches!(word, 0..=4165 | 4422..=4472 | 4478..=4479 | 5008..=5055
+        OperandKind::Capability => {
+            matches!(word, 0..=4165 | 4422..=4472 | 4478..=4479 | 5008..=5055
             | 5249..=5284 | 5291 | 5301..=5312 | 5340..=5347 | 5353..=5379 | 5381..=5383 | 5390 | 5612..=5616
-            | 6016..=6020 | 6025..=6026 | 6033..=6034 | 6095 | 6400),
+            | 6016..=6020 | 6025..=6026 | 6033..=6034 | 6095 | 6400)
+        }
         _ => true,
     }
 }

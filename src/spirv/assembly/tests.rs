@@ -46,7 +46,10 @@ fn constant(ty: u32, words: &[u32]) -> Instruction {
 fn lines(more: &[Instruction]) -> Vec<String> {
     let (module, start) = start();
     let lines = module.lines(&[&start, more].concat());
-    lines[start.len()..].iter().map(|line| line.trim_start().to_owned()).collect()
+    lines[start.len()..]
+        .iter()
+        .map(|line| line.trim_start().to_owned())
+        .collect()
 }
 
 #[test]
@@ -60,23 +63,35 @@ fn numbers_are_decimal_only_where_that_is_exact() {
         (17, &[0xFFFF], "!0xffff"),
         (65, &[0, 1 << 31], "-9223372036854775808"),
     ] {
-        assert_eq!(lines(&[constant(ty, words)]), [format!("%100 = OpConstant %{ty} {text}")]);
+        assert_eq!(
+            lines(&[constant(ty, words)]),
+            [format!("%100 = OpConstant %{ty} {text}")]
+        );
     }
 }
 
 #[test]
 fn a_newer_name_is_left_to_the_comment() {
     let newer = Instruction::effect(Op::Capability, []).with_literals([6022]);
-    assert_eq!(lines(&[newer]), ["OpCapability !0x1786 ; OpCapability CooperativeMatrixKHR"]);
+    assert_eq!(
+        lines(&[newer]),
+        ["OpCapability !0x1786 ; OpCapability CooperativeMatrixKHR"]
+    );
 }
 
 #[test]
 fn an_unknown_opcode_cannot_be_taken_for_an_operand() {
-    let (store, unknown) =
-        (Instruction::effect(Op::Store, [Id(70), Id(71)]), Instruction::effect(Op(999), []));
+    let (store, unknown) = (
+        Instruction::effect(Op::Store, [Id(70), Id(71)]),
+        Instruction::effect(Op(999), []),
+    );
     assert_eq!(
         lines(&[Instruction::effect(Op::Nop, []), store, unknown]),
-        ["OpNop", "!0x3003e !0x46 !0x47 ; OpStore %70 %71", "!0x103e7 ; Op#999"]
+        [
+            "OpNop",
+            "!0x3003e !0x46 !0x47 ; OpStore %70 %71",
+            "!0x103e7 ; Op#999"
+        ]
     );
 }
 
@@ -85,13 +100,33 @@ fn assert_spirv_as_gives(expected: &[u32], assembly: &Assembly, label: &str) {
     let source = tempfile::NamedTempFile::new().unwrap();
     fs::write(&source, assembly.text()).unwrap();
     let mut command = Command::new("spirv-as");
-    let output = command.arg("--preserve-numeric-ids").arg(source.path()).args(["-o", "-"]).output().unwrap();
-    assert!(output.status.success(), "{label}: {}", String::from_utf8_lossy(&output.stderr));
-    let words: Vec<u32> = output.stdout.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let output = command
+        .arg("--preserve-numeric-ids")
+        .arg(source.path())
+        .args(["-o", "-"])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{label}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    let words: Vec<u32> = output
+        .stdout
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect();
     let (mut expected, mut actual) = (expected, &words[5..]);
     for text in &assembly.instructions {
         let length = ..expected[0] as usize >> 16;
-        assert_eq!(actual.split_off(length), expected.split_off(length), "{label}: {text}");
+        assert_eq!(
+            actual.split_off(length),
+            expected.split_off(length),
+            "{label}: {text}"
+        );
     }
     assert!(actual.is_empty() && expected.is_empty(), "{label}");
 }
@@ -106,19 +141,34 @@ fn assert_round_trip(more: impl IntoIterator<Item = Instruction>) {
     }
     let mut words = vec![];
     all.iter().for_each(|inst| inst.encode(&mut words));
-    assert_spirv_as_gives(&words, &Assembly { header: String::new(), instructions: module.lines(&all) }, "");
+    assert_spirv_as_gives(
+        &words,
+        &Assembly {
+            header: String::new(),
+            instructions: module.lines(&all),
+        },
+        "",
+    );
 }
 
 #[test]
 #[ignore = "needs spirv-as and ../shared"]
 fn every_conformance_shader_round_trips() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/conformance/shaders");
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let shaders: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "spv")).collect();
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let shaders: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|it| it == "spv"))
+        .collect();
     assert!(!shaders.is_empty());
     for path in shaders {
         let module = Module::from_bytes(&fs::read(&path).unwrap()).unwrap();
-        assert_spirv_as_gives(&module.to_words()[5..], &module.assembly(), &path.display().to_string());
+        assert_spirv_as_gives(
+            &module.to_words()[5..],
+            &module.assembly(),
+            &path.display().to_string(),
+        );
     }
 }
 
@@ -126,10 +176,32 @@ fn every_conformance_shader_round_trips() {
 #[ignore = "needs spirv-as"]
 fn numbers_round_trip() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
-    let mut words = vec![0, 1, 0x7F, 0x80, 0xFF, 0x7C00, 0x8000, 0xFFFF, 0xFFFF_8000, 0xFFFF_FF80, u32::MAX];
-    words.extend([0x10_0000, 0x80_0000, 0x7F7F_FFFF, 0x7F80_0000, 0x7FEF_FFFF, 0x7FF0_0000, 1 << 31]);
-    let mut pairs: Vec<[u32; 2]> =
-        words.iter().flat_map(|&low| words.iter().map(move |&high| [low, high])).collect();
+    let mut words = vec![
+        0,
+        1,
+        0x7F,
+        0x80,
+        0xFF,
+        0x7C00,
+        0x8000,
+        0xFFFF,
+        0xFFFF_8000,
+        0xFFFF_FF80,
+        u32::MAX,
+    ];
+    words.extend([
+        0x10_0000,
+        0x80_0000,
+        0x7F7F_FFFF,
+        0x7F80_0000,
+        0x7FEF_FFFF,
+        0x7FF0_0000,
+        1 << 31,
+    ]);
+    let mut pairs: Vec<[u32; 2]> = words
+        .iter()
+        .flat_map(|&low| words.iter().map(move |&high| [low, high]))
+        .collect();
     pairs.extend((0..2000).map(|_| [random.next_u32(), random.next_u32()]));
     assert_round_trip(pairs.iter().flat_map(|pair| {
         let switch = |selector, case: &[u32]| {
@@ -139,7 +211,10 @@ fn numbers_round_trip() {
         };
         let narrow = [8, 9, 16, 17, 18, 32, 33, 34].map(|ty| constant(ty, &pair[..1]));
         let wide = [64, 65, 66].map(|ty| constant(ty, pair));
-        narrow.into_iter().chain(wide).chain([switch(70, &pair[..1]), switch(71, pair)])
+        narrow
+            .into_iter()
+            .chain(wide)
+            .chain([switch(70, &pair[..1]), switch(71, pair)])
     }));
 }
 
@@ -162,7 +237,10 @@ fn strings_round_trip() {
         let padded = [text, &[0; 4][text.len() % 4..]].concat();
         let words = padded.as_chunks().0.iter().copied().map(u32::from_le_bytes);
         let file = Instruction::declaration(Op::String, Id(FREE_IDS), []).with_literals(words);
-        [file, Instruction::effect(Op::Line, [Id(FREE_IDS)]).with_literals([u32::MAX, 0])]
+        [
+            file,
+            Instruction::effect(Op::Line, [Id(FREE_IDS)]).with_literals([u32::MAX, 0]),
+        ]
     }));
 }
 
@@ -170,14 +248,22 @@ fn strings_round_trip() {
 fn example(op: Op, count: usize, mut choose: impl FnMut(Slot) -> u32) -> Instruction {
     let mut signature = Signature::of(op);
     let present = |has: bool, id| if has { Id(id) } else { Id::NONE };
-    let mut inst =
-        Instruction::value(op, present(signature.has_type, 32), present(signature.has_result, 99), []);
+    let mut inst = Instruction::value(
+        op,
+        present(signature.has_type, 32),
+        present(signature.has_result, 99),
+        [],
+    );
     while (inst.operands.len() < count || !signature.is_satisfied())
         && let Some(slot) = signature.next_slot()
     {
         let word = choose(slot);
         signature.saw(slot, word);
-        inst = if slot == Slot::Id { inst.with_ids([Id(word)]) } else { inst.with_literals([word]) };
+        inst = if slot == Slot::Id {
+            inst.with_ids([Id(word)])
+        } else {
+            inst.with_literals([word])
+        };
     }
     inst
 }
@@ -191,7 +277,9 @@ fn every_opcode_and_enumerant_round_trips() {
         all.push(example(op, 0, |_| 1));
         all.push(example(op, 20, |slot| (met.push(slot), 1).1));
         if op != Op::SpecConstantOp {
-            all.push(example(Op::SpecConstantOp, 0, |slot| if slot == Slot::Opcode { op.0 } else { 1 }));
+            all.push(example(Op::SpecConstantOp, 0, |slot| {
+                if slot == Slot::Opcode { op.0 } else { 1 }
+            }));
         }
         // The first operand of each kind, and those that only follow an enumerant.
         kinds.extend(met.into_iter().map(|slot| (op, slot, 1)));
@@ -203,21 +291,31 @@ fn every_opcode_and_enumerant_round_trips() {
     }));
     let mut seen = vec![];
     for (op, slot, otherwise) in kinds {
-        let Slot::Enumerant(kind) = slot else { continue };
+        let Slot::Enumerant(kind) = slot else {
+            continue;
+        };
         if !seen.contains(&kind) {
             seen.push(kind);
             let named = (0..7000).filter(|&word| enumerants::name(kind, word).is_some());
             for word in named.chain(enumerants::bits(u32::MAX)).chain([0x1FF]) {
-                all.push(example(op, 20, |it| if it == slot { word } else { otherwise }));
+                all.push(example(
+                    op,
+                    20,
+                    |it| if it == slot { word } else { otherwise },
+                ));
             }
         }
     }
     for (set, number) in (1..=5).flat_map(|set| (0..110).map(move |number| (set, number))) {
-        let call = Instruction::value(Op::ExtInst, Id(32), Id(99), [Id(set)]).with_literals([number]);
+        let call =
+            Instruction::value(Op::ExtInst, Id(32), Id(99), [Id(set)]).with_literals([number]);
         all.extend((0..4).map(|count| call.clone().with_ids(vec![Id(70); count])));
     }
     // A closed instruction after each keeps raw ones from spreading over those before them.
-    assert_round_trip(all.iter().flat_map(|inst| [inst.clone(), Instruction::effect(Op::Nop, [])]));
+    assert_round_trip(
+        all.iter()
+            .flat_map(|inst| [inst.clone(), Instruction::effect(Op::Nop, [])]),
+    );
     assert_round_trip(all);
 }
 

@@ -20,7 +20,8 @@ const TYPES: &str = "
 
 /// A shader with `sections` before its usual types, `globals` after them, and `body` in `%main`.
 fn shader(sections: &str, globals: &str, body: &str) -> Vec<u32> {
-    let main = format!("%main = OpFunction %void None %void_fn\n%entry = OpLabel\n{body}\nOpFunctionEnd");
+    let main =
+        format!("%main = OpFunction %void None %void_fn\n%entry = OpLabel\n{body}\nOpFunctionEnd");
     assemble_words(6, &[HEAD, sections, TYPES, globals, &main].join("\n"))
 }
 
@@ -33,17 +34,26 @@ fn rewritten(words: &[u32]) -> Vec<u32> {
 }
 
 fn complaint(words: &[u32]) -> String {
-    with_names(&Module::from_words(words).err().expect("it was read").to_string())
+    with_names(
+        &Module::from_words(words)
+            .err()
+            .expect("it was read")
+            .to_string(),
+    )
 }
 
 /// Where each instruction starts.
 fn starts(words: &[u32]) -> Vec<usize> {
-    let next = |&at: &usize| Some(at + (words[at] >> 16) as usize).filter(|&next| next < words.len());
+    let next =
+        |&at: &usize| Some(at + (words[at] >> 16) as usize).filter(|&next| next < words.len());
     std::iter::successors(Some(HEADER_WORDS), next).collect()
 }
 
 fn start_of(words: &[u32], op: Op) -> usize {
-    starts(words).into_iter().find(|&at| words[at] & 0xFFFF == op.0).unwrap()
+    starts(words)
+        .into_iter()
+        .find(|&at| words[at] & 0xFFFF == op.0)
+        .unwrap()
 }
 
 #[test]
@@ -56,7 +66,8 @@ fn keeps_the_header_whole() {
 #[test]
 fn reads_big_endian_and_writes_little_endian() {
     let words = plain();
-    let [big, little] = [u32::to_be_bytes, u32::to_le_bytes].map(|it| words.iter().copied().flat_map(it));
+    let [big, little] =
+        [u32::to_be_bytes, u32::to_le_bytes].map(|it| words.iter().copied().flat_map(it));
     let module = Module::from_bytes(&big.collect::<Vec<_>>()).unwrap();
     assert_eq!(module.section(Section::EntryPoints)[0].string(2), "main");
     assert_eq!(module.to_bytes(), little.collect::<Vec<_>>());
@@ -66,8 +77,18 @@ fn reads_big_endian_and_writes_little_endian() {
 fn keeps_unknown_opcodes_where_they_stand() {
     const UNKNOWN: [u32; 3] = [3 << 16 | 0xFFF0, 11, 12];
     let words = plain();
-    let before = [Op::MemoryModel, Op::EntryPoint, Op::TypeBool, Op::Function, Op::Return];
-    for at in before.map(|op| start_of(&words, op)).into_iter().chain([words.len()]) {
+    let before = [
+        Op::MemoryModel,
+        Op::EntryPoint,
+        Op::TypeBool,
+        Op::Function,
+        Op::Return,
+    ];
+    for at in before
+        .map(|op| start_of(&words, op))
+        .into_iter()
+        .chain([words.len()])
+    {
         let extended = [&words[..at], &UNKNOWN, &words[at..]].concat();
         assert_eq!(rewritten(&extended), extended, "at word {at}");
     }
@@ -85,7 +106,11 @@ fn keeps_what_stricter_loaders_reject() {
         %pair = OpConstantComposite %ivec2 %one %one
         %part = OpSpecConstantOp %int CompositeExtract %pair 1
         %note = OpExtInst %void %one 7 %one";
-    let words = shader("OpExecutionModeId %main LocalSizeId %one %one %one", globals, "OpReturn");
+    let words = shader(
+        "OpExecutionModeId %main LocalSizeId %one %one %one",
+        globals,
+        "OpReturn",
+    );
     assert_eq!(rewritten(&words), words);
     let module = Module::from_words(&words).unwrap();
     assert!(module.def(named("part")).unwrap().ids().eq([named("pair")]));
@@ -96,14 +121,26 @@ fn the_cases_of_a_switch_are_as_wide_as_its_selector() {
     let globals = "%long = OpTypeInt 64 0\n%big = OpConstant %long 5000000000";
     let body = "OpSwitch %big %a 5000000000 %b\n%a = OpLabel\nOpReturn\n%b = OpLabel\nOpReturn";
     let module = Module::from_words(&shader("", globals, body)).unwrap();
-    assert!(module.block(named("entry")).unwrap().successors().eq(["a", "b"].map(named)));
+    assert!(
+        module
+            .block(named("entry"))
+            .unwrap()
+            .successors()
+            .eq(["a", "b"].map(named))
+    );
 }
 
 #[test]
 fn drops_repeated_decorations() {
-    let (relaxed, exact) = ("OpDecorate %true RelaxedPrecision\n", "OpDecorate %true NoContraction\n");
+    let (relaxed, exact) = (
+        "OpDecorate %true RelaxedPrecision\n",
+        "OpDecorate %true NoContraction\n",
+    );
     let with = |decorations: &[&str]| shader(&decorations.concat(), "", "OpReturn");
-    assert_eq!(rewritten(&with(&[relaxed, exact, relaxed])), with(&[relaxed, exact]));
+    assert_eq!(
+        rewritten(&with(&[relaxed, exact, relaxed])),
+        with(&[relaxed, exact])
+    );
 }
 
 #[test]
@@ -117,9 +154,15 @@ fn a_line_carries_on_to_the_end_of_its_block_and_is_written_once() {
     };
     let mut module = Module::from_words(&with("OpLine %file 3 0")).unwrap();
     assert_eq!(module.to_words(), with(""));
-    assert_eq!(["a", "b", "c"].map(|it| module.def(named(it)).unwrap().lines.is_some()), [true, true, false]);
+    assert_eq!(
+        ["a", "b", "c"].map(|it| module.def(named(it)).unwrap().lines.is_some()),
+        [true, true, false]
+    );
 
-    module.insert(module.site(named("b")).unwrap(), [Instruction::effect(Op::Nop, [])]);
+    module.insert(
+        module.site(named("b")).unwrap(),
+        [Instruction::effect(Op::Nop, [])],
+    );
     assert_eq!(module.to_words(), with("OpNoLine\nOpNop\nOpLine %file 3 0"));
 }
 
@@ -128,10 +171,19 @@ fn names_truncation_wherever_it_falls_in_an_instruction_or_a_function() {
     let (words, bytes) = (plain(), assemble(0, HEAD).to_bytes());
     let (starts, function) = (starts(&words), start_of(&words, Op::Function));
     for length in (1..words.len()).filter(|length| *length > function || !starts.contains(length)) {
-        assert!(complaint(&words[..length]).contains("truncated"), "{length} words");
+        assert!(
+            complaint(&words[..length]).contains("truncated"),
+            "{length} words"
+        );
     }
-    assert!(matches!(Module::from_bytes(&bytes[..bytes.len() - 1]), Err(ModuleError::Truncated(_))));
-    assert!(matches!(Module::from_bytes(&bytes[..3]), Err(ModuleError::NotSpirv)));
+    assert!(matches!(
+        Module::from_bytes(&bytes[..bytes.len() - 1]),
+        Err(ModuleError::Truncated(_))
+    ));
+    assert!(matches!(
+        Module::from_bytes(&bytes[..3]),
+        Err(ModuleError::NotSpirv)
+    ));
 }
 
 #[test]
@@ -139,7 +191,13 @@ fn a_string_without_its_end_stops_with_the_instruction() {
     let mut words = plain();
     let end = start_of(&words, Op::TypeVoid) - 1;
     words[end] = u32::from_le_bytes(*b"tain");
-    assert_eq!(Module::from_words(&words).unwrap().section(Section::EntryPoints)[0].string(2), "maintain");
+    assert_eq!(
+        Module::from_words(&words)
+            .unwrap()
+            .section(Section::EntryPoints)[0]
+            .string(2),
+        "maintain"
+    );
     assert_eq!(rewritten(&words), words);
 }
 
@@ -164,12 +222,24 @@ fn refuses_a_broken_outline() {
         ("OpReturn", "OpReturn", "outside any function"),
         ("%vec = OpTypeVector %bool", "OpReturn", "too few operands"),
         // Fuzzing found this one: the synonyms of its parts never end.
-        ("%v = OpTypeVector %v 2", "OpReturn", "%v is used before it is declared"),
-        ("%s = OpTypeStruct %t\n%t = OpTypeStruct %s", "OpReturn", "%t is used before it is declared"),
+        (
+            "%v = OpTypeVector %v 2",
+            "OpReturn",
+            "%v is used before it is declared",
+        ),
+        (
+            "%s = OpTypeStruct %t\n%t = OpTypeStruct %s",
+            "OpReturn",
+            "%t is used before it is declared",
+        ),
         ("", "OpNop", "no terminator"),
         ("", "OpReturn\nOpNop", "outside its blocks"),
         ("", "%int = OpTypeInt 32 0\nOpReturn", "inside a block"),
-        ("", "%f = OpFunction %void None %void_fn", "inside another function"),
+        (
+            "",
+            "%f = OpFunction %void None %void_fn",
+            "inside another function",
+        ),
         ("", "OpBranch %true", "%true, which is not a block"),
     ] {
         let actual = complaint(&shader("", globals, body));
@@ -208,8 +278,11 @@ fn limits_the_nesting_of_control_flow() {
         let mut body = String::new();
         for level in 1..=u32::from(depth) {
             let (inner, merge) = (10_000 + level, 20_000 + level);
-            writeln!(body, "OpSelectionMerge %{merge} None\nOpBranchConditional %true %{inner} %{merge}")
-                .unwrap();
+            writeln!(
+                body,
+                "OpSelectionMerge %{merge} None\nOpBranchConditional %true %{inner} %{merge}"
+            )
+            .unwrap();
             writeln!(body, "%{inner} = OpLabel").unwrap();
         }
         for merge in (1..=u32::from(depth)).rev().map(|level| 20_000 + level) {

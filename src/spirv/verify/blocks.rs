@@ -16,8 +16,12 @@ pub fn verify_outline(module: &Module, function: &Function, block: &Block) -> Ve
         let is_in_place = match inst.op {
             Op::Phi => at_start && !is_entry,
             Op::Variable => at_start && is_entry,
-            Op::LoopMerge => following == 1 && matches!(last.op, Op::Branch | Op::BranchConditional),
-            Op::SelectionMerge => following == 1 && matches!(last.op, Op::BranchConditional | Op::Switch),
+            Op::LoopMerge => {
+                following == 1 && matches!(last.op, Op::Branch | Op::BranchConditional)
+            }
+            Op::SelectionMerge => {
+                following == 1 && matches!(last.op, Op::BranchConditional | Op::Switch)
+            }
             op if op.is_terminator() => following == 0,
             op => !belongs_outside_blocks(op),
         };
@@ -25,8 +29,14 @@ pub fn verify_outline(module: &Module, function: &Function, block: &Block) -> Ve
         at_start &= matches!(inst.op, Op::Phi | Op::Variable | Op::UntypedVariableKHR)
             || inst.op == Op::ExtInst && is_old_debug_info(module, inst.id_at(0));
     }
-    for named in block.successors().chain(block.merge_block()).chain(block.continue_target()) {
-        let is_here = module.block_position(named).is_some_and(|(owner, _)| owner.id() == function.id());
+    for named in block
+        .successors()
+        .chain(block.merge_block())
+        .chain(block.continue_target())
+    {
+        let is_here = module
+            .block_position(named)
+            .is_some_and(|(owner, _)| owner.id() == function.id());
         ensure(is_here, named, "is not a block of the function")?;
     }
     Ok(())
@@ -36,17 +46,29 @@ fn belongs_outside_blocks(op: Op) -> bool {
     let is_preamble = (Op::SourceContinued..=Op::Capability).contains(&op) && op != Op::ExtInst;
     is_preamble
         || (Op::Function..=Op::FunctionEnd).contains(&op)
-        || matches!(op, Op::Label | Op::NoLine | Op::ModuleProcessed | Op::ExecutionModeId)
-        || op.known().is_some_and(|op| op.is_type() || op.is_constant() || op.is_annotation())
+        || matches!(
+            op,
+            Op::Label | Op::NoLine | Op::ModuleProcessed | Op::ExecutionModeId
+        )
+        || op
+            .known()
+            .is_some_and(|op| op.is_type() || op.is_constant() || op.is_annotation())
 }
 
 /// These sets, unlike the non-semantic one, may stand among variables and `OpPhi`s.
 fn is_old_debug_info(module: &Module, set: Id) -> bool {
-    module.def(set).is_some_and(|import| matches!(&*import.string(0), "DebugInfo" | "OpenCL.DebugInfo.100"))
+    module
+        .def(set)
+        .is_some_and(|import| matches!(&*import.string(0), "DebugInfo" | "OpenCL.DebugInfo.100"))
 }
 
 /// Checks an instruction whose rules depend on the block or function that it is in.
-pub fn verify_control(module: &Module, function: &Function, block: Id, inst: &Instruction) -> Verdict {
+pub fn verify_control(
+    module: &Module,
+    function: &Function,
+    block: Id,
+    inst: &Instruction,
+) -> Verdict {
     let (first, result) = (inst.id_at(0), function.def.ty);
     let returns_void = || module.ty(result) == Some(Type::Void);
     match inst.op {
@@ -56,17 +78,45 @@ pub fn verify_control(module: &Module, function: &Function, block: Id, inst: &In
             ensure(is_known, block, "has an invalid selection control")
         }
         Op::LoopMerge => {
-            ensure(loop_control_fits(module, inst), block, "has an invalid loop control")?;
-            ensure(first != block && first != inst.id_at(1), first, "cannot be the merge block of that loop")
+            ensure(
+                loop_control_fits(module, inst),
+                block,
+                "has an invalid loop control",
+            )?;
+            ensure(
+                first != block && first != inst.id_at(1),
+                first,
+                "cannot be the merge block of that loop",
+            )
         }
         Op::BranchConditional => {
-            ensure(module.type_of(first) == Some(Type::Bool), first, "is not a boolean")?;
-            ensure(matches!(inst.operands.len(), 3 | 5), block, "does not have two branch weights or none")?;
+            ensure(
+                module.type_of(first) == Some(Type::Bool),
+                first,
+                "is not a boolean",
+            )?;
+            ensure(
+                matches!(inst.operands.len(), 3 | 5),
+                block,
+                "does not have two branch weights or none",
+            )?;
             let arms_differ = inst.id_at(1) != inst.id_at(2) || module.version() < (1, 6);
-            ensure(arms_differ, block, "has one label for both arms, which SPIR-V 1.6 forbids")
+            ensure(
+                arms_differ,
+                block,
+                "has one label for both arms, which SPIR-V 1.6 forbids",
+            )
         }
-        Op::Switch => ensure(module.type_of(first).is_some_and(Type::is_int), first, "is not an integer"),
-        Op::Return => ensure(returns_void(), block, "returns nothing from a function with a result"),
+        Op::Switch => ensure(
+            module.type_of(first).is_some_and(Type::is_int),
+            first,
+            "is not an integer",
+        ),
+        Op::Return => ensure(
+            returns_void(),
+            block,
+            "returns nothing from a function with a result",
+        ),
         Op::ReturnValue => {
             let fits = module.type_id_of(first) == Some(result) && !returns_void();
             ensure(fits, first, "does not have the function's result type")
@@ -84,15 +134,27 @@ fn verify_phi(module: &Module, function: &Function, block: Id, phi: &Instruction
         }
         _ => true,
     };
-    ensure(can_merge, phi.id, "is an OpPhi of a type that cannot have one")?;
+    ensure(
+        can_merge,
+        phi.id,
+        "is an OpPhi of a type that cannot have one",
+    )?;
     for (value, _) in phi.phi_inputs() {
-        ensure(module.type_id_of(value) == Some(phi.ty), value, "does not have the type of its OpPhi")?;
+        ensure(
+            module.type_id_of(value) == Some(phi.ty),
+            value,
+            "does not have the type of its OpPhi",
+        )?;
     }
     let mut named: Vec<Id> = phi.phi_inputs().map(|(_, block)| block).collect();
     let mut predecessors = function.cfg().distinct_predecessors(block);
     named.sort_unstable();
     predecessors.sort_unstable();
-    ensure(named == predecessors, phi.id, "does not name each predecessor of its block once")
+    ensure(
+        named == predecessors,
+        phi.id,
+        "does not name each predecessor of its block once",
+    )
 }
 
 fn loop_control_fits(module: &Module, merge: &Instruction) -> bool {
@@ -100,7 +162,8 @@ fn loop_control_fits(module: &Module, merge: &Instruction) -> bool {
     let control = Control::from_bits_truncate(merge.word(2));
     let partial = Control::PEEL_COUNT | Control::PARTIAL_COUNT;
     let since_1_1 = Control::DEPENDENCY_INFINITE | Control::DEPENDENCY_LENGTH;
-    let since_1_4 = Control::MIN_ITERATIONS | Control::MAX_ITERATIONS | Control::ITERATION_MULTIPLE | partial;
+    let since_1_4 =
+        Control::MIN_ITERATIONS | Control::MAX_ITERATIONS | Control::ITERATION_MULTIPLE | partial;
     !(control.contains(Control::DONT_UNROLL) && control.intersects(Control::UNROLL | partial))
         && (module.version() >= (1, 1) || !control.intersects(since_1_1))
         && (module.version() >= (1, 4) || !control.intersects(since_1_4))

@@ -27,15 +27,19 @@ pub fn types_agree(it: &Typing) -> Option<bool> {
             vector == result && it.vector(vector)?.0 == component && it.is_int_scalar(index)
         }
         (Op::VectorShuffle, &[left, right]) => {
-            let ((component, count), left, right) = (it.vector(result)?, it.vector(left)?, it.vector(right)?);
-            let in_bounds = |index| index == ANY_COMPONENT || index < left.1.saturating_add(right.1);
+            let ((component, count), left, right) =
+                (it.vector(result)?, it.vector(left)?, it.vector(right)?);
+            let in_bounds =
+                |index| index == ANY_COMPONENT || index < left.1.saturating_add(right.1);
             [left.0, right.0] == [component; 2]
                 && inst.operands.len() - 2 == count as usize
                 && inst.words().skip(2).all(in_bounds)
         }
         (Op::CompositeConstruct, _) => constructs(it)?,
         (Op::CompositeExtract, &[composite]) => leads_to(it, composite, result)?,
-        (Op::CompositeInsert, &[part, composite]) => composite == result && leads_to(it, composite, part)?,
+        (Op::CompositeInsert, &[part, composite]) => {
+            composite == result && leads_to(it, composite, part)?
+        }
         (Op::Transpose, &[source]) => {
             let (to, from) = (it.matrix(result)?, it.matrix(source)?);
             (to.component, to.rows, to.columns) == (from.component, from.columns, from.rows)
@@ -45,7 +49,8 @@ pub fn types_agree(it: &Typing) -> Option<bool> {
 }
 
 fn selects(it: &Typing, condition: Id) -> Option<bool> {
-    let (conditions, takes_composites) = (it.boolean(condition)?.count, it.module.version() >= (1, 4));
+    let (conditions, takes_composites) =
+        (it.boolean(condition)?.count, it.module.version() >= (1, 4));
     Some(match it.module.ty(it.inst.ty)? {
         Type::Vector { count, .. } => conditions == count || conditions == 1 && takes_composites,
         _ if conditions != 1 => false,
@@ -66,7 +71,10 @@ fn constructs(it: &Typing) -> Option<bool> {
             lanes.sum::<Option<u64>>()? == u64::from(count)
                 && (parts.len() > 1 || module.has_capability(Capability::LongVectorEXT))
         }
-        Type::Matrix { column: element, .. } | Type::Array { element, .. } => module
+        Type::Matrix {
+            column: element, ..
+        }
+        | Type::Array { element, .. } => module
             .part_count(result)
             .is_none_or(|count| parts.len() == count as usize && it.operands_are(element)),
         Type::Struct => module.members(result).eq(parts.iter().copied()),

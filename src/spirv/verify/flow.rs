@@ -19,7 +19,11 @@ impl<'f> Flow<'f> {
     pub fn new(function: &'f Function) -> Flow<'f> {
         let nodes: FxHashMap<Id, Node> = function.blocks().map(Block::id).zip(0..).collect();
         let node = |id: Id| nodes.get(&id).copied();
-        let successors = Graph::new(function.blocks().map(|block| block.successors().filter_map(node)));
+        let successors = Graph::new(
+            function
+                .blocks()
+                .map(|block| block.successors().filter_map(node)),
+        );
         let header = |block: &Block| {
             Some(Header {
                 merge: node(block.merge_block()?)?,
@@ -43,7 +47,11 @@ impl<'f> Flow<'f> {
         if self.blocks.is_empty() {
             return Ok(());
         }
-        self.ensure(self.predecessors.edges(0).is_empty(), 0, "is the entry block, and a branch targets it")?;
+        self.ensure(
+            self.predecessors.edges(0).is_empty(),
+            0,
+            "is the entry block, and a branch targets it",
+        )?;
         let mut is_merge = vec![false; self.blocks.len()];
         for &Header { merge, .. } in self.headers.iter().flatten() {
             let is_taken = std::mem::replace(&mut is_merge[merge], true);
@@ -51,7 +59,11 @@ impl<'f> Flow<'f> {
         }
         let tree = DominatorTree::new(&self.successors, &self.predecessors);
         tree.order.iter().try_for_each(|&block| {
-            self.ensure(tree.parents[block] < Some(block), block, "comes before a block that dominates it")
+            self.ensure(
+                tree.parents[block] < Some(block),
+                block,
+                "comes before a block that dominates it",
+            )
         })
     }
 }
@@ -72,11 +84,19 @@ impl DominatorTree {
         let mut parents: Vec<Option<Node>> = vec![None; forward.len()];
         for &node in order.iter().skip(1) {
             // The immediate dominator is above every predecessor, so any that is already placed will do.
-            let placed = backward.edges(node).iter().copied().find(|&it| it == 0 || parents[it].is_some());
+            let placed = backward
+                .edges(node)
+                .iter()
+                .copied()
+                .find(|&it| it == 0 || parents[it].is_some());
             let mut above = std::iter::successors(placed, |&it| parents[it]);
             parents[node] = above.find(|&it| dominators.dominates(it, node));
         }
-        DominatorTree { dominators, order, parents }
+        DominatorTree {
+            dominators,
+            order,
+            parents,
+        }
     }
 
     pub fn dominates(&self, first: Node, second: Node) -> bool {

@@ -38,19 +38,30 @@ impl fmt::Display for Flaw {
 type Verdict<T = ()> = Result<T, Flaw>;
 
 fn ensure(holds: bool, subject: Id, problem: &'static str) -> Verdict {
-    if holds { Ok(()) } else { Err(Flaw { subject, problem }) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Flaw { subject, problem })
+    }
 }
 
 impl Module {
     /// Checks a function, including its uses of globals and its calls, but not its callers.
     pub fn verify_function(&self, id: Id) -> Result<(), Flaw> {
-        let function = self.function(id).ok_or(Flaw { subject: id, problem: "is not a function" })?;
+        let function = self.function(id).ok_or(Flaw {
+            subject: id,
+            problem: "is not a function",
+        })?;
         self.verify_signature(function)?;
         for block in function.blocks() {
             blocks::verify_outline(self, function, block)?;
         }
         for (site, inst) in function.sites() {
-            let name = if inst.id.is_some() { inst.id } else { site.block };
+            let name = if inst.id.is_some() {
+                inst.id
+            } else {
+                site.block
+            };
             syntax::verify(self, inst, name)?;
             if scope::verify_uses(self, function, site, inst)? {
                 blocks::verify_control(self, function, site.block, inst)?;
@@ -59,28 +70,52 @@ impl Module {
         }
         let flow = Flow::new(function);
         flow.verify_layout()?;
-        if self.has_capability(Capability::Shader) { flow.verify_structure() } else { Ok(()) }
+        if self.has_capability(Capability::Shader) {
+            flow.verify_structure()
+        } else {
+            Ok(())
+        }
     }
 
     /// Checks the form and the types of an instruction that computes a value, wherever it is or
     /// will be. Its operands must exist; whether they are available there is not asked.
     pub fn verify_instruction(&self, inst: &Instruction) -> Result<(), Flaw> {
         syntax::verify(self, inst, inst.id)?;
-        if scope::verify_sorts(self, None, inst)? { typing::verify(self, inst, inst.id) } else { Ok(()) }
+        if scope::verify_sorts(self, None, inst)? {
+            typing::verify(self, inst, inst.id)
+        } else {
+            Ok(())
+        }
     }
 
     fn verify_signature(&self, function: &Function) -> Verdict {
         let (id, signature) = (function.id(), function.signature());
-        for inst in [&function.def].into_iter().chain(&function.params).chain(function.end.first()) {
+        for inst in [&function.def]
+            .into_iter()
+            .chain(&function.params)
+            .chain(function.end.first())
+        {
             syntax::verify(self, inst, id)?;
         }
         ensure(self.def(signature).is_some(), signature, "does not exist")?;
-        ensure(self.op(signature) == Some(Op::TypeFunction), signature, "is not a function type")?;
+        ensure(
+            self.op(signature) == Some(Op::TypeFunction),
+            signature,
+            "is not a function type",
+        )?;
         let mut types = self.members(signature);
-        ensure(types.next() == Some(function.def.ty), id, "has another result type than its signature")?;
+        ensure(
+            types.next() == Some(function.def.ty),
+            id,
+            "has another result type than its signature",
+        )?;
         // spirv-val does not miss parameters at the end.
         for param in &function.params {
-            ensure(types.next() == Some(param.ty), param.id, "does not match the function's signature")?;
+            ensure(
+                types.next() == Some(param.ty),
+                param.id,
+                "does not match the function's signature",
+            )?;
         }
         memory::verify_pointer_result(self, &function.def)
     }

@@ -21,7 +21,11 @@ pub fn types_agree(it: &Typing) -> Option<bool> {
         _ if among(Op::VectorTimesScalar, Op::Dot) => product_agrees(it)?,
         _ if among(Op::IAddCarry, Op::SMulExtended) => {
             let (low, high) = it.pair(result)?;
-            let lanes = if op == Op::SMulExtended { it.int(low) } else { it.unsigned(low) };
+            let lanes = if op == Op::SMulExtended {
+                it.int(low)
+            } else {
+                it.unsigned(low)
+            };
             lanes.is_some() && low == high && it.operands_are(low)
         }
         _ if among(Op::DPdx, Op::FwidthCoarse) => it.float(result)?.width <= 32 && first == result,
@@ -31,7 +35,9 @@ pub fn types_agree(it: &Typing) -> Option<bool> {
         }
         _ if among(Op::BitwiseOr, Op::Not) => ints_like(it.int(result)?),
         _ if among(Op::BitFieldInsert, Op::BitReverse) => {
-            let (bases, field) = it.operands.split_at_checked(1 + usize::from(op == Op::BitFieldInsert))?;
+            let (bases, field) = it
+                .operands
+                .split_at_checked(1 + usize::from(op == Op::BitFieldInsert))?;
             it.int(result).is_some()
                 && bases.iter().all(|&ty| ty == result)
                 && field.iter().all(|&ty| it.is_int_scalar(ty))
@@ -39,7 +45,9 @@ pub fn types_agree(it: &Typing) -> Option<bool> {
         Op::BitCount => it.int(result)?.count == it.int(first)?.count,
 
         Op::Any | Op::All => it.boolean(result).is_some() && it.vector(first)?.0 == result,
-        _ if among(Op::IsNan, Op::Unordered) || among(Op::FOrdEqual, Op::FUnordGreaterThanEqual) => {
+        _ if among(Op::IsNan, Op::Unordered)
+            || among(Op::FOrdEqual, Op::FUnordGreaterThanEqual) =>
+        {
             it.boolean(result)?.count == it.float(first)?.count && it.operands_are(first)
         }
         _ if among(Op::LogicalEqual, Op::LogicalNot) => {
@@ -57,28 +65,44 @@ pub fn types_agree(it: &Typing) -> Option<bool> {
         Op::FConvert => resized(it.float(result)?, it.float(first)?),
         Op::QuantizeToF16 => it.float(result)?.width == 32 && first == result,
         Op::Bitcast => {
-            let bits = |ty| it.number(ty).map(|lanes| u64::from(lanes.width) * u64::from(lanes.count));
-            [result, first].iter().any(|&ty| it.module.pointee(ty).is_some()) || bits(result)? == bits(first)?
+            let bits = |ty| {
+                it.number(ty)
+                    .map(|lanes| u64::from(lanes.width) * u64::from(lanes.count))
+            };
+            [result, first]
+                .iter()
+                .any(|&ty| it.module.pointee(ty).is_some())
+                || bits(result)? == bits(first)?
         }
 
-        _ if among(Op::ImageSampleImplicitLod, Op::ImageSampleProjDrefExplicitLod) => {
-            it.module.op(first)? == Op::TypeSampledImage && it.number(result).and(it.number(second)).is_some()
+        _ if among(
+            Op::ImageSampleImplicitLod,
+            Op::ImageSampleProjDrefExplicitLod,
+        ) =>
+        {
+            it.module.op(first)? == Op::TypeSampledImage
+                && it.number(result).and(it.number(second)).is_some()
         }
         Op::SampledImage => {
             let sorts = [result, first, second].map(|ty| it.module.op(ty));
             sorts == [Op::TypeSampledImage, Op::TypeImage, Op::TypeSampler].map(Some)
         }
         Op::ImageFetch | Op::ImageRead => {
-            it.module.op(first)? == Op::TypeImage && it.number(result).and(it.number(second)).is_some()
+            it.module.op(first)? == Op::TypeImage
+                && it.number(result).and(it.number(second)).is_some()
         }
         _ => true,
     })
 }
 
 fn product_agrees(it: &Typing) -> Option<bool> {
-    let (result, &[left, right]) = (it.inst.ty, &it.operands[..]) else { return None };
+    let (result, &[left, right]) = (it.inst.ty, &it.operands[..]) else {
+        return None;
+    };
     Some(match it.inst.op {
-        Op::VectorTimesScalar => it.float(right).is_some() && left == result && it.vector(left)?.0 == right,
+        Op::VectorTimesScalar => {
+            it.float(right).is_some() && left == result && it.vector(left)?.0 == right
+        }
         Op::MatrixTimesScalar => left == result && it.matrix(left)?.component == right,
         Op::VectorTimesMatrix => {
             let matrix = it.matrix(right)?;

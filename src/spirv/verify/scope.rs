@@ -4,7 +4,12 @@ use super::{Flaw, Verdict, ensure};
 use crate::spirv::{Function, Id, Instruction, Module, Op, Site};
 
 /// As [`verify_sorts`], and checks that each operand may be used at `site`.
-pub fn verify_uses(module: &Module, function: &Function, site: Site, inst: &Instruction) -> Verdict<bool> {
+pub fn verify_uses(
+    module: &Module,
+    function: &Function,
+    site: Site,
+    inst: &Instruction,
+) -> Verdict<bool> {
     let is_legible = verify_sorts(module, Some(function), inst)?;
     if has_foreign_grammar(module, inst) {
         return Ok(false);
@@ -13,35 +18,67 @@ pub fn verify_uses(module: &Module, function: &Function, site: Site, inst: &Inst
         if let Some(def) = module.site(id) {
             verify_local_use(module, function, def, site, operand)?;
         } else if module.op(id) == Some(Op::FunctionParameter) {
-            ensure(module.in_same_function(id, site.block), id, "is a parameter of another function")?;
+            ensure(
+                module.in_same_function(id, site.block),
+                id,
+                "is a parameter of another function",
+            )?;
         }
     }
     Ok(is_legible)
 }
 
-fn verify_local_use(module: &Module, function: &Function, def: Site, site: Site, operand: usize) -> Verdict {
+fn verify_local_use(
+    module: &Module,
+    function: &Function,
+    def: Site,
+    site: Site,
+    operand: usize,
+) -> Verdict {
     let (value, user, cfg) = (&module[def], &module[site], function.cfg());
     if value.op == Op::SampledImage {
-        ensure(def.block == site.block, value.id, "is a sampled image that is used outside its block")?;
+        ensure(
+            def.block == site.block,
+            value.id,
+            "is a sampled image that is used outside its block",
+        )?;
     }
     let dominates = |block| !cfg.is_reachable(block) || cfg.dominates(def.block, block);
     if user.op == Op::Phi {
         let holds = !cfg.is_reachable(site.block) || dominates(user.id_at(operand + 1));
-        return ensure(holds, value.id, "does not dominate the predecessor that an OpPhi takes it from");
+        return ensure(
+            holds,
+            value.id,
+            "does not dominate the predecessor that an OpPhi takes it from",
+        );
     }
     let position = |site: Site| {
         let (function, block) = module.block_position(site.block)?;
         Some((module.function_position(function.id()), block, site.index))
     };
-    ensure(def.block == site.block || dominates(site.block), value.id, "does not dominate a use")?;
-    ensure(position(def) < position(site), value.id, "is used before its definition")
+    ensure(
+        def.block == site.block || dominates(site.block),
+        value.id,
+        "does not dominate a use",
+    )?;
+    ensure(
+        position(def) < position(site),
+        value.id,
+        "is used before its definition",
+    )
 }
 
 /// Checks that the result type is a type and that the operands are values. `false` means that the
 /// instruction cannot be checked further, because part of it is beyond our grammar.
-pub fn verify_sorts(module: &Module, function: Option<&Function>, inst: &Instruction) -> Verdict<bool> {
+pub fn verify_sorts(
+    module: &Module,
+    function: Option<&Function>,
+    inst: &Instruction,
+) -> Verdict<bool> {
     if inst.ty.is_some() {
-        let Some(ty) = definition(module, function, inst.ty)? else { return Ok(false) };
+        let Some(ty) = definition(module, function, inst.ty)? else {
+            return Ok(false);
+        };
         ensure(ty.op.is_type(), ty.id, "is not a type")?;
     }
     if has_foreign_grammar(module, inst) {
@@ -54,7 +91,11 @@ pub fn verify_sorts(module: &Module, function: Option<&Function>, inst: &Instruc
             continue;
         };
         if takes_value(module, inst, position) {
-            ensure(def.ty.is_some() && def.op != Op::Function, id, "is not a value")?;
+            ensure(
+                def.ty.is_some() && def.op != Op::Function,
+                id,
+                "is not a value",
+            )?;
         }
     }
     Ok(is_legible)
@@ -67,18 +108,32 @@ fn definition<'m>(
     id: Id,
 ) -> Verdict<Option<&'m Instruction>> {
     let may_define = |inst: &Instruction| {
-        !inst.id.is_some() && inst.words().take(2).any(|word| word == id.0) && inst.op.known().is_none()
+        !inst.id.is_some()
+            && inst.words().take(2).any(|word| word == id.0)
+            && inst.op.known().is_none()
     };
-    let candidates = || module.globals().iter().chain(function.into_iter().flat_map(Function::instructions));
+    let candidates = || {
+        module
+            .globals()
+            .iter()
+            .chain(function.into_iter().flat_map(Function::instructions))
+    };
     match module.def(id) {
-        None if !candidates().any(may_define) => Err(Flaw { subject: id, problem: "does not exist" }),
+        None if !candidates().any(may_define) => Err(Flaw {
+            subject: id,
+            problem: "does not exist",
+        }),
         found => Ok(found),
     }
 }
 
 /// Whether it is from an extended set in which our grammar may take a literal for an id.
 fn has_foreign_grammar(module: &Module, inst: &Instruction) -> bool {
-    let import = || module.def(inst.id_at(0)).filter(|set| set.op == Op::ExtInstImport);
+    let import = || {
+        module
+            .def(inst.id_at(0))
+            .filter(|set| set.op == Op::ExtInstImport)
+    };
     inst.op == Op::ExtInstWithForwardRefsKHR
         || inst.op == Op::ExtInst
             && import()

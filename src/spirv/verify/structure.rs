@@ -30,7 +30,11 @@ impl Flow<'_> {
         let structure = Structure::new(self)?;
         for (block, header) in self.headers.iter().enumerate() {
             match *header {
-                Some(Header { merge, continue_target: Some(target), .. }) => {
+                Some(Header {
+                    merge,
+                    continue_target: Some(target),
+                    ..
+                }) => {
                     structure.verify_loop(block, merge, target)?;
                     structure.verify_continue(block, merge, target)?;
                 }
@@ -46,7 +50,10 @@ impl<'f> Structure<'f> {
     /// Checks the back edges on the way.
     fn new(flow: &'f Flow) -> Verdict<Structure<'f>> {
         let edges = Graph::new(flow.headers.iter().enumerate().map(|(block, header)| {
-            let declared = header.iter().flat_map(|it| [Some(it.merge), it.continue_target]).flatten();
+            let declared = header
+                .iter()
+                .flat_map(|it| [Some(it.merge), it.continue_target])
+                .flatten();
             declared.chain(flow.successors.edges(block).iter().copied())
         }));
         let backward = edges.reversed();
@@ -71,8 +78,14 @@ impl<'f> Structure<'f> {
         }
         self.verify_dominates_merge(block, header.merge)?;
         let is_inside = |it| !self.tree.dominates(header.merge, it);
-        self.verify_construct(block, is_inside, |target| self.selection_may_exit(block, header, target))?;
-        if header.is_switch { self.verify_cases(block, header) } else { Ok(()) }
+        self.verify_construct(block, is_inside, |target| {
+            self.selection_may_exit(block, header, target)
+        })?;
+        if header.is_switch {
+            self.verify_cases(block, header)
+        } else {
+            Ok(())
+        }
     }
 
     fn verify_loop(&self, header: Node, merge: Node, target: Node) -> Verdict {
@@ -82,11 +95,16 @@ impl<'f> Structure<'f> {
         }
         self.verify_dominates_merge(header, merge)?;
         let is_inside = |it| !tree.dominates(merge, it) && !tree.dominates(target, it);
-        let body = self.verify_construct(header, is_inside, |exit| exit == merge || exit == target)?;
+        let body =
+            self.verify_construct(header, is_inside, |exit| exit == merge || exit == target)?;
         for &source in flow.predecessors.edges(target) {
             let may_continue = body.contains(&source) || self.latches[target] == Some(source);
             let holds = may_continue || target == header || !tree.reaches(source);
-            flow.ensure(holds, source, "branches to the continue target of a loop that it is not in")?;
+            flow.ensure(
+                holds,
+                source,
+                "branches to the continue target of a loop that it is not in",
+            )?;
         }
         Ok(())
     }
@@ -100,19 +118,25 @@ impl<'f> Structure<'f> {
             return flow.ensure(false, header, "heads a loop that has no back edge");
         };
         let leads_to_latch = |it| self.post_dominators.dominates(latch, it);
-        flow.ensure(tree.dominates(target, latch), target, "does not dominate its loop's back edge")?;
+        flow.ensure(
+            tree.dominates(target, latch),
+            target,
+            "does not dominate its loop's back edge",
+        )?;
         flow.ensure(
             leads_to_latch(target),
             target,
             "is a continue target with a path that avoids the back edge",
         )?;
         let is_inside = |it| leads_to_latch(it) || !tree.dominates(latch, it);
-        self.verify_construct(target, is_inside, |exit| exit == header || exit == merge).map(drop)
+        self.verify_construct(target, is_inside, |exit| exit == header || exit == merge)
+            .map(drop)
     }
 
     fn verify_dominates_merge(&self, header: Node, merge: Node) -> Verdict {
         let holds = header != merge && self.tree.dominates(header, merge);
-        self.flow.ensure(holds, header, "does not dominate its merge block")
+        self.flow
+            .ensure(holds, header, "does not dominate its merge block")
     }
 
     /// Checks the ways into and out of the blocks that `entry` dominates and leads to without leaving
@@ -132,22 +156,33 @@ impl<'f> Structure<'f> {
             }
         }
         for block in order {
-            let leaves_well =
-                flow.successors.edges(block).iter().all(|it| members.contains(it) || may_exit(*it));
+            let leaves_well = flow
+                .successors
+                .edges(block)
+                .iter()
+                .all(|it| members.contains(it) || may_exit(*it));
             flow.ensure(
                 leaves_well,
                 block,
                 "leaves its construct by neither a merge, a break nor a continue",
             )?;
             if block != entry {
-                let mut sources = flow.predecessors.edges(block).iter().filter(|&&it| tree.reaches(it));
+                let mut sources = flow
+                    .predecessors
+                    .edges(block)
+                    .iter()
+                    .filter(|&&it| tree.reaches(it));
                 flow.ensure(
                     sources.all(|it| members.contains(it)),
                     block,
                     "is entered from outside its construct",
                 )?;
                 let nests = flow.headers[block].is_none_or(|inner| members.contains(&inner.merge));
-                flow.ensure(nests, block, "has its merge block outside the construct that it is in")?;
+                flow.ensure(
+                    nests,
+                    block,
+                    "has its merge block outside the construct that it is in",
+                )?;
             }
         }
         Ok(members)
@@ -161,7 +196,8 @@ impl<'f> Structure<'f> {
                 self.merged_from[inner].filter(|&it| it != inner && self.tree.dominates(it, inner));
             own_header.or(self.tree.parents[inner])
         };
-        let above = std::iter::successors(outwards(&block), outwards).filter_map(|it| self.flow.headers[it]);
+        let above = std::iter::successors(outwards(&block), outwards)
+            .filter_map(|it| self.flow.headers[it]);
         let mut may_break_switch = !header.is_switch;
         if target == header.merge {
             return true;
@@ -183,15 +219,25 @@ impl<'f> Structure<'f> {
         let mut named = vec![false; flow.blocks.len()];
         for &block in &self.tree.order {
             let header = flow.headers[block];
-            for declared in header.iter().flat_map(|it| [Some(it.merge), it.continue_target]).flatten() {
+            for declared in header
+                .iter()
+                .flat_map(|it| [Some(it.merge), it.continue_target])
+                .flatten()
+            {
                 named[declared] = true;
             }
             let op = flow.blocks[block].terminator().op;
             if op != Op::Branch {
                 let targets = flow.successors.edges(block).iter();
-                let new = targets.filter(|&&it| !std::mem::replace(&mut named[it], true)).count();
+                let new = targets
+                    .filter(|&&it| !std::mem::replace(&mut named[it], true))
+                    .count();
                 let is_selection = header.is_some_and(|it| it.continue_target.is_none());
-                flow.ensure(is_selection || op != Op::Switch && new < 2, block, "needs an OpSelectionMerge")?;
+                flow.ensure(
+                    is_selection || op != Op::Switch && new < 2,
+                    block,
+                    "needs an OpSelectionMerge",
+                )?;
             }
         }
         Ok(())
@@ -206,17 +252,39 @@ fn find_latches(
     tree: &DominatorTree,
 ) -> Verdict<Vec<Option<Node>>> {
     let all = 0..edges.len();
-    let roots: Vec<Node> =
-        all.clone().filter(|&it| backward.edges(it).is_empty()).chain(all.clone()).collect();
+    let roots: Vec<Node> = all
+        .clone()
+        .filter(|&it| backward.edges(it).is_empty())
+        .chain(all.clone())
+        .collect();
     let mut finished = vec![0; edges.len()];
-    edges.postorder(&roots).into_iter().enumerate().for_each(|(time, block)| finished[block] = time);
+    edges
+        .postorder(&roots)
+        .into_iter()
+        .enumerate()
+        .for_each(|(time, block)| finished[block] = time);
 
     let mut latches = vec![None; edges.len()];
     for source in all {
-        for &header in flow.successors.edges(source).iter().filter(|&&it| finished[it] >= finished[source]) {
-            flow.ensure(flow.blocks[header].is_loop_header(), header, "has a back edge but heads no loop")?;
-            let is_only = latches[header].replace(source).is_none_or(|other| other == source);
-            flow.ensure(is_only || !tree.reaches(header), header, "heads a loop that has two back edges")?;
+        for &header in flow
+            .successors
+            .edges(source)
+            .iter()
+            .filter(|&&it| finished[it] >= finished[source])
+        {
+            flow.ensure(
+                flow.blocks[header].is_loop_header(),
+                header,
+                "has a back edge but heads no loop",
+            )?;
+            let is_only = latches[header]
+                .replace(source)
+                .is_none_or(|other| other == source);
+            flow.ensure(
+                is_only || !tree.reaches(header),
+                header,
+                "heads a loop that has two back edges",
+            )?;
         }
     }
     Ok(latches)
@@ -224,10 +292,15 @@ fn find_latches(
 
 /// The blocks where the function ends. A cycle with no way out ends at its last block.
 fn exits(edges: &Graph, backward: &Graph) -> Vec<Node> {
-    let mut exits: Vec<Node> = (0..edges.len()).filter(|&it| edges.edges(it).is_empty()).collect();
+    let mut exits: Vec<Node> = (0..edges.len())
+        .filter(|&it| edges.edges(it).is_empty())
+        .collect();
     loop {
         let mut ends = vec![false; edges.len()];
-        backward.postorder(&exits).into_iter().for_each(|block| ends[block] = true);
+        backward
+            .postorder(&exits)
+            .into_iter()
+            .for_each(|block| ends[block] = true);
         match ends.iter().rposition(|&ends| !ends) {
             Some(endless) => exits.push(endless),
             None => return exits,

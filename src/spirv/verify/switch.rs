@@ -11,33 +11,53 @@ impl Structure<'_> {
     pub fn verify_cases(&self, switch: Node, header: Header) -> Verdict {
         let flow = self.flow;
         let targets = flow.successors.edges(switch);
-        let Some((&default, listed)) = targets.split_first() else { return Ok(()) };
-        let cases: FxHashSet<Node> = targets.iter().copied().filter(|&it| it != header.merge).collect();
+        let Some((&default, listed)) = targets.split_first() else {
+            return Ok(());
+        };
+        let cases: FxHashSet<Node> = targets
+            .iter()
+            .copied()
+            .filter(|&it| it != header.merge)
+            .collect();
 
         let (mut falls_to, mut entered) = (FxHashMap::default(), FxHashSet::default());
         let mut visited = FxHashSet::default();
-        for &case in targets.iter().filter(|&&it| it != header.merge && visited.insert(it)) {
+        for &case in targets
+            .iter()
+            .filter(|&&it| it != header.merge && visited.insert(it))
+        {
             flow.ensure(
                 self.tree.dominates(switch, case),
                 case,
                 "is a case that its switch does not dominate",
             )?;
             if let Some(next) = self.fall_through(switch, header, case, &cases)? {
-                flow.ensure(entered.insert(next), next, "is a case that two others fall through to")?;
+                flow.ensure(
+                    entered.insert(next),
+                    next,
+                    "is a case that two others fall through to",
+                )?;
                 falls_to.insert(case, next);
             }
         }
 
         // A default that is not also listed has no place in the order, so a case falls through it.
         let is_default_listed = listed.contains(&default);
-        let mut runs = listed.chunk_by(|a, b| a == b).filter_map(<[Node]>::first).peekable();
+        let mut runs = listed
+            .chunk_by(|a, b| a == b)
+            .filter_map(<[Node]>::first)
+            .peekable();
         while let Some(case) = runs.next() {
             let next = match falls_to.get(case) {
                 Some(next) if *next == default && !is_default_listed => falls_to.get(next),
                 other => other,
             };
             let is_in_order = next.is_none() || next == runs.peek().copied();
-            flow.ensure(is_in_order, *case, "falls through to a case that is not the next one")?;
+            flow.ensure(
+                is_in_order,
+                *case,
+                "falls through to a case that is not the next one",
+            )?;
         }
         Ok(())
     }
@@ -51,7 +71,8 @@ impl Structure<'_> {
         cases: &FxHashSet<Node>,
     ) -> Verdict<Option<Node>> {
         let flow = self.flow;
-        let (mut next, mut seen, mut pending) = (None, FxHashSet::from_iter([header.merge]), vec![case]);
+        let (mut next, mut seen, mut pending) =
+            (None, FxHashSet::from_iter([header.merge]), vec![case]);
         while let Some(block) = pending.pop() {
             if !seen.insert(block) {
                 continue;
@@ -59,10 +80,18 @@ impl Structure<'_> {
             if self.tree.dominates(case, block) {
                 pending.extend(flow.successors.edges(block));
             } else if cases.contains(&block) {
-                flow.ensure(next.replace(block).is_none(), case, "falls through to two cases")?;
+                flow.ensure(
+                    next.replace(block).is_none(),
+                    case,
+                    "falls through to two cases",
+                )?;
             } else {
                 let may_exit = self.selection_may_exit(switch, header, block);
-                flow.ensure(may_exit, case, "is a case that branches into the middle of another")?;
+                flow.ensure(
+                    may_exit,
+                    case,
+                    "is a case that branches into the middle of another",
+                )?;
             }
         }
         Ok(next)

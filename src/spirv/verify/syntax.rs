@@ -21,7 +21,9 @@ impl Instruction {
         while !words.is_empty() {
             match signature.split(&mut words, case_words) {
                 (Some(Slot::Id), &[id]) => inst.push_ids([Id(id)]),
-                (_, literal) => inst.operands.extend(literal.iter().copied().map(Operand::Literal)),
+                (_, literal) => inst
+                    .operands
+                    .extend(literal.iter().copied().map(Operand::Literal)),
             }
         }
         inst
@@ -30,15 +32,25 @@ impl Instruction {
     /// The operands as the grammar counts them: a string or a wide number is one.
     pub fn whole_operands(&self) -> Vec<&[Operand]> {
         let mut rest = &self.operands[..];
-        let case_words = rest.iter().skip(2).take_while(|operand| operand.id().is_none()).count();
+        let case_words = rest
+            .iter()
+            .skip(2)
+            .take_while(|operand| operand.id().is_none())
+            .count();
         let mut whole = vec![];
-        walk(self, case_words.max(1), |_, words| whole.extend(rest.split_off(..words.len())));
+        walk(self, case_words.max(1), |_, words| {
+            whole.extend(rest.split_off(..words.len()))
+        });
         whole
     }
 }
 
 /// Visits each operand, and returns the grammar as it stands after the last.
-fn walk(inst: &Instruction, case_words: usize, mut visit: impl FnMut(Option<Slot>, &[u32])) -> Signature {
+fn walk(
+    inst: &Instruction,
+    case_words: usize,
+    mut visit: impl FnMut(Option<Slot>, &[u32]),
+) -> Signature {
     let words: SmallVec<[u32; 16]> = inst.words().collect();
     let (mut signature, mut rest) = (Signature::of(inst.op), &words[..]);
     while !rest.is_empty() {
@@ -54,7 +66,9 @@ pub fn verify(module: &Module, inst: &Instruction, name: Id) -> Verdict {
         return Ok(());
     }
     let case_words = match inst.op {
-        Op::Switch => module.type_id_of(inst.id_at(0)).map_or(1, |ty| module.words_in_number(ty)),
+        Op::Switch => module
+            .type_id_of(inst.id_at(0))
+            .map_or(1, |ty| module.words_in_number(ty)),
         _ => 1,
     };
     // A newer grammar than ours may give an enumerant more operands.
@@ -68,21 +82,37 @@ pub fn verify(module: &Module, inst: &Instruction, name: Id) -> Verdict {
         && signature.is_satisfied()
         && (is_open || !has_extra)
         && inst.is_encodable();
-    ensure(fits, name, "has an instruction with too few or too many operands")?;
-    ensure(is_enabled(module, inst.op), name, "needs a capability or a version that the module lacks")
+    ensure(
+        fits,
+        name,
+        "has an instruction with too few or too many operands",
+    )?;
+    ensure(
+        is_enabled(module, inst.op),
+        name,
+        "needs a capability or a version that the module lacks",
+    )
 }
 
 fn is_enabled(module: &Module, op: Op) -> bool {
     static CAPABILITIES: LazyLock<FxHashMap<Op, &[Capability]>> = LazyLock::new(|| {
-        let all = INSTRUCTION_TABLE.iter().map(|it| (Op(it.opcode as u32), it.capabilities));
-        all.filter(|(op, capabilities)| *op < FIRST_EXTENSION && !capabilities.is_empty()).collect()
+        let all = INSTRUCTION_TABLE
+            .iter()
+            .map(|it| (Op(it.opcode as u32), it.capabilities));
+        all.filter(|(op, capabilities)| *op < FIRST_EXTENSION && !capabilities.is_empty())
+            .collect()
     });
     let is_in_version = match op {
-        Op::CopyLogical | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => module.version() >= (1, 4),
+        Op::CopyLogical | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+            module.version() >= (1, 4)
+        }
         Op::TerminateInvocation => {
             module.version() >= (1, 6) || module.has_extension("SPV_KHR_terminate_invocation")
         }
         _ => true,
     };
-    is_in_version && CAPABILITIES.get(&op).is_none_or(|any| any.iter().any(|&it| module.has_capability(it)))
+    is_in_version
+        && CAPABILITIES
+            .get(&op)
+            .is_none_or(|any| any.iter().any(|&it| module.has_capability(it)))
 }

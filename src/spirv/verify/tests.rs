@@ -11,7 +11,10 @@ fn verdict(module: &Module) -> String {
 #[track_caller]
 fn assert_verdict(listing: &str, expected: &str) {
     let actual = verdict(&Case::new(listing).before.module);
-    assert!(actual.contains(expected), "\"{actual}\", not \"{expected}\", for:\n{listing}");
+    assert!(
+        actual.contains(expected),
+        "\"{actual}\", not \"{expected}\", for:\n{listing}"
+    );
 }
 
 /// Each row is instructions for the entry block, parted by `/`, then `=>` and the verdict.
@@ -63,7 +66,11 @@ fn assert_graphs(rows: &str) {
             [only] => format!("OpBranch %{only}"),
             [yes, no] => format!("OpBranchConditional %true %{yes} %{no}"),
             [default, cases @ ..] => {
-                let cases: String = cases.iter().enumerate().map(|(n, it)| format!(" {n} %{it}")).collect();
+                let cases: String = cases
+                    .iter()
+                    .enumerate()
+                    .map(|(n, it)| format!(" {n} %{it}"))
+                    .collect();
                 format!("OpSwitch %int_0 %{default}{cases}")
             }
         };
@@ -182,12 +189,27 @@ fn definitions_dominate_uses_that_can_be_reached() {
         assert_verdict(&listing, expected);
     };
     check("%y = OpPhi %int %x %then %int_1 %entry", "valid");
-    check("%y = OpPhi %int %int_1 %then %x %entry", "%x does not dominate the predecessor");
-    check("%y = OpPhi %int %x %then", "%y does not name each predecessor");
-    check("%y = OpPhi %int %x %then %x %then", "%y does not name each predecessor");
-    check("%y = OpPhi %int %x %then %true %entry", "%true does not have the type of its OpPhi");
+    check(
+        "%y = OpPhi %int %int_1 %then %x %entry",
+        "%x does not dominate the predecessor",
+    );
+    check(
+        "%y = OpPhi %int %x %then",
+        "%y does not name each predecessor",
+    );
+    check(
+        "%y = OpPhi %int %x %then %x %then",
+        "%y does not name each predecessor",
+    );
+    check(
+        "%y = OpPhi %int %x %then %true %entry",
+        "%true does not have the type of its OpPhi",
+    );
     check("%y = OpCopyObject %int %x", "%x does not dominate a use");
-    check("OpReturn\n%orphan = OpLabel\n%y = OpCopyObject %int %x", "valid");
+    check(
+        "OpReturn\n%orphan = OpLabel\n%y = OpCopyObject %int %x",
+        "valid",
+    );
 }
 
 #[test]
@@ -239,7 +261,9 @@ fn cases_fall_through_only_to_the_next() {
 
 #[test]
 fn an_unknown_opcode_passes_and_may_define_an_id() {
-    let mut module = Case::new("%entry = OpLabel\n%y = OpIAdd %int %x %int_1\nOpReturn").before.module;
+    let mut module = Case::new("%entry = OpLabel\n%y = OpIAdd %int %x %int_1\nOpReturn")
+        .before
+        .module;
     assert_eq!(verdict(&module), "%x does not exist");
     let unknown = Instruction::effect(Op(60_000), []).with_literals([named("int").0, named("x").0]);
     module.insert(module.site(named("y")).unwrap(), [unknown]);

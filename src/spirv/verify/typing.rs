@@ -32,7 +32,10 @@ pub struct Typing<'m> {
 impl Typing<'_> {
     fn lanes(&self, ty: Id, accepts: impl Fn(Type) -> bool) -> Option<Lanes> {
         let (lane, count) = self.module.lanes(ty).filter(|&(lane, _)| accepts(lane))?;
-        Some(Lanes { width: lane.width().unwrap_or(0), count })
+        Some(Lanes {
+            width: lane.width().unwrap_or(0),
+            count,
+        })
     }
 
     pub fn float(&self, ty: Id) -> Option<Lanes> {
@@ -68,14 +71,28 @@ impl Typing<'_> {
     }
 
     pub fn matrix(&self, ty: Id) -> Option<Matrix> {
-        let Type::Matrix { column, count: columns } = self.module.ty(ty)? else { return None };
+        let Type::Matrix {
+            column,
+            count: columns,
+        } = self.module.ty(ty)?
+        else {
+            return None;
+        };
         let (component, rows) = self.vector(column)?;
-        Some(Matrix { column, component, rows, columns })
+        Some(Matrix {
+            column,
+            component,
+            rows,
+            columns,
+        })
     }
 
     /// The members of a struct that has two.
     pub fn pair(&self, ty: Id) -> Option<(Id, Id)> {
-        let def = self.module.def(ty).filter(|def| def.op == Op::TypeStruct && def.operands.len() == 2)?;
+        let def = self
+            .module
+            .def(ty)
+            .filter(|def| def.op == Op::TypeStruct && def.operands.len() == 2)?;
         Some((def.id_at(0), def.id_at(1)))
     }
 
@@ -98,16 +115,37 @@ impl Typing<'_> {
 pub fn verify(module: &Module, inst: &Instruction, name: Id) -> Verdict {
     if inst.op == Op::SpecConstantOp {
         let op = Op(inst.word(0));
-        ensure(can_specialise(module, op), name, "has an opcode that no constant can have")?;
+        ensure(
+            can_specialise(module, op),
+            name,
+            "has an opcode that no constant can have",
+        )?;
         let operands = inst.operands.iter().skip(1).copied().collect();
-        return verify(module, &Instruction { op, operands, ..inst.clone() }, name);
+        return verify(
+            module,
+            &Instruction {
+                op,
+                operands,
+                ..inst.clone()
+            },
+            name,
+        );
     }
     let operands = inst.ids().filter_map(|id| module.type_id_of(id)).collect();
-    let typing = Typing { module, inst, operands };
+    let typing = Typing {
+        module,
+        inst,
+        operands,
+    };
     if inst.op == Op::FunctionCall {
         return memory::verify_call(&typing);
     }
-    if typing.operands.iter().chain([&inst.ty]).any(|&ty| ty.is_some() && typing.is_exotic(ty)) {
+    if typing
+        .operands
+        .iter()
+        .chain([&inst.ty])
+        .any(|&ty| ty.is_some() && typing.is_exotic(ty))
+    {
         return Ok(());
     }
     memory::verify(&typing)?;
@@ -117,7 +155,11 @@ pub fn verify(module: &Module, inst: &Instruction, name: Id) -> Verdict {
         op if (Op::VectorExtractDynamic..=Op::Transpose).contains(&op) => composites::types_agree,
         _ => numeric::types_agree,
     };
-    ensure(rule(&typing) == Some(true), name, "has an operand or a result of the wrong type")
+    ensure(
+        rule(&typing) == Some(true),
+        name,
+        "has an operand or a result of the wrong type",
+    )
 }
 
 fn can_specialise(module: &Module, op: Op) -> bool {
@@ -130,16 +172,26 @@ fn can_specialise(module: &Module, op: Op) -> bool {
         (Op::UMod, Op::SMod),
         (Op::LogicalEqual, Op::SLessThanEqual),
         (Op::ShiftRightLogical, Op::Not),
-        (Op::CooperativeMatrixLengthKHR, Op::CooperativeMatrixLengthKHR),
+        (
+            Op::CooperativeMatrixLengthKHR,
+            Op::CooperativeMatrixLengthKHR,
+        ),
     ];
     let is_kernel = || module.has_capability(Capability::Kernel);
     match op {
         Op::IAdd | Op::ISub | Op::IMul | Op::CooperativeMatrixLengthNV => true,
         Op::QuantizeToF16 => module.has_capability(Capability::Shader),
         Op::UConvert => {
-            module.version() >= (1, 4) || module.has_extension("SPV_AMD_gpu_shader_int16") || is_kernel()
+            module.version() >= (1, 4)
+                || module.has_extension("SPV_AMD_gpu_shader_int16")
+                || is_kernel()
         }
         Op::SpecConstantOp => false,
-        _ => ALWAYS.iter().any(|&(first, last)| (first..=last).contains(&op)) || is_kernel(),
+        _ => {
+            ALWAYS
+                .iter()
+                .any(|&(first, last)| (first..=last).contains(&op))
+                || is_kernel()
+        }
     }
 }

@@ -17,7 +17,10 @@ pub struct Expansion {
 impl Expansion {
     pub fn new(cx: &Context, fresh_ids: &[u32]) -> Checked<Expansion> {
         FreshIds::new(cx).claim_all(ids(fresh_ids))?;
-        Ok(Expansion { ids: ids(fresh_ids).collect(), instructions: RefCell::default() })
+        Ok(Expansion {
+            ids: ids(fresh_ids).collect(),
+            instructions: RefCell::default(),
+        })
     }
 
     /// Makes the last instruction define `result`, which needs no fresh id.
@@ -29,7 +32,11 @@ impl Expansion {
     fn push(&self, make: impl FnOnce(Id) -> Instruction) -> Id {
         let mut instructions = self.instructions.borrow_mut();
         // `finish` reports a shortage.
-        let id = self.ids.get(instructions.len()).copied().unwrap_or_default();
+        let id = self
+            .ids
+            .get(instructions.len())
+            .copied()
+            .unwrap_or_default();
         instructions.push(make(id));
         id
     }
@@ -41,7 +48,9 @@ impl Expansion {
     }
 
     pub fn extract(&self, ty: Id, composite: Id, index: u32) -> Id {
-        self.push(|id| Instruction::value(Op::CompositeExtract, ty, id, [composite]).with_literals([index]))
+        self.push(|id| {
+            Instruction::value(Op::CompositeExtract, ty, id, [composite]).with_literals([index])
+        })
     }
 
     /// Makes all the terms, and then combines them as `d op (c op (a op b))`.
@@ -51,13 +60,18 @@ impl Expansion {
             &[only] => only,
             [a, b, rest @ ..] => rest
                 .iter()
-                .fold(self.emit(op, ty, [*a, *b]), |so_far, &next| self.emit(op, ty, [next, so_far])),
+                .fold(self.emit(op, ty, [*a, *b]), |so_far, &next| {
+                    self.emit(op, ty, [next, so_far])
+                }),
         }
     }
 
     pub fn finish(self) -> Checked<Vec<Instruction>> {
         let instructions = self.instructions.into_inner();
-        require!(instructions.len() == self.ids.len(), "it has the wrong number of fresh ids");
+        require!(
+            instructions.len() == self.ids.len(),
+            "it has the wrong number of fresh ids"
+        );
         Ok(instructions)
     }
 }

@@ -35,13 +35,24 @@ impl Transform for proto::TransformationInvertComparisonOperator {
 
     fn apply(&self, (site, opposite): (Site, Op), cx: &mut Context) {
         let fresh = Id(self.fresh_id);
-        let negation = Instruction::value(Op::LogicalNot, cx.module[site].ty, Id(self.operator_id), [fresh]);
-        cx.module.edit(site, |comparison| (comparison.op, comparison.id) = (opposite, fresh));
+        let negation = Instruction::value(
+            Op::LogicalNot,
+            cx.module[site].ty,
+            Id(self.operator_id),
+            [fresh],
+        );
+        cx.module.edit(site, |comparison| {
+            (comparison.op, comparison.id) = (opposite, fresh)
+        });
         cx.module.insert(site.plus(1), [negation]);
     }
 
     fn describe(&self) -> String {
-        format!("compute {} by negating the opposite comparison {}", Id(self.operator_id), Id(self.fresh_id))
+        format!(
+            "compute {} by negating the opposite comparison {}",
+            Id(self.operator_id),
+            Id(self.fresh_id)
+        )
     }
 }
 
@@ -64,7 +75,10 @@ mod tests {
     }
 
     fn invert(comparison: &str, fresh: &str) -> Invert {
-        Invert { operator_id: id(comparison), fresh_id: id(fresh) }
+        Invert {
+            operator_id: id(comparison),
+            fresh_id: id(fresh),
+        }
     }
 
     #[test]
@@ -72,7 +86,11 @@ mod tests {
         for (op, opposite, operands) in [
             ("OpSLessThan", "OpSGreaterThanEqual", "%int_1 %int_2"),
             ("OpINotEqual", "OpIEqual", "%int_1 %int_2"),
-            ("OpFOrdLessThan", "OpFUnordGreaterThanEqual", "%float_1 %float_2"),
+            (
+                "OpFOrdLessThan",
+                "OpFUnordGreaterThanEqual",
+                "%float_1 %float_2",
+            ),
             ("OpFUnordEqual", "OpFOrdNotEqual", "%float_1 %float_2"),
         ] {
             case(op, opposite, operands).applies(invert("result", "opposite"));
@@ -82,7 +100,10 @@ mod tests {
     #[test]
     fn needs_a_comparison_of_numbers_and_a_fresh_id() {
         let case = case("OpIEqual", "OpINotEqual", "%int_1 %int_2");
-        case.refuses(invert("same", "opposite"), "%same is not a comparison of numbers");
+        case.refuses(
+            invert("same", "opposite"),
+            "%same is not a comparison of numbers",
+        );
         case.refuses(invert("result", "same"), "%same is already in use");
     }
 }

@@ -17,13 +17,24 @@ impl Transform for proto::TransformationReplaceAddSubMulWithCarryingExtended {
             (Op::ISub, Some((Type::Int { signed: false, .. }, _))) => Op::ISubBorrow,
             (Op::IMul, Some((Type::Int { signed: false, .. }, _))) => Op::UMulExtended,
             (Op::IMul, Some((Type::Int { signed: true, .. }, _))) => Op::SMulExtended,
-            _ => return Err(Refusal::about(inst.id, "is no integer product, or unsigned sum or difference")),
+            _ => {
+                return Err(Refusal::about(
+                    inst.id,
+                    "is no integer product, or unsigned sum or difference",
+                ));
+            }
         };
-        let is_uniform = inst.ids().all(|operand| cx.module.type_id_of(operand) == Some(inst.ty));
+        let is_uniform = inst
+            .ids()
+            .all(|operand| cx.module.type_id_of(operand) == Some(inst.ty));
         require!(is_uniform, inst.id, "mixes signed and unsigned types");
-        let pair = cx.module.find_struct(&[inst.ty; 2]).or_blame(inst.ty, "has no struct of two")?;
+        let pair = cx
+            .module
+            .find_struct(&[inst.ty; 2])
+            .or_blame(inst.ty, "has no struct of two")?;
         let both_halves = Instruction::value(op, pair, fresh, inst.ids());
-        let low_half = Instruction::value(Op::CompositeExtract, inst.ty, inst.id, [fresh]).with_literals([0]);
+        let low_half =
+            Instruction::value(Op::CompositeExtract, inst.ty, inst.id, [fresh]).with_literals([0]);
         Ok((site, [both_halves, low_half]))
     }
 
@@ -61,7 +72,10 @@ mod tests {
     }
 
     fn replace(result: &str) -> Replace {
-        Replace { struct_fresh_id: id("halves"), result_id: id(result) }
+        Replace {
+            struct_fresh_id: id("halves"),
+            result_id: id(result),
+        }
     }
 
     #[test]

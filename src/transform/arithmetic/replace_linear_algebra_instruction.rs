@@ -12,21 +12,32 @@ impl Transform for proto::TransformationReplaceLinearAlgebraInstruction {
 
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let (site, inst) = cx.locate(&self.instruction_descriptor)?;
-        let is_linear = inst.op == Op::Transpose || (Op::VectorTimesScalar..=Op::Dot).contains(&inst.op);
-        require!(is_linear, "the instruction is no vector or matrix operation");
+        let is_linear =
+            inst.op == Op::Transpose || (Op::VectorTimesScalar..=Op::Dot).contains(&inst.op);
+        require!(
+            is_linear,
+            "the instruction is no vector or matrix operation"
+        );
         let code = Expansion::new(cx, &self.fresh_ids)?.ending_in(inst.id);
         expand(cx, inst, &code)?;
         Ok((site, code.finish()?))
     }
 
     fn apply(&self, (site, mut instructions): Self::Plan, cx: &mut Context) {
-        let Some(last) = instructions.pop() else { return };
-        cx.module.edit(site, |inst| (inst.op, inst.operands) = (last.op, last.operands));
+        let Some(last) = instructions.pop() else {
+            return;
+        };
+        cx.module.edit(site, |inst| {
+            (inst.op, inst.operands) = (last.op, last.operands)
+        });
         cx.module.insert(site, instructions);
     }
 
     fn describe(&self) -> String {
-        format!("spell out {} in scalar arithmetic", place(&self.instruction_descriptor))
+        format!(
+            "spell out {} in scalar arithmetic",
+            place(&self.instruction_descriptor)
+        )
     }
 }
 
@@ -51,28 +62,52 @@ impl Matrix {
             Type::Float { .. } => (column_type, 1),
             _ => return Err(Refusal::about(id, "is not a float, a vector or a matrix")),
         };
-        let is_sound = [columns, rows].iter().all(|count| (1..=MOST_LANES).contains(count));
+        let is_sound = [columns, rows]
+            .iter()
+            .all(|count| (1..=MOST_LANES).contains(count));
         require!(is_sound, id, "has an impossible size");
-        Ok(Matrix { id, columns, rows, column_type, scalar_type })
+        Ok(Matrix {
+            id,
+            columns,
+            rows,
+            column_type,
+            scalar_type,
+        })
     }
 }
 
 /// Where a formula extracts one part many times, or swaps its factors, so does spirv-fuzz.
 fn expand(cx: &Context, inst: &Instruction, code: &Expansion) -> Checked<Id> {
     let (result, a) = (Matrix::of(cx, inst.id)?, Matrix::of(cx, inst.id_at(0))?);
-    let b = if inst.op == Op::Transpose { a } else { Matrix::of(cx, inst.id_at(1))? };
+    let b = if inst.op == Op::Transpose {
+        a
+    } else {
+        Matrix::of(cx, inst.id_at(1))?
+    };
 
     let column = |matrix: Matrix, index| code.extract(matrix.column_type, matrix.id, index);
     let lane = |vector, index| code.extract(result.scalar_type, vector, index);
-    let lanes = |vector: Matrix| (0..vector.rows).map(|index| lane(vector.id, index)).collect::<Vec<_>>();
+    let lanes = |vector: Matrix| {
+        (0..vector.rows)
+            .map(|index| lane(vector.id, index))
+            .collect::<Vec<_>>()
+    };
     let times = |x, y| code.emit(Op::FMul, result.scalar_type, [x, y]);
     let sum = |terms: &mut dyn Iterator<Item = Id>| code.fold(Op::FAdd, result.scalar_type, terms);
     // These build the result, or one column of it, from a formula for each part.
     let vector = |row: &dyn Fn(u32) -> Id| {
-        code.emit(Op::CompositeConstruct, result.column_type, (0..result.rows).map(row))
+        code.emit(
+            Op::CompositeConstruct,
+            result.column_type,
+            (0..result.rows).map(row),
+        )
     };
     let matrix = |column: &dyn Fn(u32) -> Id| {
-        code.emit(Op::CompositeConstruct, inst.ty, (0..result.columns).map(column))
+        code.emit(
+            Op::CompositeConstruct,
+            inst.ty,
+            (0..result.columns).map(column),
+        )
     };
 
     Ok(match inst.op {
@@ -92,11 +127,18 @@ fn expand(cx: &Context, inst: &Instruction, code: &Expansion) -> Checked<Id> {
         Op::MatrixTimesVector => {
             let left: Vec<Id> = (0..a.columns).map(|k| column(a, k)).collect();
             let right = lanes(b);
-            vector(&|r| sum(&mut left.iter().zip(&right).map(|(&left, &y)| times(lane(left, r), y))))
+            vector(&|r| {
+                sum(&mut left
+                    .iter()
+                    .zip(&right)
+                    .map(|(&left, &y)| times(lane(left, r), y)))
+            })
         }
         Op::MatrixTimesMatrix => matrix(&|c| {
             let right = column(b, c);
-            vector(&|r| sum(&mut (0..a.columns).map(|k| times(lane(column(a, k), r), lane(right, k)))))
+            vector(&|r| {
+                sum(&mut (0..a.columns).map(|k| times(lane(column(a, k), r), lane(right, k))))
+            })
         }),
         Op::OuterProduct => matrix(&|c| {
             let y = lane(b.id, c);
@@ -132,7 +174,10 @@ mod tests {
     }
 
     fn replace(op: Op, fresh_ids: impl IntoIterator<Item = u32>) -> Replace {
-        Replace { fresh_ids: fresh_ids.into_iter().collect(), instruction_descriptor: at("entry", op) }
+        Replace {
+            fresh_ids: fresh_ids.into_iter().collect(),
+            instruction_descriptor: at("entry", op),
+        }
     }
 
     /// Replaces `%result`, and gives its formula: `m10` is row 0 of column 1 of `%m`.
@@ -149,7 +194,9 @@ mod tests {
             }
         }
         let mut cx = case(&format!("%result = {op} {type_and_operands}")).before;
-        Kind::from(replace(op, 1..=fresh_ids)).apply(&mut cx).unwrap();
+        Kind::from(replace(op, 1..=fresh_ids))
+            .apply(&mut cx)
+            .unwrap();
         assert_consistent(&cx.module);
         spell(&cx.module, named("result"))
     }
@@ -190,12 +237,18 @@ mod tests {
 
     #[test]
     fn each_operation_has_its_formula() {
-        assert_eq!(formula(Op::Dot, "%float %w %w", 10), "w2*w2 + w0*w0 + w1*w1");
+        assert_eq!(
+            formula(Op::Dot, "%float %w %w", 10),
+            "w2*w2 + w0*w0 + w1*w1"
+        );
         assert_eq!(
             formula(Op::Transpose, "%mat3x2 %tall", 15),
             "[[tall00, tall10], [tall01, tall11], [tall02, tall12]]"
         );
-        assert_eq!(formula(Op::VectorTimesScalar, "%vec2 %u %float_2", 4), "[u0*float_2, u1*float_2]");
+        assert_eq!(
+            formula(Op::VectorTimesScalar, "%vec2 %u %float_2", 4),
+            "[u0*float_2, u1*float_2]"
+        );
         assert_eq!(
             formula(Op::MatrixTimesScalar, "%mat2 %m %float_2", 12),
             "[[m00*float_2, m01*float_2], [m10*float_2, m11*float_2]]"

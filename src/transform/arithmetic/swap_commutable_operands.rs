@@ -35,7 +35,10 @@ impl Transform for proto::TransformationSwapCommutableOperands {
 
     fn check(&self, cx: &Context) -> Checked<Site> {
         let (site, inst) = cx.locate(&self.instruction_descriptor)?;
-        require!(COMMUTATIVE.contains(&inst.op), "the operation is not commutative");
+        require!(
+            COMMUTATIVE.contains(&inst.op),
+            "the operation is not commutative"
+        );
         Ok(site)
     }
 
@@ -44,7 +47,10 @@ impl Transform for proto::TransformationSwapCommutableOperands {
     }
 
     fn describe(&self) -> String {
-        format!("swap the operands of {}", place(&self.instruction_descriptor))
+        format!(
+            "swap the operands of {}",
+            place(&self.instruction_descriptor)
+        )
     }
 }
 
@@ -65,7 +71,14 @@ mod tests {
               OpReturn
         ",
         );
-        case.applies(Swap { instruction_descriptor: at("entry", Op::IAdd) });
-        case.refuses(Swap { instruction_descriptor: at("entry", Op::ISub) }, "not commutative");
+        case.applies(Swap {
+            instruction_descriptor: at("entry", Op::IAdd),
+        });
+        case.refuses(
+            Swap {
+                instruction_descriptor: at("entry", Op::ISub),
+            },
+            "not commutative",
+        );
     }
 }

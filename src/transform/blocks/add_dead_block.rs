@@ -21,24 +21,56 @@ impl Transform for proto::TransformationAddDeadBlock {
         let block = cx.block(self.existing_block)?;
         require!(!block.is_loop_header(), block.id(), "heads a loop");
         let successor = block.sole_successor()?;
-        require!(!cx.block(successor)?.is_loop_header(), successor, "heads a loop");
+        require!(
+            !cx.block(successor)?.is_loop_header(),
+            successor,
+            "heads a loop"
+        );
         let choice = foregone_choice(cx, self.condition_value, successor, dead)?;
         let cfg = cx.cfg(block.id())?;
-        require!(!cfg.is_merge_or_continue(successor), successor, "is a merge block or a continue target");
-        require!(cfg.dominates(block.id(), successor), block.id(), "does not dominate its successor");
-        Ok(Plan { branch: block.terminator_site(), successor, choice })
+        require!(
+            !cfg.is_merge_or_continue(successor),
+            successor,
+            "is a merge block or a continue target"
+        );
+        require!(
+            cfg.dominates(block.id(), successor),
+            block.id(),
+            "does not dominate its successor"
+        );
+        Ok(Plan {
+            branch: block.terminator_site(),
+            successor,
+            choice,
+        })
     }
 
-    fn apply(&self, Plan { branch, successor, choice }: Plan, cx: &mut Context) {
+    fn apply(
+        &self,
+        Plan {
+            branch,
+            successor,
+            choice,
+        }: Plan,
+        cx: &mut Context,
+    ) {
         let dead = Id(self.fresh_id);
         cx.module.open_selection(branch, successor, choice);
-        cx.module.insert_blocks_after(branch.block, [Block::new(dead, [Instruction::branch(successor)])]);
-        cx.module.edit_phis(successor, |phi| phi.push_ids([phi.id_at(0), dead]));
+        cx.module.insert_blocks_after(
+            branch.block,
+            [Block::new(dead, [Instruction::branch(successor)])],
+        );
+        cx.module
+            .edit_phis(successor, |phi| phi.push_ids([phi.id_at(0), dead]));
         cx.add_dead_block(dead);
     }
 
     fn describe(&self) -> String {
-        format!("add the dead block {} after {}", Id(self.fresh_id), Id(self.existing_block))
+        format!(
+            "add the dead block {} after {}",
+            Id(self.fresh_id),
+            Id(self.existing_block)
+        )
     }
 }
 
@@ -48,7 +80,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(after: &str, condition_value: bool) -> Add {
-        Add { fresh_id: id("dead"), existing_block: id(after), condition_value }
+        Add {
+            fresh_id: id("dead"),
+            existing_block: id(after),
+            condition_value,
+        }
     }
 
     #[test]
@@ -67,7 +103,11 @@ mod tests {
               OpReturn
             ",
         );
-        assert!(case.applies(add("entry", false)).facts.is_dead(named("dead")));
+        assert!(
+            case.applies(add("entry", false))
+                .facts
+                .is_dead(named("dead"))
+        );
         case.refuses(add("entry", true), "constant is not declared");
         case.refuses(add("next", false), "%next does not end in an OpBranch");
     }
@@ -95,7 +135,10 @@ mod tests {
         );
         case.refuses(add("entry", true), "%loop heads a loop");
         case.refuses(add("loop", true), "%loop heads a loop");
-        case.refuses(add("body", true), "%continue is a merge block or a continue target");
+        case.refuses(
+            add("body", true),
+            "%continue is a merge block or a continue target",
+        );
         case.refuses(add("unreachable", true), "does not dominate its successor");
     }
 }

@@ -13,14 +13,21 @@ impl Transform for proto::TransformationAddDeadBreak {
         let cfg = cx.cfg(from.id())?;
         let around = match from.is_loop_header() {
             true => [Some(from.id()), None],
-            false => [cfg.enclosing_header(from.id()), cfg.enclosing_loop(from.id())],
+            false => [
+                cfg.enclosing_header(from.id()),
+                cfg.enclosing_loop(from.id()),
+            ],
         };
-        let mut headers = around.into_iter().filter_map(|header| cx.module.block(header?));
+        let mut headers = around
+            .into_iter()
+            .filter_map(|header| cx.module.block(header?));
         let header = headers.find(|header| header.merge_block() == Some(to.id()));
         let header = header.or_blame(to.id(), "does not end the innermost construct or loop")?;
         require!(cfg.is_reachable(to.id()), to.id(), "is unreachable");
 
-        let is_continuing = header.continue_target().is_some_and(|target| cfg.dominates(target, from.id()));
+        let is_continuing = header
+            .continue_target()
+            .is_some_and(|target| cfg.dominates(target, from.id()));
         let is_back_edge = from.branches_to(header.id()) && cfg.dominates(header.id(), from.id());
         require!(
             from.is_loop_header() || is_back_edge || !is_continuing,
@@ -35,7 +42,11 @@ impl Transform for proto::TransformationAddDeadBreak {
     }
 
     fn describe(&self) -> String {
-        format!("add a break from {} to {} that is never taken", Id(self.from_block), Id(self.to_block))
+        format!(
+            "add a break from {} to {} that is never taken",
+            Id(self.from_block),
+            Id(self.to_block)
+        )
     }
 }
 
@@ -45,7 +56,12 @@ mod tests {
     use crate::transform::testing::*;
 
     fn dead_break(from: &str, to: &str, values: &str) -> Break {
-        Break { from_block: id(from), to_block: id(to), break_condition_value: true, phi_id: numbers(values) }
+        Break {
+            from_block: id(from),
+            to_block: id(to),
+            break_condition_value: true,
+            phi_id: numbers(values),
+        }
     }
 
     #[test]
@@ -75,10 +91,19 @@ mod tests {
         case.applies(dead_break("body", "end", "early"));
         case.applies(dead_break("body", "end", "early spare"));
         case.refuses(dead_break("body", "end", ""), "is given no value");
-        case.refuses(dead_break("body", "end", "true"), "%true has the wrong type");
+        case.refuses(
+            dead_break("body", "end", "true"),
+            "%true has the wrong type",
+        );
         case.refuses(dead_break("body", "end", "late"), "%late is not available");
-        case.refuses(dead_break("entry", "end", "int_1"), "does not end the innermost construct");
-        case.refuses(dead_break("continue", "end", "late"), "only its back-edge block may leave");
+        case.refuses(
+            dead_break("entry", "end", "int_1"),
+            "does not end the innermost construct",
+        );
+        case.refuses(
+            dead_break("continue", "end", "late"),
+            "only its back-edge block may leave",
+        );
     }
 
     #[test]
@@ -99,7 +124,10 @@ mod tests {
               OpReturn
             ",
         );
-        case.refuses(dead_break("first", "end", ""), "%x would not dominate all its uses");
+        case.refuses(
+            dead_break("first", "end", ""),
+            "%x would not dominate all its uses",
+        );
         case.applies(dead_break("second", "end", ""));
         case.refuses(dead_break("second", "end", "x"), "takes no new values");
     }

@@ -11,12 +11,28 @@ impl Transform for proto::TransformationAddDeadContinue {
         let from = cx.block(self.from_block)?;
         from.sole_successor()?;
         let cfg = cx.cfg(from.id())?;
-        let target = from.continue_target().or_else(|| cfg.enclosing_continue_target(from.id()));
+        let target = from
+            .continue_target()
+            .or_else(|| cfg.enclosing_continue_target(from.id()));
         let target = target.or_blame(from.id(), "is not in a loop")?;
         require!(cfg.is_reachable(target), target, "is unreachable");
-        require!(!cfg.dominates(target, from.id()), from.id(), "is in the continue construct already");
-        require!(!cfg.is_merge_block(target), target, "is a merge block as well as the continue target");
-        with_dead_edge(cx, from, cx.block(target)?, self.continue_condition_value, &self.phi_id)
+        require!(
+            !cfg.dominates(target, from.id()),
+            from.id(),
+            "is in the continue construct already"
+        );
+        require!(
+            !cfg.is_merge_block(target),
+            target,
+            "is a merge block as well as the continue target"
+        );
+        with_dead_edge(
+            cx,
+            from,
+            cx.block(target)?,
+            self.continue_condition_value,
+            &self.phi_id,
+        )
     }
 
     fn apply(&self, result: Module, cx: &mut Context) {
@@ -24,7 +40,10 @@ impl Transform for proto::TransformationAddDeadContinue {
     }
 
     fn describe(&self) -> String {
-        format!("add a continue from {} that is never taken", Id(self.from_block))
+        format!(
+            "add a continue from {} that is never taken",
+            Id(self.from_block)
+        )
     }
 }
 
@@ -34,7 +53,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn dead_continue(from: &str) -> Continue {
-        Continue { from_block: id(from), continue_condition_value: false, phi_id: numbers("int_1") }
+        Continue {
+            from_block: id(from),
+            continue_condition_value: false,
+            phi_id: numbers("int_1"),
+        }
     }
 
     #[test]
@@ -65,7 +88,10 @@ mod tests {
         case.refuses(dead_continue("loop"), "%x would not dominate all its uses");
         case.refuses(dead_continue("entry"), "%entry is not in a loop");
         case.refuses(dead_continue("second"), "does not end in an OpBranch");
-        case.refuses(dead_continue("continue"), "in the continue construct already");
+        case.refuses(
+            dead_continue("continue"),
+            "in the continue construct already",
+        );
     }
 
     #[test]

@@ -23,53 +23,105 @@ impl Transform for proto::TransformationAddLoopPreheader {
     }
 
     fn check(&self, cx: &Context) -> Checked<Plan> {
-        let (header, phis) = cx.block(self.loop_header_block).map(|it| (it.id(), it.phis()))?;
-        require!(cx.block(header)?.is_loop_header(), header, "does not head a loop");
+        let (header, phis) = cx
+            .block(self.loop_header_block)
+            .map(|it| (it.id(), it.phis()))?;
+        require!(
+            cx.block(header)?.is_loop_header(),
+            header,
+            "does not head a loop"
+        );
         let mut fresh = FreshIds::new(cx);
         fresh.claim(self.fresh_id)?;
         let cfg = cx.cfg(header)?;
         let edge_count = cfg.predecessors(header).len();
-        require!(edge_count >= 2, header, "is not entered from outside its loop");
+        require!(
+            edge_count >= 2,
+            header,
+            "is not entered from outside its loop"
+        );
 
         let joins = phis.iter().filter(|phi| needs_join(phi)).count();
         let wanted = if edge_count > 2 { phis.len() } else { joins };
-        let phi_ids = self.phi_id.get(..wanted).or_blame(header, "has an OpPhi that is given no id")?;
+        let phi_ids = self
+            .phi_id
+            .get(..wanted)
+            .or_blame(header, "has an OpPhi that is given no id")?;
         let (used, spare) = phi_ids.split_at(joins);
         fresh.claim_all(ids(used))?;
         ids(spare).try_for_each(|id| fresh.claim_spare(id))?;
 
         let is_inside = |block: &Id| *block == header || cfg.dominates(header, *block);
-        let back_edge_block = cfg.predecessors(header).filter(is_inside).last().unwrap_or_default();
-        require!(joins == 0 || back_edge_block.is_some(), header, "has no reachable back edge");
+        let back_edge_block = cfg
+            .predecessors(header)
+            .filter(is_inside)
+            .last()
+            .unwrap_or_default();
+        require!(
+            joins == 0 || back_edge_block.is_some(),
+            header,
+            "has no reachable back edge"
+        );
         let outside = |block| cx.module.block(block).filter(|_| !is_inside(&block));
-        let branches = cfg.predecessors(header).filter_map(outside).map(Block::terminator_site);
-        let headers = cfg.headers_merging_at(header).chain(cfg.headers_continuing_at(header));
-        let entries = branches.chain(headers.filter_map(outside).map(Block::ending)).collect();
-        Ok(Plan { entries, back_edge_block })
+        let branches = cfg
+            .predecessors(header)
+            .filter_map(outside)
+            .map(Block::terminator_site);
+        let headers = cfg
+            .headers_merging_at(header)
+            .chain(cfg.headers_continuing_at(header));
+        let entries = branches
+            .chain(headers.filter_map(outside).map(Block::ending))
+            .collect();
+        Ok(Plan {
+            entries,
+            back_edge_block,
+        })
     }
 
-    fn apply(&self, Plan { entries, back_edge_block }: Plan, cx: &mut Context) {
+    fn apply(
+        &self,
+        Plan {
+            entries,
+            back_edge_block,
+        }: Plan,
+        cx: &mut Context,
+    ) {
         let (header, preheader) = (Id(self.loop_header_block), Id(self.fresh_id));
         for site in entries {
-            cx.module.edit(site, |inst| inst.replace_uses(header, preheader));
+            cx.module
+                .edit(site, |inst| inst.replace_uses(header, preheader));
         }
         let (mut body, mut join_ids) = (vec![], ids(&self.phi_id));
         cx.module.edit_phis(header, |phi| {
             if !needs_join(phi) {
-                phi.set_id(if phi.id_at(1) == back_edge_block { 3 } else { 1 }, preheader);
+                phi.set_id(
+                    if phi.id_at(1) == back_edge_block {
+                        3
+                    } else {
+                        1
+                    },
+                    preheader,
+                );
             } else if let Some(join) = join_ids.next() {
-                let (inside, outside): (Vec<_>, _) = phi.phi_inputs().partition(|it| it.1 == back_edge_block);
+                let (inside, outside): (Vec<_>, _) =
+                    phi.phi_inputs().partition(|it| it.1 == back_edge_block);
                 body.push(Instruction::phi(phi.ty, join, outside));
                 let inputs = [(join, preheader)].into_iter().chain(inside);
                 phi.operands = Instruction::phi(phi.ty, phi.id, inputs).operands;
             }
         });
         body.push(Instruction::branch(header));
-        cx.module.insert_blocks_before(header, [Block::new(preheader, body)]);
+        cx.module
+            .insert_blocks_before(header, [Block::new(preheader, body)]);
     }
 
     fn describe(&self) -> String {
-        format!("add the preheader {} to the loop at {}", Id(self.fresh_id), Id(self.loop_header_block))
+        format!(
+            "add the preheader {} to the loop at {}",
+            Id(self.fresh_id),
+            Id(self.loop_header_block)
+        )
     }
 }
 
@@ -79,7 +131,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(header: &str, phis: &str) -> Add {
-        Add { loop_header_block: id(header), fresh_id: id("before"), phi_id: numbers(phis) }
+        Add {
+            loop_header_block: id(header),
+            fresh_id: id("before"),
+            phi_id: numbers(phis),
+        }
     }
 
     #[test]

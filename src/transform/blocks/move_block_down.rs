@@ -8,11 +8,22 @@ impl Transform for proto::TransformationMoveBlockDown {
 
     fn check(&self, cx: &Context) -> Checked<Id> {
         let block = cx.def(self.block_id)?.id;
-        let (function, position) = cx.module.block_position(block).or_blame(block, "is not a block")?;
+        let (function, position) = cx
+            .module
+            .block_position(block)
+            .or_blame(block, "is not a block")?;
         require!(position > 0, block, "is its function's entry");
-        let next = function.blocks().nth(position + 1).or_blame(block, "is its function's last block")?.id();
+        let next = function
+            .blocks()
+            .nth(position + 1)
+            .or_blame(block, "is its function's last block")?
+            .id();
         require!(function.cfg().is_reachable(block), block, "is unreachable");
-        require!(!function.cfg().dominates(block, next), block, "dominates the next block");
+        require!(
+            !function.cfg().dominates(block, next),
+            block,
+            "dominates the next block"
+        );
         Ok(next)
     }
 
@@ -52,7 +63,9 @@ mod tests {
               OpReturn
             ",
         );
-        let down = |block| Move { block_id: id(block) };
+        let down = |block| Move {
+            block_id: id(block),
+        };
         case.applies(down("then"));
         case.refuses(down("entry"), "is its function's entry");
         case.refuses(down("if"), "dominates the next block");

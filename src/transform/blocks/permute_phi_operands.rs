@@ -11,10 +11,17 @@ impl Transform for proto::TransformationPermutePhiOperands {
         require!(phi.op == Op::Phi, phi.id, "is not an OpPhi");
         let mut unplaced: Vec<_> = phi.phi_inputs().map(Some).collect();
         let is_complete = self.permutation.len() == unplaced.len();
-        let inputs =
-            self.permutation.iter().map(|&old| unplaced.get_mut(old as usize)?.take().map(<[Id; 2]>::from));
+        let inputs = self
+            .permutation
+            .iter()
+            .map(|&old| unplaced.get_mut(old as usize)?.take().map(<[Id; 2]>::from));
         let inputs = inputs.collect::<Option<Vec<_>>>().filter(|_| is_complete);
-        Ok((site, inputs.or_refuse("that is not a permutation of the inputs")?.into_flattened()))
+        Ok((
+            site,
+            inputs
+                .or_refuse("that is not a permutation of the inputs")?
+                .into_flattened(),
+        ))
     }
 
     fn apply(&self, (site, operands): Self::Plan, cx: &mut Context) {
@@ -22,7 +29,11 @@ impl Transform for proto::TransformationPermutePhiOperands {
     }
 
     fn describe(&self) -> String {
-        format!("put the inputs of the OpPhi {} in the order {}", Id(self.result_id), list(&self.permutation))
+        format!(
+            "put the inputs of the OpPhi {} in the order {}",
+            Id(self.result_id),
+            list(&self.permutation)
+        )
     }
 }
 
@@ -49,7 +60,10 @@ mod tests {
               OpReturn
             ",
         );
-        let permute = |phi, order: &[u32]| Permute { result_id: id(phi), permutation: order.to_vec() };
+        let permute = |phi, order: &[u32]| Permute {
+            result_id: id(phi),
+            permutation: order.to_vec(),
+        };
         case.applies(permute("x", &[2, 0, 1]));
         case.refuses(permute("y", &[]), "%y is not an OpPhi");
         for order in [&[0, 1][..], &[0, 1, 1], &[0, 1, 3]] {

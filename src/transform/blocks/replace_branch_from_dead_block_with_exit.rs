@@ -10,13 +10,24 @@ impl Transform for proto::TransformationReplaceBranchFromDeadBlockWithExit {
     fn check(&self, cx: &Context) -> Checked<Module> {
         // Any result in the block may stand for it.
         let named = cx.def(self.block_id)?.id;
-        let block = cx.module.block_of(named).or_blame(named, "is not a block")?;
+        let block = cx
+            .module
+            .block_of(named)
+            .or_blame(named, "is not a block")?;
         let (dead, successor) = (block.id(), block.sole_successor()?);
         require!(cx.facts.is_dead(dead), dead, "is not known to be dead");
         let returned = check_exit(self, cx, block.terminator_site())?;
         let cfg = cx.cfg(dead)?;
-        require!(cfg.predecessors(successor).len() > 1, successor, "has no other predecessor");
-        require!(!cfg.is_in_continue_construct(dead), dead, "is in a continue construct");
+        require!(
+            cfg.predecessors(successor).len() > 1,
+            successor,
+            "has no other predecessor"
+        );
+        require!(
+            !cfg.is_in_continue_construct(dead),
+            dead,
+            "is in a continue construct"
+        );
 
         let mut module = cx.module.clone();
         module.recast(block.terminator_site(), Op(self.opcode), returned);
@@ -36,7 +47,10 @@ impl Transform for proto::TransformationReplaceBranchFromDeadBlockWithExit {
         let (block, op) = (Id(self.block_id), Op(self.opcode));
         match op {
             Op::ReturnValue => {
-                format!("end the dead block {block} by returning {}", Id(self.return_value_id))
+                format!(
+                    "end the dead block {block} by returning {}",
+                    Id(self.return_value_id)
+                )
             }
             _ => format!("end the dead block {block} with {op}"),
         }
@@ -53,18 +67,36 @@ fn check_exit(
     match Op(message.opcode) {
         Op::Unreachable => {}
         op @ (Op::Kill | Op::TerminateInvocation) => {
-            let mut models = module.section(Section::EntryPoints).iter().map(|entry| entry.word(0));
+            let mut models = module
+                .section(Section::EntryPoints)
+                .iter()
+                .map(|entry| entry.word(0));
             let is_fragment = |model| model == spirv::ExecutionModel::Fragment as u32;
-            require!(models.all(is_fragment), "only a fragment shader may end its invocation");
-            let is_known = module.version() >= (1, 6) || module.has_extension("SPV_KHR_terminate_invocation");
-            require!(op == Op::Kill || is_known, "OpTerminateInvocation needs SPIR-V 1.6 or its extension");
+            require!(
+                models.all(is_fragment),
+                "only a fragment shader may end its invocation"
+            );
+            let is_known =
+                module.version() >= (1, 6) || module.has_extension("SPV_KHR_terminate_invocation");
+            require!(
+                op == Op::Kill || is_known,
+                "OpTerminateInvocation needs SPIR-V 1.6 or its extension"
+            );
         }
         Op::Return => {
-            require!(module.ty(function.ty) == Some(Type::Void), function.id, "must return a value");
+            require!(
+                module.ty(function.ty) == Some(Type::Void),
+                function.id,
+                "must return a value"
+            );
         }
         Op::ReturnValue => {
             let (value, _) = cx.available(message.return_value_id, site)?;
-            require!(value.ty == function.ty, value.id, "does not have the function's return type");
+            require!(
+                value.ty == function.ty,
+                value.id,
+                "does not have the function's return type"
+            );
             return Ok(Some(value.id));
         }
         _ => return Err(Refusal::new("that opcode is not an exit")),
@@ -79,7 +111,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn exit(block: &str, op: Op, value: &str) -> Exit {
-        Exit { block_id: id(block), opcode: op.0, return_value_id: id(value) }
+        Exit {
+            block_id: id(block),
+            opcode: op.0,
+            return_value_id: id(value),
+        }
     }
 
     #[test]
@@ -103,14 +139,26 @@ mod tests {
               OpFunctionEnd
             ",
         );
-        case.refuses(exit("dead", Op::Kill, "none"), "%dead is not known to be dead");
+        case.refuses(
+            exit("dead", Op::Kill, "none"),
+            "%dead is not known to be dead",
+        );
         let case = case.dead("first").dead("dead");
         case.applies(exit("dead", Op::ReturnValue, "int_2"));
-        case.refuses(exit("first", Op::Kill, "none"), "%dead has no other predecessor");
+        case.refuses(
+            exit("first", Op::Kill, "none"),
+            "%dead has no other predecessor",
+        );
         case.refuses(exit("dead", Op::Return, "none"), "%f must return a value");
-        case.refuses(exit("dead", Op::ReturnValue, "true"), "the function's return type");
+        case.refuses(
+            exit("dead", Op::ReturnValue, "true"),
+            "the function's return type",
+        );
         case.refuses(exit("dead", Op::ReturnValue, "x"), "%x is not available");
-        case.refuses(exit("dead", Op::TerminateInvocation, "none"), "needs SPIR-V 1.6");
+        case.refuses(
+            exit("dead", Op::TerminateInvocation, "none"),
+            "needs SPIR-V 1.6",
+        );
         case.refuses(exit("dead", Op::Nop, "none"), "not an exit");
     }
 
@@ -131,7 +179,10 @@ mod tests {
             ",
         );
         let case = case.dead("dead");
-        case.refuses(exit("dead", Op::Unreachable, "none"), "%end would come before a block that dominates");
+        case.refuses(
+            exit("dead", Op::Unreachable, "none"),
+            "%end would come before a block that dominates",
+        );
         case.refuses(exit("dead", Op::Kill, "none"), "only a fragment shader");
     }
 }

@@ -15,11 +15,21 @@ impl Transform for proto::TransformationSplitBlock {
         let (site, inst) = cx.locate(&self.instruction_to_split_before)?;
         let block = cx.block(site.block)?;
         require!(!block.is_loop_header(), site.block, "heads a loop");
-        require!(site.index <= block.ending().index, "a merge instruction must stay with its branch");
-        require!(inst.op != Op::Variable, inst.id, "is a variable, and must stay in the entry block");
+        require!(
+            site.index <= block.ending().index,
+            "a merge instruction must stay with its branch"
+        );
+        require!(
+            inst.op != Op::Variable,
+            inst.id,
+            "is a variable, and must stay in the entry block"
+        );
         let is_join = inst.op == Op::Phi && inst.phi_inputs().count() != 1;
         require!(!is_join, inst.id, "joins several predecessors");
-        require!(!block.cut_strands_sampled_image(site.index), "an OpSampledImage must stay with its uses");
+        require!(
+            !block.cut_strands_sampled_image(site.index),
+            "an OpSampledImage must stay with its uses"
+        );
         Ok(site)
     }
 
@@ -33,7 +43,11 @@ impl Transform for proto::TransformationSplitBlock {
     }
 
     fn describe(&self) -> String {
-        format!("start a new block {} at {}", Id(self.fresh_id), place(&self.instruction_to_split_before))
+        format!(
+            "start a new block {} at {}",
+            Id(self.fresh_id),
+            place(&self.instruction_to_split_before)
+        )
     }
 }
 
@@ -44,7 +58,10 @@ mod tests {
     use crate::transform::testing::*;
 
     fn split(base: &str, op: Op) -> Split {
-        Split { instruction_to_split_before: at(base, op), fresh_id: id("half") }
+        Split {
+            instruction_to_split_before: at(base, op),
+            fresh_id: id("half"),
+        }
     }
 
     #[test]
@@ -67,11 +84,24 @@ mod tests {
               OpReturn
             ",
         );
-        assert!(!case.applies(split("x", Op::Phi)).facts.is_dead(named("half")));
+        assert!(
+            !case
+                .applies(split("x", Op::Phi))
+                .facts
+                .is_dead(named("half"))
+        );
         case.refuses(split("y", Op::Phi), "%y joins several predecessors");
         case.refuses(split("entry", Op::Variable), "must stay in the entry block");
-        case.refuses(split("entry", Op::BranchConditional), "must stay with its branch");
-        assert!(case.dead("dead").applies(split("x", Op::Phi)).facts.is_dead(named("half")));
+        case.refuses(
+            split("entry", Op::BranchConditional),
+            "must stay with its branch",
+        );
+        assert!(
+            case.dead("dead")
+                .applies(split("x", Op::Phi))
+                .facts
+                .is_dead(named("half"))
+        );
     }
 
     #[test]

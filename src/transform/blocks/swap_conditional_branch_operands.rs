@@ -19,17 +19,34 @@ impl Transform for proto::TransformationSwapConditionalBranchOperands {
     fn check(&self, cx: &Context) -> Checked<Plan> {
         let negated = cx.fresh(self.fresh_id)?;
         let (branch, inst) = cx.locate(&self.instruction_descriptor)?;
-        require!(inst.op == Op::BranchConditional, "that is not an OpBranchConditional");
+        require!(
+            inst.op == Op::BranchConditional,
+            "that is not an OpBranchConditional"
+        );
         let (condition, _) = cx.value(inst.id_at(0))?;
         let negation = Instruction::value(Op::LogicalNot, condition.ty, negated, [condition.id]);
-        Ok(Plan { branch, ending: cx.block(branch.block)?.ending(), negation })
+        Ok(Plan {
+            branch,
+            ending: cx.block(branch.block)?.ending(),
+            negation,
+        })
     }
 
-    fn apply(&self, Plan { branch, ending, negation }: Plan, cx: &mut Context) {
+    fn apply(
+        &self,
+        Plan {
+            branch,
+            ending,
+            negation,
+        }: Plan,
+        cx: &mut Context,
+    ) {
         cx.module.edit(branch, |branch| {
             branch.set_id(0, negation.id);
             let targets_and_weights = branch.operands.get_mut(1..).unwrap_or_default();
-            targets_and_weights.chunks_mut(2).for_each(<[Operand]>::reverse);
+            targets_and_weights
+                .chunks_mut(2)
+                .for_each(<[Operand]>::reverse);
         });
         cx.module.insert(ending, [negation]);
     }
@@ -61,9 +78,18 @@ mod tests {
               OpReturn
             ",
         );
-        let swap = |block, op, fresh| Swap { instruction_descriptor: at(block, op), fresh_id: id(fresh) };
+        let swap = |block, op, fresh| Swap {
+            instruction_descriptor: at(block, op),
+            fresh_id: id(fresh),
+        };
         case.applies(swap("entry", Op::BranchConditional, "not"));
-        case.refuses(swap("entry", Op::BranchConditional, "end"), "%end is already in use");
-        case.refuses(swap("then", Op::Branch, "not"), "not an OpBranchConditional");
+        case.refuses(
+            swap("entry", Op::BranchConditional, "end"),
+            "%end is already in use",
+        );
+        case.refuses(
+            swap("then", Op::Branch, "not"),
+            "not an OpBranchConditional",
+        );
     }
 }

@@ -12,24 +12,39 @@ impl Transform for proto::TransformationAddImageSampleUnusedComponents {
 
     fn check(&self, cx: &Context) -> Checked<Site> {
         let (site, sample) = cx.locate(&self.instruction_descriptor)?;
-        require!(is_sampling(sample.op), "the instruction does not sample an image");
+        require!(
+            is_sampling(sample.op),
+            "the instruction does not sample an image"
+        );
         let (old, old_type) = cx.value(sample.id_at(COORDINATE))?;
-        require!(!matches!(old_type, Type::Vector { count: 4, .. }), old.id, "already has four components");
+        require!(
+            !matches!(old_type, Type::Vector { count: 4, .. }),
+            old.id,
+            "already has four components"
+        );
         // spirv-fuzz does not ask whether the new coordinate is available.
         let new = cx.def(Vector::of(cx, self.coordinate_with_unused_components_id)?.id)?;
         let extends = new.op == Op::CompositeConstruct && new.id_at(0) == old.id;
-        require!(extends, new.id, "is not constructed with the coordinate first");
+        require!(
+            extends,
+            new.id,
+            "is not constructed with the coordinate first"
+        );
         Ok(site)
     }
 
     fn apply(&self, site: Site, cx: &mut Context) {
-        cx.module
-            .edit(site, |sample| sample.set_id(COORDINATE, Id(self.coordinate_with_unused_components_id)));
+        cx.module.edit(site, |sample| {
+            sample.set_id(COORDINATE, Id(self.coordinate_with_unused_components_id))
+        });
     }
 
     fn describe(&self) -> String {
         let coordinate = Id(self.coordinate_with_unused_components_id);
-        format!("give {} the longer coordinate {coordinate}", place(&self.instruction_descriptor))
+        format!(
+            "give {} the longer coordinate {coordinate}",
+            place(&self.instruction_descriptor)
+        )
     }
 }
 
@@ -67,9 +82,21 @@ mod tests {
             instruction_descriptor: at("entry", op),
         };
         case.applies(lengthen(Op::ImageSampleImplicitLod, "longer"));
-        case.refuses(lengthen(Op::ImageSampleImplicitLod, "shifted"), "with the coordinate first");
-        case.refuses(lengthen(Op::ImageSampleImplicitLod, "float_0"), "%float_0 is not a vector");
-        case.refuses(lengthen(Op::ImageSampleProjImplicitLod, "longer"), "already has four components");
-        case.refuses(lengthen(Op::CompositeConstruct, "longer"), "does not sample an image");
+        case.refuses(
+            lengthen(Op::ImageSampleImplicitLod, "shifted"),
+            "with the coordinate first",
+        );
+        case.refuses(
+            lengthen(Op::ImageSampleImplicitLod, "float_0"),
+            "%float_0 is not a vector",
+        );
+        case.refuses(
+            lengthen(Op::ImageSampleProjImplicitLod, "longer"),
+            "already has four components",
+        );
+        case.refuses(
+            lengthen(Op::CompositeConstruct, "longer"),
+            "does not sample an image",
+        );
     }
 }

@@ -21,7 +21,8 @@ impl Transform for proto::TransformationCompositeExtract {
     fn apply(&self, (site, ty): Self::Plan, cx: &mut Context) {
         let (composite, result) = (Id(self.composite_id), Id(self.fresh_id));
         let extract = Instruction::value(Op::CompositeExtract, ty, result, [composite]);
-        cx.module.insert(site, [extract.with_literals(self.index.iter().copied())]);
+        cx.module
+            .insert(site, [extract.with_literals(self.index.iter().copied())]);
         if cx.can_have_synonym(composite) {
             cx.add_synonym(Datum::part(composite, &self.index), result);
         }
@@ -30,7 +31,10 @@ impl Transform for proto::TransformationCompositeExtract {
     fn describe(&self) -> String {
         let (result, composite) = (Id(self.fresh_id), Id(self.composite_id));
         let before = place(&self.instruction_to_insert_before);
-        format!("extract {composite}{:?} as {result} before {before}", self.index)
+        format!(
+            "extract {composite}{:?} as {result} before {before}",
+            self.index
+        )
     }
 }
 
@@ -76,8 +80,10 @@ mod tests {
         case.refuses(extract("whole", &[]), "no indices");
         case.refuses(extract("whole", &[1, 2]), "%whole has no such part");
         case.refuses(extract("whole", &[0, 0]), "%whole has no such part");
-        let early =
-            Extract { instruction_to_insert_before: at("entry", Op::Undef), ..extract("whole", &[0]) };
+        let early = Extract {
+            instruction_to_insert_before: at("entry", Op::Undef),
+            ..extract("whole", &[0])
+        };
         case.refuses(early, "%whole is not available");
     }
 }

@@ -18,14 +18,20 @@ impl Transform for proto::TransformationCompositeInsert {
         let (object, object_type) = cx.available(self.object_id, site)?;
         require!(!object_type.is_pointer(), object.id, "is a pointer");
         let part = part_at(cx, composite, &self.index)?;
-        require!(object.ty == part, object.id, "has the wrong type for that part");
+        require!(
+            object.ty == part,
+            object.id,
+            "has the wrong type for that part"
+        );
         Ok((site, composite.ty))
     }
 
     fn apply(&self, (site, ty): Self::Plan, cx: &mut Context) {
-        let [result, object, composite] = [self.fresh_id, self.object_id, self.composite_id].map(Id);
+        let [result, object, composite] =
+            [self.fresh_id, self.object_id, self.composite_id].map(Id);
         let insert = Instruction::value(Op::CompositeInsert, ty, result, [object, composite]);
-        cx.module.insert(site, [insert.with_literals(self.index.iter().copied())]);
+        cx.module
+            .insert(site, [insert.with_literals(self.index.iter().copied())]);
         if cx.can_have_synonym(composite) {
             for kept in parts_beside(&cx.module, ty, result, &self.index) {
                 let original = Datum::part(composite, &kept.path);
@@ -38,9 +44,13 @@ impl Transform for proto::TransformationCompositeInsert {
     }
 
     fn describe(&self) -> String {
-        let [result, object, composite] = [self.fresh_id, self.object_id, self.composite_id].map(Id);
+        let [result, object, composite] =
+            [self.fresh_id, self.object_id, self.composite_id].map(Id);
         let before = place(&self.instruction_to_insert_before);
-        format!("copy {composite} to {result} with {object} inserted at {:?} before {before}", self.index)
+        format!(
+            "copy {composite} to {result} with {object} inserted at {:?} before {before}",
+            self.index
+        )
     }
 }
 
@@ -48,8 +58,13 @@ impl Transform for proto::TransformationCompositeInsert {
 fn parts_beside(module: &Module, ty: Id, value: Id, path: &[u32]) -> Vec<Datum> {
     let levels = path.iter().enumerate().flat_map(|(depth, &taken)| {
         let parent = Datum::part(value, &path[..depth]);
-        let count = module.type_at(ty, &parent.path).and_then(|ty| module.part_count(ty)).unwrap_or(0);
-        (0..count).filter(move |&index| index != taken).map(move |index| parent.child(index))
+        let count = module
+            .type_at(ty, &parent.path)
+            .and_then(|ty| module.part_count(ty))
+            .unwrap_or(0);
+        (0..count)
+            .filter(move |&index| index != taken)
+            .map(move |index| parent.child(index))
     });
     levels.take(LONGEST_LIST).collect()
 }
@@ -95,7 +110,10 @@ mod tests {
 
     #[test]
     fn the_object_is_a_synonym_even_in_an_irrelevant_composite() {
-        let facts = Case::new(LISTING).irrelevant("old").applies(insert("float_1", &[1, 0])).facts;
+        let facts = Case::new(LISTING)
+            .irrelevant("old")
+            .applies(insert("float_1", &[1, 0]))
+            .facts;
         assert!(!facts.are_synonyms(part("old", &[0]), part("new", &[0])));
         assert!(facts.are_synonyms(part("new", &[1, 0]), named("float_1")));
     }

@@ -12,13 +12,26 @@ impl Transform for proto::TransformationMakeVectorOperationDynamic {
         let (op, vector, component) = match old.op {
             Op::CompositeExtract => (Op::VectorExtractDynamic, old.id_at(0), None),
             Op::CompositeInsert => (Op::VectorInsertDynamic, old.id_at(1), Some(old.id_at(0))),
-            _ => return Err(Refusal::about(old.id, "is neither OpCompositeExtract nor OpCompositeInsert")),
+            _ => {
+                return Err(Refusal::about(
+                    old.id,
+                    "is neither OpCompositeExtract nor OpCompositeInsert",
+                ));
+            }
         };
         Vector::of(cx, vector)?;
         // spirv-fuzz trusts the index to be a constant that equals the literal.
         let (index, index_type) = cx.value(self.constant_index_id)?;
         require!(index_type.is_int(), index.id, "is not an integer");
-        Ok((site, op, [vector].into_iter().chain(component).chain([index.id]).collect()))
+        Ok((
+            site,
+            op,
+            [vector]
+                .into_iter()
+                .chain(component)
+                .chain([index.id])
+                .collect(),
+        ))
     }
 
     fn apply(&self, (site, op, operands): Self::Plan, cx: &mut Context) {
@@ -37,7 +50,10 @@ mod tests {
     use crate::transform::testing::*;
 
     fn make_dynamic(operation: &str, index: &str) -> MakeDynamic {
-        MakeDynamic { instruction_result_id: id(operation), constant_index_id: id(index) }
+        MakeDynamic {
+            instruction_result_id: id(operation),
+            constant_index_id: id(index),
+        }
     }
 
     #[test]
@@ -53,7 +69,10 @@ mod tests {
             ",
         );
         case.applies(make_dynamic("lane", "int_1"));
-        case.refuses(make_dynamic("lane", "float_1"), "%float_1 is not an integer");
+        case.refuses(
+            make_dynamic("lane", "float_1"),
+            "%float_1 is not an integer",
+        );
         case.refuses(make_dynamic("column", "int_1"), "%matrix is not a vector");
         case.refuses(make_dynamic("matrix", "int_1"), "%matrix is neither");
     }

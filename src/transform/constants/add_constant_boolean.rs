@@ -12,8 +12,15 @@ impl Transform for proto::TransformationAddConstantBoolean {
 
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        let ty = cx.module.find_type(Type::Bool).or_refuse("the module has no boolean type")?;
-        let op = if self.is_true { Op::ConstantTrue } else { Op::ConstantFalse };
+        let ty = cx
+            .module
+            .find_type(Type::Bool)
+            .or_refuse("the module has no boolean type")?;
+        let op = if self.is_true {
+            Op::ConstantTrue
+        } else {
+            Op::ConstantFalse
+        };
         Ok(Instruction::value(op, ty, id, []))
     }
 
@@ -22,7 +29,11 @@ impl Transform for proto::TransformationAddConstantBoolean {
     }
 
     fn describe(&self) -> String {
-        format!("declare {} = {}", the_constant(self.fresh_id, self.is_irrelevant), self.is_true)
+        format!(
+            "declare {} = {}",
+            the_constant(self.fresh_id, self.is_irrelevant),
+            self.is_true
+        )
     }
 }
 
@@ -32,12 +43,17 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(is_true: bool, is_irrelevant: bool) -> Add {
-        Add { fresh_id: id("new"), is_true, is_irrelevant }
+        Add {
+            fresh_id: id("new"),
+            is_true,
+            is_irrelevant,
+        }
     }
 
     #[test]
     fn declares_either_value_relevant_or_not() {
-        let cx = Case::new("+ %new = OpConstantTrue %bool ; beside %true").applies(add(true, false));
+        let cx =
+            Case::new("+ %new = OpConstantTrue %bool ; beside %true").applies(add(true, false));
         assert!(!cx.is_irrelevant(named("new")));
         let cx = Case::new("+ %new = OpConstantFalse %bool").applies(add(false, true));
         assert!(cx.is_irrelevant(named("new")));

@@ -12,18 +12,30 @@ impl Transform for proto::TransformationAddConstantNull {
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         let has_null = match cx.ty(self.type_id)? {
-            Type::Pointer { class: StorageClass::StorageBuffer, .. } => {
-                cx.module.has_capability(Capability::VariablePointersStorageBuffer)
-            }
+            Type::Pointer {
+                class: StorageClass::StorageBuffer,
+                ..
+            } => cx
+                .module
+                .has_capability(Capability::VariablePointersStorageBuffer),
             Type::Pointer { .. } => cx.module.has_capability(Capability::VariablePointers),
             Type::Other(op) => matches!(
                 op,
-                Op::TypeFloat | Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId | Op::TypeQueue
+                Op::TypeFloat
+                    | Op::TypeEvent
+                    | Op::TypeDeviceEvent
+                    | Op::TypeReserveId
+                    | Op::TypeQueue
             ),
             ty => ty.is_scalar() || ty.is_composite(),
         };
         require!(has_null, self.type_id, "has no null value");
-        Ok(Instruction::value(Op::ConstantNull, Id(self.type_id), id, []))
+        Ok(Instruction::value(
+            Op::ConstantNull,
+            Id(self.type_id),
+            id,
+            [],
+        ))
     }
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
@@ -31,7 +43,11 @@ impl Transform for proto::TransformationAddConstantNull {
     }
 
     fn describe(&self) -> String {
-        format!("declare the null constant {} of type {}", Id(self.fresh_id), Id(self.type_id))
+        format!(
+            "declare the null constant {} of type {}",
+            Id(self.fresh_id),
+            Id(self.type_id)
+        )
     }
 }
 
@@ -41,7 +57,10 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(ty: &str) -> Add {
-        Add { fresh_id: id("new"), type_id: id(ty) }
+        Add {
+            fresh_id: id("new"),
+            type_id: id(ty),
+        }
     }
 
     #[test]
@@ -62,7 +81,9 @@ mod tests {
     #[test]
     fn pointers_have_one_where_they_may_vary() {
         let case = |capability, ty| {
-            Case::new(&format!("OpCapability {capability}\n+ %new = OpConstantNull %{ty} ; %Workgroup_int"))
+            Case::new(&format!(
+                "OpCapability {capability}\n+ %new = OpConstantNull %{ty} ; %Workgroup_int"
+            ))
         };
         let in_buffers = case("VariablePointersStorageBuffer", "StorageBuffer_int");
         in_buffers.applies(add("StorageBuffer_int"));

@@ -13,10 +13,21 @@ impl Transform for proto::TransformationAddConstantScalar {
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         let ty = cx.def(self.type_id)?;
-        require!(matches!(ty.op, Op::TypeInt | Op::TypeFloat), ty.id, "is not an integer or float type");
+        require!(
+            matches!(ty.op, Op::TypeInt | Op::TypeFloat),
+            ty.id,
+            "is not an integer or float type"
+        );
         let words = ty.word(0).div_ceil(32) as usize;
-        require!(self.word.len() == words, ty.id, "takes a different number of words");
-        Ok(Instruction::value(Op::Constant, ty.id, id, []).with_literals(self.word.iter().copied()))
+        require!(
+            self.word.len() == words,
+            ty.id,
+            "takes a different number of words"
+        );
+        Ok(
+            Instruction::value(Op::Constant, ty.id, id, [])
+                .with_literals(self.word.iter().copied()),
+        )
     }
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
@@ -25,8 +36,16 @@ impl Transform for proto::TransformationAddConstantScalar {
 
     fn describe(&self) -> String {
         let constant = the_constant(self.fresh_id, self.is_irrelevant);
-        let digits: String = self.word.iter().rev().map(|word| format!("{word:08x}")).collect();
-        format!("declare {constant} of type {} with the bits 0x{digits}", Id(self.type_id))
+        let digits: String = self
+            .word
+            .iter()
+            .rev()
+            .map(|word| format!("{word:08x}"))
+            .collect();
+        format!(
+            "declare {constant} of type {} with the bits 0x{digits}",
+            Id(self.type_id)
+        )
     }
 }
 
@@ -36,7 +55,12 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(ty: &str, words: &[u32], is_irrelevant: bool) -> Add {
-        Add { fresh_id: id("new"), type_id: id(ty), word: words.to_vec(), is_irrelevant }
+        Add {
+            fresh_id: id("new"),
+            type_id: id(ty),
+            word: words.to_vec(),
+            is_irrelevant,
+        }
     }
 
     #[test]
@@ -46,7 +70,10 @@ mod tests {
             let cx = case.applies(add("float", &[1.5f32.to_bits()], is_irrelevant));
             assert_eq!(cx.is_irrelevant(named("new")), is_irrelevant);
         }
-        case.refuses(add("bool", &[1], false), "%bool is not an integer or float type");
+        case.refuses(
+            add("bool", &[1], false),
+            "%bool is not an integer or float type",
+        );
     }
 
     #[test]
@@ -59,6 +86,9 @@ mod tests {
             ",
         );
         case.applies(add("long", &[1, 2], false));
-        case.refuses(add("long", &[1], false), "%long takes a different number of words");
+        case.refuses(
+            add("long", &[1], false),
+            "%long takes a different number of words",
+        );
     }
 }

@@ -12,7 +12,11 @@ impl Transform for proto::TransformationAddGlobalUndef {
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         let ty = cx.ty(self.type_id)?;
-        require!(ty != Type::Function && !ty.is_pointer(), self.type_id, "is a function or pointer type");
+        require!(
+            ty != Type::Function && !ty.is_pointer(),
+            self.type_id,
+            "is a function or pointer type"
+        );
         Ok(Instruction::value(Op::Undef, Id(self.type_id), id, []))
     }
 
@@ -21,7 +25,11 @@ impl Transform for proto::TransformationAddGlobalUndef {
     }
 
     fn describe(&self) -> String {
-        format!("declare the undefined value {} of type {}", Id(self.fresh_id), Id(self.type_id))
+        format!(
+            "declare the undefined value {} of type {}",
+            Id(self.fresh_id),
+            Id(self.type_id)
+        )
     }
 }
 
@@ -33,7 +41,10 @@ mod tests {
     #[test]
     fn declares_an_undefined_value_that_is_no_pointer() {
         let case = Case::new("+ %new = OpUndef %vec2 ; beside %Private_vec2");
-        let add = |ty| Add { fresh_id: id("new"), type_id: id(ty) };
+        let add = |ty| Add {
+            fresh_id: id("new"),
+            type_id: id(ty),
+        };
         case.applies(add("vec2"));
         case.refuses(add("Private_vec2"), "is a function or pointer type");
         case.refuses(add("void_fn"), "is a function or pointer type");

@@ -15,7 +15,11 @@ impl Transform for proto::TransformationAddSpecConstantOp {
         require!(Op(self.opcode).known().is_some(), "the opcode is unknown");
         cx.module.verify_instruction(&constant)?;
         for operand in constant.ids() {
-            require!(cx.module.function_of(operand).is_none(), operand, "is not global");
+            require!(
+                cx.module.function_of(operand).is_none(),
+                operand,
+                "is not global"
+            );
         }
         Ok(constant)
     }
@@ -25,15 +29,32 @@ impl Transform for proto::TransformationAddSpecConstantOp {
     }
 
     fn describe(&self) -> String {
-        let (id, op, operands) = (Id(self.fresh_id), Op(self.opcode), list(declaration(self).ids()));
+        let (id, op, operands) = (
+            Id(self.fresh_id),
+            Op(self.opcode),
+            list(declaration(self).ids()),
+        );
         format!("declare the specialisation constant {id} as {op} of {operands}")
     }
 }
 
 fn declaration(message: &proto::TransformationAddSpecConstantOp) -> Instruction {
-    let operands = message.operand.iter().flat_map(|operand| &operand.operand_data);
-    let words: Vec<u32> = [&message.opcode].into_iter().chain(operands).copied().collect();
-    Instruction::from_words(Op::SpecConstantOp, Id(message.type_id), Id(message.fresh_id), &words, 1)
+    let operands = message
+        .operand
+        .iter()
+        .flat_map(|operand| &operand.operand_data);
+    let words: Vec<u32> = [&message.opcode]
+        .into_iter()
+        .chain(operands)
+        .copied()
+        .collect();
+    Instruction::from_words(
+        Op::SpecConstantOp,
+        Id(message.type_id),
+        Id(message.fresh_id),
+        &words,
+        1,
+    )
 }
 
 #[cfg(test)]
@@ -43,9 +64,17 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(op: Op, ty: &str, operands: &str) -> Add {
-        let operand = |word| InstructionOperand { operand_type: 1, operand_data: vec![word] };
+        let operand = |word| InstructionOperand {
+            operand_type: 1,
+            operand_data: vec![word],
+        };
         let operand = numbers(operands).into_iter().map(operand).collect();
-        Add { fresh_id: id("new"), type_id: id(ty), opcode: op.0, operand }
+        Add {
+            fresh_id: id("new"),
+            type_id: id(ty),
+            opcode: op.0,
+            operand,
+        }
     }
 
     #[test]
@@ -59,12 +88,24 @@ mod tests {
             ",
         );
         case.applies(add(Op::IAdd, "int", "int_1 uint_2"));
-        case.refuses(add(Op::IAdd, "int", "int_1 absent"), "%absent does not exist");
+        case.refuses(
+            add(Op::IAdd, "int", "int_1 absent"),
+            "%absent does not exist",
+        );
         case.refuses(add(Op::IAdd, "int", "int_1 local"), "%local is not global");
         case.refuses(add(Op::IAdd, "int", "int_1 float_1"), "wrong type");
-        case.refuses(add(Op::IAdd, "int", "int_1"), "too few or too many operands");
-        case.refuses(add(Op::IAdd, "int_1", "int_1 int_1"), "%int_1 is not a type");
-        case.refuses(add(Op::FAdd, "float", "float_1 float_1"), "an opcode that no constant can have");
+        case.refuses(
+            add(Op::IAdd, "int", "int_1"),
+            "too few or too many operands",
+        );
+        case.refuses(
+            add(Op::IAdd, "int_1", "int_1 int_1"),
+            "%int_1 is not a type",
+        );
+        case.refuses(
+            add(Op::FAdd, "float", "float_1 float_1"),
+            "an opcode that no constant can have",
+        );
     }
 
     #[test]

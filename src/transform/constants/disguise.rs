@@ -13,7 +13,11 @@ impl Disguise {
     pub fn of(cx: &Context, descriptor: &Option<proto::IdUseDescriptor>) -> Checked<Disguise> {
         let used = cx.locate_use(descriptor)?;
         let user = &cx.module[used.site];
-        require!(user.op != Op::Variable, used.id, "initialises a variable, so it must stay a constant");
+        require!(
+            user.op != Op::Variable,
+            used.id,
+            "initialises a variable, so it must stay a constant"
+        );
         let site = match user.op {
             Op::Phi => cx.block(user.id_at(used.operand + 1))?.ending(),
             _ => used.site,
@@ -22,7 +26,12 @@ impl Disguise {
     }
 
     /// Inserts `code`, and puts its `result` in the constant's place.
-    pub fn apply(self, module: &mut Module, code: impl IntoIterator<Item = Instruction>, result: Id) {
+    pub fn apply(
+        self,
+        module: &mut Module,
+        code: impl IntoIterator<Item = Instruction>,
+        result: Id,
+    ) {
         self.used.replace_by(result, module);
         module.insert(self.site, code);
     }

@@ -12,5 +12,9 @@ pub fn declare(cx: &mut Context, constant: Instruction, is_irrelevant: bool) {
 
 /// "the constant %7", or "the irrelevant constant %7"
 pub fn the_constant(id: u32, is_irrelevant: bool) -> String {
-    format!("the {}constant {}", if is_irrelevant { "irrelevant " } else { "" }, Id(id))
+    format!(
+        "the {}constant {}",
+        if is_irrelevant { "irrelevant " } else { "" },
+        Id(id)
+    )
 }

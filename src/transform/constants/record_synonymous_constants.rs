@@ -8,12 +8,16 @@ impl Transform for proto::TransformationRecordSynonymousConstants {
     type Plan = ();
 
     fn check(&self, cx: &Context) -> Checked<()> {
-        let ((first, _), (second, _)) = (cx.value(self.constant1_id)?, cx.value(self.constant2_id)?);
+        let ((first, _), (second, _)) =
+            (cx.value(self.constant1_id)?, cx.value(self.constant2_id)?);
         require!(first.id != second.id, first.id, "is named twice");
         for id in [first.id, second.id] {
             require!(!cx.is_irrelevant(id), id, "is irrelevant");
         }
-        require!(cx.module.equal_up_to_sign(first.ty, second.ty), "the types differ in more than sign");
+        require!(
+            cx.module.equal_up_to_sign(first.ty, second.ty),
+            "the types differ in more than sign"
+        );
         require_equal(cx, first.id, second.id)
     }
 
@@ -22,7 +26,11 @@ impl Transform for proto::TransformationRecordSynonymousConstants {
     }
 
     fn describe(&self) -> String {
-        format!("note that the constants {} and {} are equal", Id(self.constant1_id), Id(self.constant2_id))
+        format!(
+            "note that the constants {} and {} are equal",
+            Id(self.constant1_id),
+            Id(self.constant2_id)
+        )
     }
 }
 
@@ -37,11 +45,15 @@ fn value(cx: &Context, id: Id) -> Checked<Value<'_>> {
     let (def, ty) = cx.value(id)?;
     match def.op {
         Op::ConstantNull => Some(Value::Null),
-        Op::ConstantFalse | Op::ConstantTrue => Some(Value::Scalar((def.op == Op::ConstantTrue).into())),
+        Op::ConstantFalse | Op::ConstantTrue => {
+            Some(Value::Scalar((def.op == Op::ConstantTrue).into()))
+        }
         Op::ConstantComposite
         | Op::SpecConstantComposite
         | Op::ConstantCompositeReplicateEXT
-        | Op::SpecConstantCompositeReplicateEXT => ty.is_composite().then_some(Value::Composite(def)),
+        | Op::SpecConstantCompositeReplicateEXT => {
+            ty.is_composite().then_some(Value::Composite(def))
+        }
         _ => cx.module.constant_bits(id).map(Value::Scalar),
     }
     .or_blame(id, "is not a constant of known value")
@@ -60,7 +72,9 @@ fn require_equal(cx: &Context, first: Id, second: Id) -> Checked<()> {
                 let count = a.operands.len().max(b.operands.len());
                 pending.extend(a.ids().cycle().zip(b.ids().cycle()).take(count));
             }
-            (Value::Composite(a), Value::Null) => pending.extend(a.ids().map(|part| (part, second))),
+            (Value::Composite(a), Value::Null) => {
+                pending.extend(a.ids().map(|part| (part, second)))
+            }
             (Value::Null, Value::Composite(b)) => pending.extend(b.ids().map(|part| (first, part))),
             (Value::Scalar(a), Value::Scalar(b)) if a == b => {}
             (Value::Null | Value::Scalar(0), Value::Null | Value::Scalar(0)) => {}
@@ -95,15 +109,21 @@ mod tests {
     }
 
     fn record(first: &str, second: &str) -> Record {
-        Record { constant1_id: id(first), constant2_id: id(second) }
+        Record {
+            constant1_id: id(first),
+            constant2_id: id(second),
+        }
     }
 
     #[test]
     fn sign_and_spelling_do_not_matter() {
         let case = case();
-        for (a, b) in
-            [("int_1", "uint_1"), ("false", "null_bool"), ("zeros", "null_vector"), ("signed", "unsigned")]
-        {
+        for (a, b) in [
+            ("int_1", "uint_1"),
+            ("false", "null_bool"),
+            ("zeros", "null_vector"),
+            ("signed", "unsigned"),
+        ] {
             for message in [record(a, b), record(b, a)] {
                 assert!(case.applies(message).facts.are_synonyms(named(a), named(b)));
             }
@@ -117,13 +137,21 @@ mod tests {
         case.refuses(record("float_0", "minus_zero"), "differ in value");
         case.refuses(record("null_vector", "signed"), "differ in value");
         case.refuses(record("null", "float_0"), "differ in more than sign");
-        case.refuses(record("int_1", "tunable"), "%tunable is not a constant of known value");
-        case.refuses(record("partial", "partial_too"), "%unknown is not a constant of known value");
+        case.refuses(
+            record("int_1", "tunable"),
+            "%tunable is not a constant of known value",
+        );
+        case.refuses(
+            record("partial", "partial_too"),
+            "%unknown is not a constant of known value",
+        );
     }
 
     #[test]
     fn needs_two_relevant_constants() {
         case().refuses(record("int_1", "int_1"), "%int_1 is named twice");
-        case().irrelevant("uint_1").refuses(record("int_1", "uint_1"), "%uint_1 is irrelevant");
+        case()
+            .irrelevant("uint_1")
+            .refuses(record("int_1", "uint_1"), "%uint_1 is irrelevant");
     }
 }

@@ -14,7 +14,10 @@ impl Transform for proto::TransformationReplaceBooleanConstantWithConstantBinary
     }
 
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
-        let (id, op) = (cx.fresh(self.fresh_id_for_binary_operation)?, Op(self.opcode));
+        let (id, op) = (
+            cx.fresh(self.fresh_id_for_binary_operation)?,
+            Op(self.opcode),
+        );
         let mut disguise = Disguise::of(cx, &self.id_use_descriptor)?;
         let boolean = cx.def(disguise.used.id)?;
         require!(
@@ -25,24 +28,47 @@ impl Transform for proto::TransformationReplaceBooleanConstantWithConstantBinary
 
         let ((left, ty), (right, _)) = (cx.value(self.lhs_id)?, cx.value(self.rhs_id)?);
         require!(left.ty == right.ty, "the numbers differ in type");
-        let bits = |id| cx.module.constant_bits(id).or_blame(id, "is not a numeric constant");
+        let bits = |id| {
+            cx.module
+                .constant_bits(id)
+                .or_blame(id, "is not a numeric constant")
+        };
         let order = order(ty, bits(left.id)?, bits(right.id)?)
             .or_refuse("only finite numbers of 32 or 64 bits can be compared")?;
-        let outcome = holds(op, ty, order).or_refuse("that is not an ordering comparison for their type")?;
-        require!(outcome == (boolean.op == Op::ConstantTrue), "the comparison has the opposite value");
+        let outcome =
+            holds(op, ty, order).or_refuse("that is not an ordering comparison for their type")?;
+        require!(
+            outcome == (boolean.op == Op::ConstantTrue),
+            "the comparison has the opposite value"
+        );
 
         // A branch's condition is computed before its merge instruction.
-        disguise.site.index = disguise.site.index.min(cx.block(disguise.site.block)?.ending().index);
-        Ok((disguise, Instruction::value(op, boolean.ty, id, [left.id, right.id])))
+        disguise.site.index = disguise
+            .site
+            .index
+            .min(cx.block(disguise.site.block)?.ending().index);
+        Ok((
+            disguise,
+            Instruction::value(op, boolean.ty, id, [left.id, right.id]),
+        ))
     }
 
     fn apply(&self, (disguise, comparison): Self::Plan, cx: &mut Context) {
-        disguise.apply(&mut cx.module, [comparison], Id(self.fresh_id_for_binary_operation));
+        disguise.apply(
+            &mut cx.module,
+            [comparison],
+            Id(self.fresh_id_for_binary_operation),
+        );
     }
 
     fn describe(&self) -> String {
-        let [id, left, right] = [self.fresh_id_for_binary_operation, self.lhs_id, self.rhs_id].map(Id);
-        format!("replace {} by {id} = {} {left} {right}", use_of(&self.id_use_descriptor), Op(self.opcode))
+        let [id, left, right] =
+            [self.fresh_id_for_binary_operation, self.lhs_id, self.rhs_id].map(Id);
+        format!(
+            "replace {} by {id} = {} {left} {right}",
+            use_of(&self.id_use_descriptor),
+            Op(self.opcode)
+        )
     }
 }
 
@@ -50,12 +76,22 @@ impl Transform for proto::TransformationReplaceBooleanConstantWithConstantBinary
 fn order(ty: Type, left: u64, right: u64) -> Option<Ordering> {
     let floats = |a: f64, b: f64| a.partial_cmp(&b).filter(|_| a.is_finite() && b.is_finite());
     match ty {
-        Type::Int { width: 32 | 64, signed: false } => Some(left.cmp(&right)),
-        Type::Int { width: 32, signed: true } => Some((left as i32).cmp(&(right as i32))),
-        Type::Int { width: 64, signed: true } => Some(left.cast_signed().cmp(&right.cast_signed())),
-        Type::Float { width: 32 } => {
-            floats(f32::from_bits(left as u32).into(), f32::from_bits(right as u32).into())
-        }
+        Type::Int {
+            width: 32 | 64,
+            signed: false,
+        } => Some(left.cmp(&right)),
+        Type::Int {
+            width: 32,
+            signed: true,
+        } => Some((left as i32).cmp(&(right as i32))),
+        Type::Int {
+            width: 64,
+            signed: true,
+        } => Some(left.cast_signed().cmp(&right.cast_signed())),
+        Type::Float { width: 32 } => floats(
+            f32::from_bits(left as u32).into(),
+            f32::from_bits(right as u32).into(),
+        ),
         Type::Float { width: 64 } => floats(f64::from_bits(left), f64::from_bits(right)),
         _ => None,
     }
@@ -63,19 +99,39 @@ fn order(ty: Type, left: u64, right: u64) -> Option<Ordering> {
 
 /// The result of `op` on numbers in this order. An integer comparison must match the type's sign.
 fn holds(op: Op, ty: Type, order: Ordering) -> Option<bool> {
-    const SIGNED: [Op; 4] = [Op::SLessThan, Op::SLessThanEqual, Op::SGreaterThan, Op::SGreaterThanEqual];
-    const UNSIGNED: [Op; 4] = [Op::ULessThan, Op::ULessThanEqual, Op::UGreaterThan, Op::UGreaterThanEqual];
-    const ORDERED: [Op; 4] =
-        [Op::FOrdLessThan, Op::FOrdLessThanEqual, Op::FOrdGreaterThan, Op::FOrdGreaterThanEqual];
-    const UNORDERED: [Op; 4] =
-        [Op::FUnordLessThan, Op::FUnordLessThanEqual, Op::FUnordGreaterThan, Op::FUnordGreaterThanEqual];
+    const SIGNED: [Op; 4] = [
+        Op::SLessThan,
+        Op::SLessThanEqual,
+        Op::SGreaterThan,
+        Op::SGreaterThanEqual,
+    ];
+    const UNSIGNED: [Op; 4] = [
+        Op::ULessThan,
+        Op::ULessThanEqual,
+        Op::UGreaterThan,
+        Op::UGreaterThanEqual,
+    ];
+    const ORDERED: [Op; 4] = [
+        Op::FOrdLessThan,
+        Op::FOrdLessThanEqual,
+        Op::FOrdGreaterThan,
+        Op::FOrdGreaterThanEqual,
+    ];
+    const UNORDERED: [Op; 4] = [
+        Op::FUnordLessThan,
+        Op::FUnordLessThanEqual,
+        Op::FUnordGreaterThan,
+        Op::FUnordGreaterThanEqual,
+    ];
     let families: &[[Op; 4]] = match ty {
         Type::Int { signed: true, .. } => &[SIGNED],
         Type::Int { signed: false, .. } => &[UNSIGNED],
         _ => &[ORDERED, UNORDERED],
     };
     let outcomes = [order.is_lt(), order.is_le(), order.is_gt(), order.is_ge()];
-    let mut table = families.iter().flat_map(|family| family.iter().zip(outcomes));
+    let mut table = families
+        .iter()
+        .flat_map(|family| family.iter().zip(outcomes));
     table.find_map(|(&it, outcome)| (it == op).then_some(outcome))
 }
 
@@ -85,7 +141,11 @@ mod tests {
     use crate::spirv::Op;
     use crate::transform::testing::*;
 
-    fn replace(constant: &str, user: (&str, Op, u32), (left, op, right): (&str, Op, &str)) -> Replace {
+    fn replace(
+        constant: &str,
+        user: (&str, Op, u32),
+        (left, op, right): (&str, Op, &str),
+    ) -> Replace {
         Replace {
             id_use_descriptor: used(constant, at(user.0, user.1), user.2),
             lhs_id: id(left),
@@ -129,7 +189,11 @@ mod tests {
               OpReturn
             ",
         );
-        case.applies(replace("false", ("phi", Op::Phi, 0), ("float_2", Op::FUnordGreaterThan, "float_2")));
+        case.applies(replace(
+            "false",
+            ("phi", Op::Phi, 0),
+            ("float_2", Op::FUnordGreaterThan, "float_2"),
+        ));
     }
 
     #[test]
@@ -145,15 +209,36 @@ mod tests {
             ",
         );
         let by = |comparison| replace("true", ("not", Op::LogicalNot, 0), comparison);
-        case.refuses(by(("int_2", Op::SLessThanEqual, "int_1")), "the opposite value");
-        case.refuses(by(("int_1", Op::ULessThan, "int_2")), "not an ordering comparison");
-        case.refuses(by(("int_1", Op::INotEqual, "int_2")), "not an ordering comparison");
+        case.refuses(
+            by(("int_2", Op::SLessThanEqual, "int_1")),
+            "the opposite value",
+        );
+        case.refuses(
+            by(("int_1", Op::ULessThan, "int_2")),
+            "not an ordering comparison",
+        );
+        case.refuses(
+            by(("int_1", Op::INotEqual, "int_2")),
+            "not an ordering comparison",
+        );
         case.refuses(by(("int_1", Op::SLessThan, "uint_2")), "differ in type");
-        case.refuses(by(("int_1", Op::SLessThan, "copy")), "%copy is not a numeric constant");
-        case.refuses(by(("float_1", Op::FOrdLessThan, "infinity")), "only finite numbers");
+        case.refuses(
+            by(("int_1", Op::SLessThan, "copy")),
+            "%copy is not a numeric constant",
+        );
+        case.refuses(
+            by(("float_1", Op::FOrdLessThan, "infinity")),
+            "only finite numbers",
+        );
 
         let sound = ("int_1", Op::SLessThan, "int_2");
-        case.refuses(replace("true", ("variable", Op::Variable, 1), sound), "initialises a variable");
-        case.refuses(replace("int_2", ("copy", Op::CopyObject, 0), sound), "not a boolean constant");
+        case.refuses(
+            replace("true", ("variable", Op::Variable, 1), sound),
+            "initialises a variable",
+        );
+        case.refuses(
+            replace("int_2", ("copy", Op::CopyObject, 0), sound),
+            "not a boolean constant",
+        );
     }
 }

@@ -17,30 +17,55 @@ impl Transform for proto::TransformationReplaceConstantWithUniform {
 
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let (module, mut fresh) = (&cx.module, FreshIds::new(cx));
-        let (chain, load) =
-            (fresh.claim(self.fresh_id_for_access_chain)?, fresh.claim(self.fresh_id_for_load)?);
+        let (chain, load) = (
+            fresh.claim(self.fresh_id_for_access_chain)?,
+            fresh.claim(self.fresh_id_for_load)?,
+        );
         let disguise = Disguise::of(cx, &self.id_use_descriptor)?;
 
-        let element = self.uniform_descriptor.as_ref().or_refuse("it names no uniform")?;
-        let uniform = cx.facts.uniform(element).or_refuse("the uniform's value is not known")?;
+        let element = self
+            .uniform_descriptor
+            .as_ref()
+            .or_refuse("it names no uniform")?;
+        let uniform = cx
+            .facts
+            .uniform(element)
+            .or_refuse("the uniform's value is not known")?;
         let constant = cx.def(disguise.used.id)?;
         let is_equal = constant.op == Op::Constant
             && constant.ty == uniform.ty
             && constant.words().eq(uniform.words.iter().copied());
-        require!(is_equal, constant.id, "is not a constant with the uniform's type and value");
+        require!(
+            is_equal,
+            constant.id,
+            "is not a constant with the uniform's type and value"
+        );
 
-        let pointer =
-            uniform_pointer(module, uniform.ty).or_blame(uniform.ty, "has no Uniform pointer type")?;
-        let variable = uniform_variables(module, element).next().or_refuse("the uniform is not declared")?;
+        let pointer = uniform_pointer(module, uniform.ty)
+            .or_blame(uniform.ty, "has no Uniform pointer type")?;
+        let variable = uniform_variables(module, element)
+            .next()
+            .or_refuse("the uniform is not declared")?;
         let int = module
-            .find_type(Type::Int { width: 32, signed: true })
+            .find_type(Type::Int {
+                width: 32,
+                signed: true,
+            })
             .or_refuse("the module has no signed 32-bit type for indices")?;
         let mut access = Instruction::value(Op::AccessChain, pointer, chain, [variable.id]);
         for &index in &element.index {
             let index = module.first_constant(int, &[index]);
-            access.push_ids([index.or_refuse("an index of the uniform is not declared as a constant")?]);
+            access.push_ids([
+                index.or_refuse("an index of the uniform is not declared as a constant")?
+            ]);
         }
-        Ok((disguise, [access, Instruction::value(Op::Load, uniform.ty, load, [chain])]))
+        Ok((
+            disguise,
+            [
+                access,
+                Instruction::value(Op::Load, uniform.ty, load, [chain]),
+            ],
+        ))
     }
 
     fn apply(&self, (disguise, code): Self::Plan, cx: &mut Context) {
@@ -62,9 +87,18 @@ impl Transform for proto::TransformationReplaceConstantWithUniform {
 
 /// Of several equal pointer types spirv-fuzz takes the last here, and a decorated one is not equal.
 fn uniform_pointer(module: &Module, pointee: Id) -> Option<Id> {
-    let wanted = Some(Type::Pointer { class: StorageClass::Uniform, pointee });
-    let pointers = module.globals().iter().rev().filter(|inst| inst.op == Op::TypePointer);
-    pointers.map(|inst| inst.id).find(|&id| module.ty(id) == wanted && !module.is_decorated(id))
+    let wanted = Some(Type::Pointer {
+        class: StorageClass::Uniform,
+        pointee,
+    });
+    let pointers = module
+        .globals()
+        .iter()
+        .rev()
+        .filter(|inst| inst.op == Op::TypePointer);
+    pointers
+        .map(|inst| inst.id)
+        .find(|&id| module.ty(id) == wanted && !module.is_decorated(id))
 }
 
 #[cfg(test)]
@@ -75,7 +109,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn element(member: u32) -> Option<UniformBufferElementDescriptor> {
-        Some(UniformBufferElementDescriptor { descriptor_set: 0, binding: 2, index: vec![member] })
+        Some(UniformBufferElementDescriptor {
+            descriptor_set: 0,
+            binding: 2,
+            index: vec![member],
+        })
     }
 
     /// The first three members of `%buffer` are known to be 7.
@@ -93,7 +131,9 @@ mod tests {
                 uniform_buffer_element_descriptor: element(member),
                 constant_word: vec![7],
             };
-            let fact = Fact { kind: Some(fact::Kind::ConstantUniformFact(known)) };
+            let fact = Fact {
+                kind: Some(fact::Kind::ConstantUniformFact(known)),
+            };
             case.knowing(|facts, module| facts.add(module, &fact))
         })
     }
@@ -153,11 +193,26 @@ mod tests {
             OpReturn
             ",
         );
-        case.refuses(replace("int_7", Op::Variable, 1, 1), "initialises a variable");
+        case.refuses(
+            replace("int_7", Op::Variable, 1, 1),
+            "initialises a variable",
+        );
         case.refuses(replace("int_7", Op::IAdd, 0, 3), "value is not known");
-        case.refuses(replace("int_7", Op::IAdd, 0, 0), "the uniform's type and value");
-        case.refuses(replace("int_1", Op::IAdd, 1, 1), "the uniform's type and value");
-        case.refuses(replace("int_7", Op::IAdd, 0, 2), "an index of the uniform is not declared");
-        case.refuses(replace("uint_7", Op::IMul, 0, 0), "%uint has no Uniform pointer type");
+        case.refuses(
+            replace("int_7", Op::IAdd, 0, 0),
+            "the uniform's type and value",
+        );
+        case.refuses(
+            replace("int_1", Op::IAdd, 1, 1),
+            "the uniform's type and value",
+        );
+        case.refuses(
+            replace("int_7", Op::IAdd, 0, 2),
+            "an index of the uniform is not declared",
+        );
+        case.refuses(
+            replace("uint_7", Op::IMul, 0, 0),
+            "%uint has no Uniform pointer type",
+        );
     }
 }

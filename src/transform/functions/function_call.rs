@@ -39,7 +39,11 @@ impl Transform for proto::TransformationFunctionCall {
             );
             if ty.is_pointer() {
                 let is_declared = matches!(def.op, Op::Variable | Op::FunctionParameter);
-                require!(is_declared, argument, "is a computed pointer, which cannot be an argument");
+                require!(
+                    is_declared,
+                    argument,
+                    "is a computed pointer, which cannot be an argument"
+                );
                 require!(
                     is_dead || cx.facts.is_pointee_irrelevant(argument),
                     argument,
@@ -48,7 +52,10 @@ impl Transform for proto::TransformationFunctionCall {
             }
         }
         let caller = cx.function_of(site.block)?.id();
-        require!(!leads_to(module, callee, caller), "the call would be recursive");
+        require!(
+            !leads_to(module, callee, caller),
+            "the call would be recursive"
+        );
         let call = Instruction::value(Op::FunctionCall, function.def.ty, id, [callee]);
         Ok((call.with_ids(ids(&self.argument_id)), site))
     }
@@ -60,7 +67,10 @@ impl Transform for proto::TransformationFunctionCall {
     fn describe(&self) -> String {
         let (callee, arguments) = (Id(self.callee_id), list(ids(&self.argument_id)));
         let place = place(&self.instruction_to_insert_before);
-        format!("call {callee}({arguments}) as {} before {place}", Id(self.fresh_id))
+        format!(
+            "call {callee}({arguments}) as {} before {place}",
+            Id(self.fresh_id)
+        )
     }
 }
 
@@ -71,9 +81,18 @@ fn leads_to(module: &Module, from: Id, to: Id) -> bool {
         if function == to {
             return true;
         }
-        let blocks = module.function(function).into_iter().flat_map(Function::blocks);
-        let calls = blocks.flat_map(|block| &block.body).filter(|inst| inst.op == Op::FunctionCall);
-        pending.extend(calls.map(|call| call.id_at(0)).filter(|&callee| seen.insert(callee)));
+        let blocks = module
+            .function(function)
+            .into_iter()
+            .flat_map(Function::blocks);
+        let calls = blocks
+            .flat_map(|block| &block.body)
+            .filter(|inst| inst.op == Op::FunctionCall);
+        pending.extend(
+            calls
+                .map(|call| call.id_at(0))
+                .filter(|&callee| seen.insert(callee)),
+        );
     }
     false
 }
@@ -122,18 +141,35 @@ mod tests {
     fn live_code_needs_a_livesafe_callee_and_irrelevant_pointees() {
         let message = || call("entry", "outer", "variable int_1");
         case().refuses(message(), "%outer is not livesafe");
-        case().livesafe("outer").refuses(message(), "%variable points to data that matters");
-        case().livesafe("outer").irrelevant_pointee("variable").applies(message());
+        case()
+            .livesafe("outer")
+            .refuses(message(), "%variable points to data that matters");
+        case()
+            .livesafe("outer")
+            .irrelevant_pointee("variable")
+            .applies(message());
         case().dead("entry").applies(message());
     }
 
     #[test]
     fn the_arguments_must_fit() {
         let case = case().dead("entry");
-        case.refuses(call("entry", "outer", "variable"), "%outer takes another number of arguments");
-        case.refuses(call("entry", "outer", "int_1 variable"), "%int_1 does not have the type");
-        case.refuses(call("entry", "outer", "copy int_1"), "%copy is a computed pointer");
-        case.refuses(call("entry", "outer", "variable number"), "%number is not available");
+        case.refuses(
+            call("entry", "outer", "variable"),
+            "%outer takes another number of arguments",
+        );
+        case.refuses(
+            call("entry", "outer", "int_1 variable"),
+            "%int_1 does not have the type",
+        );
+        case.refuses(
+            call("entry", "outer", "copy int_1"),
+            "%copy is a computed pointer",
+        );
+        case.refuses(
+            call("entry", "outer", "variable number"),
+            "%number is not available",
+        );
     }
 
     #[test]

@@ -48,10 +48,16 @@ impl Transform for Merge {
     const DRAWS_OVERFLOW_IDS: bool = true;
 
     fn fresh_ids(&self) -> Vec<u32> {
-        let relays =
-            self.return_merging_info.iter().flat_map(|it| [it.is_returning_id, it.maybe_return_val_id]);
-        let outer =
-            [self.outer_header_id, self.unreachable_continue_id, self.outer_return_id, self.return_val_id];
+        let relays = self
+            .return_merging_info
+            .iter()
+            .flat_map(|it| [it.is_returning_id, it.maybe_return_val_id]);
+        let outer = [
+            self.outer_header_id,
+            self.unreachable_continue_id,
+            self.outer_return_id,
+            self.return_val_id,
+        ];
         relays.chain(outer).collect()
     }
 
@@ -64,14 +70,21 @@ impl Transform for Merge {
         let (yes, no) = constants.or_refuse("true and false are not both declared")?;
         let result_type = (cx.ty(function.def.ty)? != Type::Void).then_some(function.def.ty);
         let mut fresh = FreshIds::new(cx);
-        fresh.claim_all([self.outer_header_id, self.unreachable_continue_id, self.outer_return_id])?;
+        fresh.claim_all([
+            self.outer_header_id,
+            self.unreachable_continue_id,
+            self.outer_return_id,
+        ])?;
         fresh.claim_all(result_type.map(|_| self.return_val_id))?;
 
         let (cfg, exit) = (function.cfg(), Id(self.outer_return_id));
         let onward = |block| cfg.enclosing_loop_merge(block).unwrap_or(exit);
-        let returning =
-            function.blocks().filter(|it| it.terminator().op.is_return() && cfg.is_reachable(it.id()));
-        let returns: Vec<_> = returning.map(|block| (block.terminator_site(), onward(block.id()))).collect();
+        let returning = function
+            .blocks()
+            .filter(|it| it.terminator().op.is_return() && cfg.is_reachable(it.id()));
+        let returns: Vec<_> = returning
+            .map(|block| (block.terminator_site(), onward(block.id())))
+            .collect();
         let mut breaks: BTreeMap<Id, BTreeSet<Id>> = BTreeMap::new();
         for &(Site { mut block, .. }, _) in &returns {
             while block != exit && breaks.entry(onward(block)).or_default().insert(block) {
@@ -88,20 +101,46 @@ impl Transform for Merge {
             let block = cx.block(merge)?;
             let fillers = plan_fillers(cx, function, block, info)?;
             check_dominance(function, merge, &breaking)?;
-            let (branch, predecessors) = (block.terminator_site(), cfg.predecessors(merge).collect());
-            relays.push(Relay { branch, onward: onward(merge), predecessors, breaking, fillers });
+            let (branch, predecessors) =
+                (block.terminator_site(), cfg.predecessors(merge).collect());
+            relays.push(Relay {
+                branch,
+                onward: onward(merge),
+                predecessors,
+                breaking,
+                fillers,
+            });
         }
         relays.sort_by_cached_key(|relay| {
-            let outwards = std::iter::successors(Some(relay.branch.block), |&it| cfg.enclosing_merge(it));
+            let outwards =
+                std::iter::successors(Some(relay.branch.block), |&it| cfg.enclosing_merge(it));
             Reverse(outwards.take(function.blocks().len()).count())
         });
 
-        let (entry, last_block, bool_type) = (entry.terminator_site(), last_block.id(), cx.def(yes)?.ty);
+        let (entry, last_block, bool_type) =
+            (entry.terminator_site(), last_block.id(), cx.def(yes)?.ty);
         let idle_result = match result_type.filter(|_| !relays.is_empty()) {
-            Some(ty) => any_value(cx, function, ty, Some(Id(self.any_returnable_val_id)), entry)?,
+            Some(ty) => any_value(
+                cx,
+                function,
+                ty,
+                Some(Id(self.any_returnable_val_id)),
+                entry,
+            )?,
             None => Id::NONE,
         };
-        Ok(Plan { entry, last_block, returns, relays, leaving, result_type, idle_result, bool_type, yes, no })
+        Ok(Plan {
+            entry,
+            last_block,
+            returns,
+            relays,
+            leaving,
+            result_type,
+            idle_result,
+            bool_type,
+            yes,
+            no,
+        })
     }
 
     fn complete(&mut self, plan: &Plan, pool: &mut OverflowPool) {
@@ -125,30 +164,48 @@ impl Transform for Merge {
             carried.insert(site.block, [plan.yes, module[site].id_at(0)]);
             module.recast(site, Op::Branch, [onward]);
         }
-        let infos = plan.relays.iter().filter_map(|relay| info_for(self, relay.branch.block));
-        carried.extend(
-            infos.map(|it| (Id(it.merge_block_id), [it.is_returning_id, it.maybe_return_val_id].map(Id))),
-        );
+        let infos = plan
+            .relays
+            .iter()
+            .filter_map(|relay| info_for(self, relay.branch.block));
+        carried.extend(infos.map(|it| {
+            (
+                Id(it.merge_block_id),
+                [it.is_returning_id, it.maybe_return_val_id].map(Id),
+            )
+        }));
         let carried = |block| carried.get(&block).copied().unwrap_or_default();
 
         for relay in &plan.relays {
             add_relay(module, &plan, relay, carried);
         }
 
-        let [header, unreached, exit] =
-            [self.outer_header_id, self.unreachable_continue_id, self.outer_return_id].map(Id);
+        let [header, unreached, exit] = [
+            self.outer_header_id,
+            self.unreachable_continue_id,
+            self.outer_return_id,
+        ]
+        .map(Id);
         let body = module[plan.entry].id_at(0);
         module.recast(plan.entry, Op::Branch, [header]);
         module.redirect_phis(body, plan.entry.block, header);
         let ending = match plan.result_type {
             None => vec![Instruction::effect(Op::Return, [])],
             Some(ty) => {
-                let (result, inputs) =
-                    (Id(self.return_val_id), plan.leaving.iter().map(|&it| (carried(it)[1], it)));
-                vec![Instruction::phi(ty, result, inputs), Instruction::effect(Op::ReturnValue, [result])]
+                let (result, inputs) = (
+                    Id(self.return_val_id),
+                    plan.leaving.iter().map(|&it| (carried(it)[1], it)),
+                );
+                vec![
+                    Instruction::phi(ty, result, inputs),
+                    Instruction::effect(Op::ReturnValue, [result]),
+                ]
             }
         };
-        let last_blocks = [Block::new(exit, ending), Block::new(unreached, [Instruction::branch(header)])];
+        let last_blocks = [
+            Block::new(exit, ending),
+            Block::new(unreached, [Instruction::branch(header)]),
+        ];
         module.insert_blocks_after(plan.last_block, last_blocks);
         let loop_merge = Instruction::effect(Op::LoopMerge, [exit, unreached]).with_literals([0]);
         module.insert_blocks_after(
@@ -158,12 +215,19 @@ impl Transform for Merge {
     }
 
     fn describe(&self) -> String {
-        format!("merge the returns of {} into one, in {}", Id(self.function_id), Id(self.outer_return_id))
+        format!(
+            "merge the returns of {} into one, in {}",
+            Id(self.function_id),
+            Id(self.outer_return_id)
+        )
     }
 }
 
 fn info_for(message: &Merge, merge: Id) -> Option<&ReturnMergingInfo> {
-    message.return_merging_info.iter().find(|info| info.merge_block_id == merge.0)
+    message
+        .return_merging_info
+        .iter()
+        .find(|info| info.merge_block_id == merge.0)
 }
 
 /// Requires that a merge block holds nothing that a return would wrongly run, and finds a value
@@ -174,46 +238,89 @@ fn plan_fillers(
     merge: &Block,
     info: Option<&ReturnMergingInfo>,
 ) -> Checked<Vec<Id>> {
-    let is_bare = merge.body.iter().all(|inst| matches!(inst.op, Op::Phi | Op::Branch));
+    let is_bare = merge
+        .body
+        .iter()
+        .all(|inst| matches!(inst.op, Op::Phi | Op::Branch));
     require!(
         is_bare,
         merge.id(),
         "ends a loop with a return in it, and holds more than OpPhis and an OpBranch"
     );
-    let given = info.map(|info| IdMap::new(&info.opphi_to_suitable_id)).unwrap_or_default();
+    let given = info
+        .map(|info| IdMap::new(&info.opphi_to_suitable_id))
+        .unwrap_or_default();
     let phis = merge.sites().take(merge.phis().len());
-    phis.map(|(site, phi)| any_value(cx, function, phi.ty, given.get(phi.id), site)).collect()
+    phis.map(|(site, phi)| any_value(cx, function, phi.ty, given.get(phi.id), site))
+        .collect()
 }
 
 /// `given` if it exists, or else the first value of type `ty` that is in scope after the entry block.
-fn any_value(cx: &Context, function: &Function, ty: Id, given: Option<Id>, site: Site) -> Checked<Id> {
+fn any_value(
+    cx: &Context,
+    function: &Function,
+    ty: Id,
+    given: Option<Id>,
+    site: Site,
+) -> Checked<Id> {
     if let Some(given) = given.and_then(|id| cx.module.def(id)) {
-        require!(given.ty == ty, given.id, "has the wrong type to fill an OpPhi");
+        require!(
+            given.ty == ty,
+            given.id,
+            "has the wrong type to fill an OpPhi"
+        );
         return Ok(cx.available(given.id, site)?.0.id);
     }
-    let locals = function.params.iter().chain(function.entry().into_iter().flat_map(|entry| &entry.body));
-    let found = cx.module.globals().iter().chain(locals).find(|inst| inst.ty == ty);
-    Ok(found.or_blame(ty, "has no value that could fill an OpPhi")?.id)
+    let locals = function
+        .params
+        .iter()
+        .chain(function.entry().into_iter().flat_map(|entry| &entry.body));
+    let found = cx
+        .module
+        .globals()
+        .iter()
+        .chain(locals)
+        .find(|inst| inst.ty == ty);
+    Ok(found
+        .or_blame(ty, "has no value that could fill an OpPhi")?
+        .id)
 }
 
 /// Requires that the new edges to `merge` bypass no definition that is used after the loop. Like
 /// spirv-fuzz, this lets a use in any loop pass.
 fn check_dominance(function: &Function, merge: Id, breaking: &BTreeSet<Id>) -> Checked<()> {
     let cfg = function.cfg();
-    require!(cfg.is_reachable(merge), merge, "ends a loop with a return in it, and is unreachable");
+    require!(
+        cfg.is_reachable(merge),
+        merge,
+        "ends a loop with a return in it, and is unreachable"
+    );
     let is_bypassed = |block: &&Block| {
         let dominates = |other| cfg.dominates(block.id(), other);
         block.id() != merge && dominates(merge) && !breaking.iter().copied().all(dominates)
     };
-    let bypassed = function.blocks().filter(is_bypassed).flat_map(|it| it.body.iter().chain([&it.label]));
+    let bypassed = function
+        .blocks()
+        .filter(is_bypassed)
+        .flat_map(|it| it.body.iter().chain([&it.label]));
     let bypassed: FxHashSet<Id> = bypassed.map(|inst| inst.id).collect();
     let header = cfg.headers_merging_at(merge).next();
-    for block in
-        function.blocks().filter(|it| Some(it.id()) != header && cfg.enclosing_loop(it.id()).is_none())
+    for block in function
+        .blocks()
+        .filter(|it| Some(it.id()) != header && cfg.enclosing_loop(it.id()).is_none())
     {
-        let users = block.body.iter().filter(|inst| block.id() != merge || inst.op != Op::Phi);
-        if let Some(id) = users.flat_map(Instruction::ids).find(|id| bypassed.contains(id)) {
-            return Err(Refusal::about(id, "would not dominate its use after the loop"));
+        let users = block
+            .body
+            .iter()
+            .filter(|inst| block.id() != merge || inst.op != Op::Phi);
+        if let Some(id) = users
+            .flat_map(Instruction::ids)
+            .find(|id| bypassed.contains(id))
+        {
+            return Err(Refusal::about(
+                id,
+                "would not dominate its use after the loop",
+            ));
         }
     }
     Ok(())
@@ -224,20 +331,47 @@ fn add_relay(module: &mut Module, plan: &Plan, relay: &Relay, carried: impl Fn(I
     let [is_returning, result] = carried(merge);
     let next = module[relay.branch].id_at(0);
     if next != relay.onward {
-        module.recast(relay.branch, Op::BranchConditional, [is_returning, relay.onward, next]);
+        module.recast(
+            relay.branch,
+            Op::BranchConditional,
+            [is_returning, relay.onward, next],
+        );
     }
     for (index, &filler) in relay.fillers.iter().enumerate() {
-        let inputs = relay.breaking.difference(&relay.predecessors).flat_map(|&from| [filler, from]);
-        module.edit(Site { block: merge, index }, |phi| phi.push_ids(inputs));
+        let inputs = relay
+            .breaking
+            .difference(&relay.predecessors)
+            .flat_map(|&from| [filler, from]);
+        module.edit(
+            Site {
+                block: merge,
+                index,
+            },
+            |phi| phi.push_ids(inputs),
+        );
     }
     let inputs = |which: usize, idle: Id| {
-        let breaking = relay.breaking.iter().map(|&from| (carried(from)[which], from));
-        let others = relay.predecessors.difference(&relay.breaking).map(|&from| (idle, from));
+        let breaking = relay
+            .breaking
+            .iter()
+            .map(|&from| (carried(from)[which], from));
+        let others = relay
+            .predecessors
+            .difference(&relay.breaking)
+            .map(|&from| (idle, from));
         breaking.chain(others).collect::<Vec<_>>()
     };
     let flag = Instruction::phi(plan.bool_type, is_returning, inputs(0, plan.no));
-    let value = plan.result_type.map(|ty| Instruction::phi(ty, result, inputs(1, plan.idle_result)));
-    module.insert(Site { block: merge, index: 0 }, [flag].into_iter().chain(value));
+    let value = plan
+        .result_type
+        .map(|ty| Instruction::phi(ty, result, inputs(1, plan.idle_result)));
+    module.insert(
+        Site {
+            block: merge,
+            index: 0,
+        },
+        [flag].into_iter().chain(value),
+    );
 }
 
 #[cfg(test)]
@@ -311,7 +445,10 @@ mod tests {
                 maybe_return_val_id: id("value"),
                 opphi_to_suitable_id: pairs(fillers),
             };
-            Merge { return_merging_info: vec![info], ..merge("f") }
+            Merge {
+                return_merging_info: vec![info],
+                ..merge("f")
+            }
         };
         case.applies(filling("x:int_3"));
         case.refuses(filling("x:true"), "%true has the wrong type");

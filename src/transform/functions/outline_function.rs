@@ -19,7 +19,10 @@ pub struct Plan {
 
 impl Plan {
     fn signature(&self) -> Vec<Id> {
-        [self.result].into_iter().chain(self.inputs.iter().map(|&(_, ty)| ty)).collect()
+        [self.result]
+            .into_iter()
+            .chain(self.inputs.iter().map(|&(_, ty)| ty))
+            .collect()
     }
 }
 
@@ -36,22 +39,35 @@ impl Transform for proto::TransformationOutlineFunction {
             self.new_caller_result_id,
             self.new_callee_result_id,
         ];
-        seconds(&self.input_id_to_fresh_id).chain(seconds(&self.output_id_to_fresh_id)).chain(named).collect()
+        seconds(&self.input_id_to_fresh_id)
+            .chain(seconds(&self.output_id_to_fresh_id))
+            .chain(named)
+            .collect()
     }
 
     fn check(&self, cx: &Context) -> Checked<Plan> {
         let (entry, exit) = (cx.block(self.entry_block)?, cx.block(self.exit_block)?);
         let mut fresh = FreshIds::new(cx);
-        self.fresh_ids().into_iter().try_for_each(|id| fresh.claim_spare(id))?;
+        self.fresh_ids()
+            .into_iter()
+            .try_for_each(|id| fresh.claim_spare(id))?;
         let starts_badly = entry.starts_with(Op::Variable) || entry.starts_with(Op::Phi);
-        require!(!starts_badly, entry.id(), "starts with an OpVariable or OpPhi");
+        require!(
+            !starts_badly,
+            entry.id(),
+            "starts with an OpVariable or OpPhi"
+        );
         require!(
             !entry.is_loop_header() && !exit.is_loop_header(),
             "the region starts or ends with a loop header"
         );
         let function = cx.function_of(exit.id())?;
         let cfg = function.cfg();
-        require!(!cfg.is_merge_or_continue(exit.id()), exit.id(), "is a merge block or continue target");
+        require!(
+            !cfg.is_merge_or_continue(exit.id()),
+            exit.id(),
+            "is a merge block or continue target"
+        );
         let region = Region::between(cx, self.entry_block, self.exit_block)?;
         for &block in &region.blocks {
             require!(
@@ -61,10 +77,12 @@ impl Transform for proto::TransformationOutlineFunction {
             );
         }
 
-        let [inputs, outputs] = crossing_values(&cx.module, function, &region, exit.terminator_site());
+        let [inputs, outputs] =
+            crossing_values(&cx.module, function, &region, exit.terminator_site());
         let is_pointer = |ty| cx.module.ty(ty).is_some_and(Type::is_pointer);
         for &(id, ty) in &inputs {
-            let is_declared = matches!(cx.module.op(id), Some(Op::Variable | Op::FunctionParameter));
+            let is_declared =
+                matches!(cx.module.op(id), Some(Op::Variable | Op::FunctionParameter));
             require!(
                 is_declared || !is_pointer(ty),
                 id,
@@ -72,24 +90,52 @@ impl Transform for proto::TransformationOutlineFunction {
             );
         }
         for &(id, ty) in &outputs {
-            require!(!is_pointer(ty), id, "is a pointer, which cannot be returned");
+            require!(
+                !is_pointer(ty),
+                id,
+                "is a pointer, which cannot be returned"
+            );
         }
         let result = match outputs[..] {
-            [] => cx.module.find_type(Type::Void).or_refuse("the module has no void type")?,
+            [] => cx
+                .module
+                .find_type(Type::Void)
+                .or_refuse("the module has no void type")?,
             _ => Id(self.new_function_struct_return_type_id),
         };
-        let plan = Plan { region, inputs, outputs, ending: exit.ending(), result };
-        require!(defined_ids(self, &plan, &cx.module).all(Id::is_some), "an id that it needs is zero");
+        let plan = Plan {
+            region,
+            inputs,
+            outputs,
+            ending: exit.ending(),
+            result,
+        };
+        require!(
+            defined_ids(self, &plan, &cx.module).all(Id::is_some),
+            "an id that it needs is zero"
+        );
         Ok(plan)
     }
 
     fn complete(&mut self, plan: &Plan, pool: &mut OverflowPool) {
-        pool.fill(&mut self.input_id_to_fresh_id, plan.inputs.iter().map(|&(id, _)| id));
-        pool.fill(&mut self.output_id_to_fresh_id, plan.outputs.iter().map(|&(id, _)| id));
+        pool.fill(
+            &mut self.input_id_to_fresh_id,
+            plan.inputs.iter().map(|&(id, _)| id),
+        );
+        pool.fill(
+            &mut self.output_id_to_fresh_id,
+            plan.outputs.iter().map(|&(id, _)| id),
+        );
     }
 
     fn apply(&self, plan: Plan, cx: &mut Context) {
-        let Plan { region, inputs, outputs, ending, result } = &plan;
+        let Plan {
+            region,
+            inputs,
+            outputs,
+            ending,
+            result,
+        } = &plan;
         let module = &mut cx.module;
         ids(&self.fresh_ids()).for_each(|id| module.reserve(id));
         let [callee, callee_entry, call, returned] = [
@@ -99,11 +145,16 @@ impl Transform for proto::TransformationOutlineFunction {
             self.new_callee_result_id,
         ]
         .map(Id);
-        let parameters = IdMap::new(&self.input_id_to_fresh_id).only(inputs.iter().map(|&(id, _)| id));
-        let results = IdMap::new(&self.output_id_to_fresh_id).only(outputs.iter().map(|&(id, _)| id));
+        let parameters =
+            IdMap::new(&self.input_id_to_fresh_id).only(inputs.iter().map(|&(id, _)| id));
+        let results =
+            IdMap::new(&self.output_id_to_fresh_id).only(outputs.iter().map(|&(id, _)| id));
         // A struct cannot hold void, so the caller makes such an output anew.
-        let members: Vec<_> =
-            outputs.iter().copied().filter(|&(_, ty)| module.ty(ty) != Some(Type::Void)).collect();
+        let members: Vec<_> = outputs
+            .iter()
+            .copied()
+            .filter(|&(_, ty)| module.ty(ty) != Some(Type::Void))
+            .collect();
         let signature = declare_signature(module, &plan, &members, Id(self.new_function_type_id));
 
         let leave = match outputs[..] {
@@ -118,8 +169,9 @@ impl Transform for proto::TransformationOutlineFunction {
                 Instruction::effect(Op::ReturnValue, [returned]),
             ],
         };
-        let ending =
-            module.edit_block(region.exit, |body| body.splice(ending.index.., leave).collect::<Vec<_>>());
+        let ending = module.edit_block(region.exit, |body| {
+            body.splice(ending.index.., leave).collect::<Vec<_>>()
+        });
         let ending = ending.unwrap_or_default();
         for next in ending.iter().flat_map(Instruction::targets) {
             module.redirect_phis(next, region.exit, region.entry);
@@ -131,9 +183,8 @@ impl Transform for proto::TransformationOutlineFunction {
         ];
         caller.extend(outputs.iter().map(|&(id, ty)| {
             match members.iter().position(|&(member, _)| member == id) {
-                Some(index) => {
-                    Instruction::value(Op::CompositeExtract, ty, id, [call]).with_literals([index as u32])
-                }
+                Some(index) => Instruction::value(Op::CompositeExtract, ty, id, [call])
+                    .with_literals([index as u32]),
                 None => Instruction::value(Op::Undef, ty, id, []),
             }
         }));
@@ -142,18 +193,31 @@ impl Transform for proto::TransformationOutlineFunction {
         let entry_body = module.edit_block(region.entry, |body| std::mem::replace(body, caller));
         let mut blocks = vec![Block::new(callee_entry, entry_body.unwrap_or_default())];
         blocks.extend(
-            region.blocks.iter().filter(|&&it| it != region.entry).filter_map(|&it| module.take_block(it)),
+            region
+                .blocks
+                .iter()
+                .filter(|&&it| it != region.entry)
+                .filter_map(|&it| module.take_block(it)),
         );
         for inst in blocks.iter_mut().flat_map(|block| &mut block.body) {
             inst.id = results.rename(inst.id);
             inst.map_ids(|id| {
-                if id == region.entry { callee_entry } else { parameters.rename(results.rename(id)) }
+                if id == region.entry {
+                    callee_entry
+                } else {
+                    parameters.rename(results.rename(id))
+                }
             });
         }
-        let parameter =
-            |&(id, ty): &(Id, Id)| Instruction::value(Op::FunctionParameter, ty, parameters.rename(id), []);
+        let parameter = |&(id, ty): &(Id, Id)| {
+            Instruction::value(Op::FunctionParameter, ty, parameters.rename(id), [])
+        };
         let header = Function::header(*result, callee, signature);
-        module.add_function(Function::new(header, inputs.iter().map(parameter).collect(), blocks));
+        module.add_function(Function::new(
+            header,
+            inputs.iter().map(parameter).collect(),
+            blocks,
+        ));
 
         for &(input, _) in inputs {
             if cx.facts.is_pointee_irrelevant(input) {
@@ -169,7 +233,8 @@ impl Transform for proto::TransformationOutlineFunction {
     }
 
     fn describe(&self) -> String {
-        let [entry, exit, function] = [self.entry_block, self.exit_block, self.new_function_id].map(Id);
+        let [entry, exit, function] =
+            [self.entry_block, self.exit_block, self.new_function_id].map(Id);
         format!("move the blocks from {entry} to {exit} into a new function {function}")
     }
 }
@@ -190,9 +255,15 @@ fn crossing_values(
             None => in_region && module.op(id) == Some(Op::FunctionParameter),
         }));
     }
-    let crossing =
-        function.instructions().filter(|inst| crossing.contains(&inst.id)).map(|inst| (inst.id, inst.ty));
-    let is_inside = |id| module.site(id).is_some_and(|def| region.contains(def.block));
+    let crossing = function
+        .instructions()
+        .filter(|inst| crossing.contains(&inst.id))
+        .map(|inst| (inst.id, inst.ty));
+    let is_inside = |id| {
+        module
+            .site(id)
+            .is_some_and(|def| region.contains(def.block))
+    };
     let (outputs, inputs) = crossing.partition(|&(id, _)| is_inside(id));
     [inputs, outputs]
 }
@@ -210,11 +281,22 @@ fn defined_ids(
         plan.result.0,
     ];
     needed.extend((!plan.outputs.is_empty()).then_some(message.new_callee_result_id));
-    needed.extend(module.find_signature(&plan.signature()).is_none().then_some(message.new_function_type_id));
-    for (map, values) in
-        [(&message.input_id_to_fresh_id, &plan.inputs), (&message.output_id_to_fresh_id, &plan.outputs)]
-    {
-        needed.extend(IdMap::new(map).only(values.iter().map(|&(id, _)| id)).values().map(|id| id.0));
+    needed.extend(
+        module
+            .find_signature(&plan.signature())
+            .is_none()
+            .then_some(message.new_function_type_id),
+    );
+    for (map, values) in [
+        (&message.input_id_to_fresh_id, &plan.inputs),
+        (&message.output_id_to_fresh_id, &plan.outputs),
+    ] {
+        needed.extend(
+            IdMap::new(map)
+                .only(values.iter().map(|&(id, _)| id))
+                .values()
+                .map(|id| id.0),
+        );
     }
     needed.into_iter().map(Id)
 }
@@ -288,7 +370,10 @@ mod tests {
             + OpFunctionEnd
             ",
         );
-        let after = case.dead("first").irrelevant_pointee("variable").applies(outline("first", "last"));
+        let after = case
+            .dead("first")
+            .irrelevant_pointee("variable")
+            .applies(outline("first", "last"));
         assert!(after.facts.is_dead(named("callee_entry")));
         assert!(after.facts.is_pointee_irrelevant(named("parameter")));
     }
@@ -314,7 +399,10 @@ mod tests {
         case.refuses(outline("entry", "if"), "starts with an OpVariable");
         case.refuses(outline("if", "end"), "%end is a merge block");
         case.refuses(outline("if", "then"), "%then does not post-dominate");
-        case.refuses(outline("if", "if"), "%pointer is a pointer, which cannot be returned");
+        case.refuses(
+            outline("if", "if"),
+            "%pointer is a pointer, which cannot be returned",
+        );
         case.refuses(outline("then", "then"), "%pointer is a computed pointer");
     }
 }

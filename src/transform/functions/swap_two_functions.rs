@@ -6,7 +6,10 @@ impl Transform for proto::TransformationSwapTwoFunctions {
     type Plan = (Id, Id);
 
     fn check(&self, cx: &Context) -> Checked<(Id, Id)> {
-        Ok((cx.function(self.function_id1)?.id(), cx.function(self.function_id2)?.id()))
+        Ok((
+            cx.function(self.function_id1)?.id(),
+            cx.function(self.function_id2)?.id(),
+        ))
     }
 
     fn apply(&self, (first, second): (Id, Id), cx: &mut Context) {
@@ -14,7 +17,11 @@ impl Transform for proto::TransformationSwapTwoFunctions {
     }
 
     fn describe(&self) -> String {
-        format!("swap the places of functions {} and {}", Id(self.function_id1), Id(self.function_id2))
+        format!(
+            "swap the places of functions {} and {}",
+            Id(self.function_id1),
+            Id(self.function_id2)
+        )
     }
 }
 
@@ -41,9 +48,15 @@ mod tests {
             + OpFunctionEnd
             ",
         );
-        let swap = |first, second| Swap { function_id1: id(first), function_id2: id(second) };
+        let swap = |first, second| Swap {
+            function_id1: id(first),
+            function_id2: id(second),
+        };
         case.applies(swap("first", "second"));
-        case.refuses(swap("first", "second_entry"), "%second_entry is not a function");
+        case.refuses(
+            swap("first", "second_entry"),
+            "%second_entry is not a function",
+        );
         case.refuses(swap("absent", "second"), "%absent does not exist");
     }
 }

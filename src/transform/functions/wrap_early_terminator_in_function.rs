@@ -18,12 +18,22 @@ impl Transform for proto::TransformationWrapEarlyTerminatorInFunction {
 
     fn check(&self, cx: &Context) -> Checked<Plan> {
         let id = cx.fresh(self.fresh_id)?;
-        let (terminator, &Instruction { op, .. }) = cx.locate(&self.early_terminator_instruction)?;
-        require!(is_early_terminator(op), "that instruction is not an early terminator");
+        let (terminator, &Instruction { op, .. }) =
+            cx.locate(&self.early_terminator_instruction)?;
+        require!(
+            is_early_terminator(op),
+            "that instruction is not an early terminator"
+        );
         let (void, signature) = wrapper_types(&cx.module)?;
-        let wraps =
-            |it: &&Function| it.signature() == signature && it.entry().is_some_and(|it| it.starts_with(op));
-        let wrapper = cx.module.functions().find(wraps).or_refuse("no function wraps that terminator")?.id();
+        let wraps = |it: &&Function| {
+            it.signature() == signature && it.entry().is_some_and(|it| it.starts_with(op))
+        };
+        let wrapper = cx
+            .module
+            .functions()
+            .find(wraps)
+            .or_refuse("no function wraps that terminator")?
+            .id();
         let function = cx.function_of(terminator.block)?;
         require!(function.id() != wrapper, wrapper, "is the wrapper itself");
 
@@ -33,12 +43,25 @@ impl Transform for proto::TransformationWrapEarlyTerminatorInFunction {
             let fits = def.ty == function.def.ty && def.op != Op::Function;
             require!(fits, value, "does not have the function's result type");
         }
-        Ok(Plan { terminator, call: Instruction::value(Op::FunctionCall, void, id, [wrapper]), returned })
+        Ok(Plan {
+            terminator,
+            call: Instruction::value(Op::FunctionCall, void, id, [wrapper]),
+            returned,
+        })
     }
 
-    fn apply(&self, Plan { terminator, call, returned }: Plan, cx: &mut Context) {
+    fn apply(
+        &self,
+        Plan {
+            terminator,
+            call,
+            returned,
+        }: Plan,
+        cx: &mut Context,
+    ) {
         let terminator = cx.module.insert(terminator, [call]);
-        cx.module.edit(terminator, |terminator| terminator.become_return(returned));
+        cx.module
+            .edit(terminator, |terminator| terminator.become_return(returned));
     }
 
     fn describe(&self) -> String {
@@ -53,7 +76,11 @@ impl Transform for proto::TransformationWrapEarlyTerminatorInFunction {
 impl Instruction {
     /// Turns a terminator into a return, keeping its line.
     pub(super) fn become_return(&mut self, value: Option<Id>) {
-        self.op = if value.is_some() { Op::ReturnValue } else { Op::Return };
+        self.op = if value.is_some() {
+            Op::ReturnValue
+        } else {
+            Op::Return
+        };
         self.operands = value.into_iter().map(Operand::Id).collect();
     }
 }
@@ -95,9 +122,18 @@ mod tests {
             "
         ));
         case.applies(wrap("last", Op::Kill, "absent"));
-        case.refuses(wrap("entry", Op::Branch, "absent"), "not an early terminator");
-        case.refuses(wrap("orphan", Op::Unreachable, "absent"), "no function wraps that terminator");
-        case.refuses(wrap("wrapper_entry", Op::Kill, "absent"), "%wrapper is the wrapper itself");
+        case.refuses(
+            wrap("entry", Op::Branch, "absent"),
+            "not an early terminator",
+        );
+        case.refuses(
+            wrap("orphan", Op::Unreachable, "absent"),
+            "no function wraps that terminator",
+        );
+        case.refuses(
+            wrap("wrapper_entry", Op::Kill, "absent"),
+            "%wrapper is the wrapper itself",
+        );
     }
 
     #[test]
@@ -118,7 +154,10 @@ mod tests {
             "
         ));
         case.applies(wrap("entry", Op::Kill, "int_1"));
-        case.refuses(wrap("entry", Op::Kill, "float_1"), "%float_1 does not have the function's result type");
+        case.refuses(
+            wrap("entry", Op::Kill, "float_1"),
+            "%float_1 does not have the function's result type",
+        );
         case.refuses(wrap("entry", Op::Kill, "late"), "%late is not available");
     }
 }

@@ -7,15 +7,20 @@ impl Transform for proto::TransformationAddNoContractionDecoration {
 
     fn check(&self, cx: &Context) -> Checked<()> {
         let Instruction { id, op, .. } = *cx.def(self.result_id)?;
-        let is_arithmetic =
-            (Op::SNegate..=Op::SMulExtended).contains(&op) || (Op::Any..=Op::LogicalNot).contains(&op);
+        let is_arithmetic = (Op::SNegate..=Op::SMulExtended).contains(&op)
+            || (Op::Any..=Op::LogicalNot).contains(&op);
         require!(is_arithmetic, id, "is not arithmetic or logic");
-        require!(!cx.module.has_decoration(id, Decoration::NoContraction), id, "already has that decoration");
+        require!(
+            !cx.module.has_decoration(id, Decoration::NoContraction),
+            id,
+            "already has that decoration"
+        );
         Ok(())
     }
 
     fn apply(&self, (): (), cx: &mut Context) {
-        cx.module.decorate(Id(self.result_id), Decoration::NoContraction);
+        cx.module
+            .decorate(Id(self.result_id), Decoration::NoContraction);
     }
 
     fn describe(&self) -> String {
@@ -41,8 +46,20 @@ mod tests {
               OpReturn
             ",
         );
-        case.applies(Add { result_id: id("sum") });
-        case.refuses(Add { result_id: id("product") }, "%product already has that decoration");
-        case.refuses(Add { result_id: id("less") }, "%less is not arithmetic");
+        case.applies(Add {
+            result_id: id("sum"),
+        });
+        case.refuses(
+            Add {
+                result_id: id("product"),
+            },
+            "%product already has that decoration",
+        );
+        case.refuses(
+            Add {
+                result_id: id("less"),
+            },
+            "%less is not arithmetic",
+        );
     }
 }

@@ -21,7 +21,11 @@ impl Transform for proto::TransformationAddRelaxedDecoration {
     fn check(&self, cx: &Context) -> Checked<()> {
         let (site, &Instruction { id, op, .. }) = cx.local(self.result_id)?;
         require!(cx.facts.is_dead(site.block), id, "is not in a dead block");
-        require!(NUMERIC.iter().any(|range| range.contains(&op)), id, "is not a numeric operation");
+        require!(
+            NUMERIC.iter().any(|range| range.contains(&op)),
+            id,
+            "is not a numeric operation"
+        );
         require!(
             !cx.module.has_decoration(id, Decoration::RelaxedPrecision),
             id,
@@ -31,7 +35,8 @@ impl Transform for proto::TransformationAddRelaxedDecoration {
     }
 
     fn apply(&self, (): (), cx: &mut Context) {
-        cx.module.decorate(Id(self.result_id), Decoration::RelaxedPrecision);
+        cx.module
+            .decorate(Id(self.result_id), Decoration::RelaxedPrecision);
     }
 
     fn describe(&self) -> String {
@@ -62,10 +67,32 @@ mod tests {
               OpReturn
         ";
         let case = Case::new(listing).dead("dead");
-        case.applies(Add { result_id: id("shifted") });
-        case.refuses(Add { result_id: id("live") }, "%live is not in a dead block");
-        case.refuses(Add { result_id: id("copy") }, "%copy is not a numeric operation");
-        case.refuses(Add { result_id: id("relaxed") }, "%relaxed already has that decoration");
-        case.refuses(Add { result_id: id("int_1") }, "%int_1 is not computed in a block");
+        case.applies(Add {
+            result_id: id("shifted"),
+        });
+        case.refuses(
+            Add {
+                result_id: id("live"),
+            },
+            "%live is not in a dead block",
+        );
+        case.refuses(
+            Add {
+                result_id: id("copy"),
+            },
+            "%copy is not a numeric operation",
+        );
+        case.refuses(
+            Add {
+                result_id: id("relaxed"),
+            },
+            "%relaxed already has that decoration",
+        );
+        case.refuses(
+            Add {
+                result_id: id("int_1"),
+            },
+            "%int_1 is not computed in a block",
+        );
     }
 }

@@ -7,7 +7,10 @@ impl Transform for proto::TransformationAdjustBranchWeights {
 
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let (site, branch) = cx.locate(&self.instruction_descriptor)?;
-        require!(branch.op == Op::BranchConditional, "only an OpBranchConditional has weights");
+        require!(
+            branch.op == Op::BranchConditional,
+            "only an OpBranchConditional has weights"
+        );
         // spirv-fuzz replays any two numbers, even those that the specification advises against.
         let weights = self.branch_weights.or_refuse("it gives no weights")?;
         Ok((site, [weights.first, weights.second]))
@@ -22,7 +25,12 @@ impl Transform for proto::TransformationAdjustBranchWeights {
 
     fn describe(&self) -> String {
         let weights = self.branch_weights.unwrap_or_default();
-        format!("weight {} as {} to {}", place(&self.instruction_descriptor), weights.first, weights.second)
+        format!(
+            "weight {} as {} to {}",
+            place(&self.instruction_descriptor),
+            weights.first,
+            weights.second
+        )
     }
 }
 
@@ -48,7 +56,10 @@ mod tests {
     fn adjust(block: &str, op: Op) -> Adjust {
         Adjust {
             instruction_descriptor: at(block, op),
-            branch_weights: Some(UInt32Pair { first: 3, second: 4 }),
+            branch_weights: Some(UInt32Pair {
+                first: 3,
+                second: 4,
+            }),
         }
     }
 
@@ -62,9 +73,15 @@ mod tests {
     fn needs_a_conditional_branch_and_weights() {
         let case = weighted("");
         case.refuses(adjust("merge", Op::Return), "only an OpBranchConditional");
-        case.refuses(adjust("merge", Op::BranchConditional), "%merge is not followed by");
         case.refuses(
-            Adjust { branch_weights: None, ..adjust("header", Op::BranchConditional) },
+            adjust("merge", Op::BranchConditional),
+            "%merge is not followed by",
+        );
+        case.refuses(
+            Adjust {
+                branch_weights: None,
+                ..adjust("header", Op::BranchConditional)
+            },
             "no weights",
         );
     }

@@ -14,18 +14,29 @@ impl Transform for proto::TransformationSetFunctionControl {
         let function = cx.function(self.function_id)?;
         let added = FunctionControl::from_bits(self.function_control & !function.def.word(0));
         let added = added.or_refuse("that is not a function control")?;
-        require!(!added.intersects(PROMISES), function.id(), "is not known to be Pure or Const");
+        require!(
+            !added.intersects(PROMISES),
+            function.id(),
+            "is not known to be Pure or Const"
+        );
         Ok(())
     }
 
     fn apply(&self, (): (), cx: &mut Context) {
         let control = Operand::Literal(self.function_control);
-        cx.module.edit_signature(Id(self.function_id), |def, _| def.set(0, control));
+        cx.module
+            .edit_signature(Id(self.function_id), |def, _| def.set(0, control));
     }
 
     fn describe(&self) -> String {
-        let control = mask(self.function_control, &["Inline", "DontInline", "Pure", "Const"]);
-        format!("set the control of the function {} to {control}", Id(self.function_id))
+        let control = mask(
+            self.function_control,
+            &["Inline", "DontInline", "Pure", "Const"],
+        );
+        format!(
+            "set the control of the function {} to {control}",
+            Id(self.function_id)
+        )
     }
 }
 
@@ -45,10 +56,19 @@ mod tests {
               OpFunctionEnd
             ",
         );
-        let set = |function, function_control| Set { function_id: id(function), function_control };
+        let set = |function, function_control| Set {
+            function_id: id(function),
+            function_control,
+        };
         case.applies(set("helper", 0b0110));
-        case.refuses(set("main", 0b0100), "%main is not known to be Pure or Const");
-        case.refuses(set("main", 0b1000), "%main is not known to be Pure or Const");
+        case.refuses(
+            set("main", 0b0100),
+            "%main is not known to be Pure or Const",
+        );
+        case.refuses(
+            set("main", 0b1000),
+            "%main is not known to be Pure or Const",
+        );
         case.refuses(set("helper", 0x100), "not a function control");
         case.refuses(set("entry", 0), "%entry is not a function");
     }

@@ -36,25 +36,42 @@ impl Transform for proto::TransformationSetLoopControl {
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         // Any result in the block may stand for it.
         let id = cx.def(self.block_id)?.id;
-        let header = cx.module.block_of(id).filter(|block| block.is_loop_header());
+        let header = cx
+            .module
+            .block_of(id)
+            .filter(|block| block.is_loop_header());
         let site = header.or_blame(id, "does not head a loop")?.ending();
         let merge = &cx.module[site];
 
-        require!(self.loop_control >> NAMES.len() == 0, "that is not a core loop control");
+        require!(
+            self.loop_control >> NAMES.len() == 0,
+            "that is not a core loop control"
+        );
         let [old, new] = [merge.word(MASK), self.loop_control].map(LoopControl::from_bits_retain);
-        require!(old.contains(new & PROMISES), "it makes a promise that the loop did not");
+        require!(
+            old.contains(new & PROMISES),
+            "it makes a promise that the loop did not"
+        );
         require!(
             !new.intersects(COUNTS) || cx.module.version() >= (1, 4),
             "peel and partial counts need SPIR-V 1.4"
         );
         let unrolls = new.intersects(COUNTS | LoopControl::UNROLL);
-        require!(!(unrolls && new.contains(LoopControl::DONT_UNROLL)), "it asks both to unroll and not to");
+        require!(
+            !(unrolls && new.contains(LoopControl::DONT_UNROLL)),
+            "it asks both to unroll and not to"
+        );
 
         let promised = (old & NUMBERED).iter().zip(merge.words().skip(MASK + 1));
-        let mut numbers: Vec<u32> =
-            promised.filter(|&(bit, _)| new.contains(bit)).map(|(_, it)| it).collect();
+        let mut numbers: Vec<u32> = promised
+            .filter(|&(bit, _)| new.contains(bit))
+            .map(|(_, it)| it)
+            .collect();
         for (bit, count) in COUNTS.iter().zip([self.peel_count, self.partial_count]) {
-            require!(count == 0 || new.contains(bit), "it gives a count that the mask does not ask for");
+            require!(
+                count == 0 || new.contains(bit),
+                "it gives a count that the mask does not ask for"
+            );
             numbers.extend(new.contains(bit).then_some(count));
         }
         Ok((site, numbers))
@@ -63,12 +80,21 @@ impl Transform for proto::TransformationSetLoopControl {
     fn apply(&self, (site, numbers): Self::Plan, cx: &mut Context) {
         cx.module.edit(site, |merge| {
             merge.operands.truncate(MASK);
-            merge.operands.extend([self.loop_control].into_iter().chain(numbers).map(Operand::Literal));
+            merge.operands.extend(
+                [self.loop_control]
+                    .into_iter()
+                    .chain(numbers)
+                    .map(Operand::Literal),
+            );
         });
     }
 
     fn describe(&self) -> String {
-        format!("set the control of the loop at {} to {}", Id(self.block_id), mask(self.loop_control, &NAMES))
+        format!(
+            "set the control of the loop at {} to {}",
+            Id(self.block_id),
+            mask(self.loop_control, &NAMES)
+        )
     }
 }
 
@@ -96,13 +122,21 @@ mod tests {
     }
 
     fn set(control: LoopControl) -> Set {
-        Set { block_id: id("header"), loop_control: control.bits(), peel_count: 0, partial_count: 0 }
+        Set {
+            block_id: id("header"),
+            loop_control: control.bits(),
+            peel_count: 0,
+            partial_count: 0,
+        }
     }
 
     #[test]
     fn promises_that_stay_keep_their_numbers() {
-        let case =
-            case(4, "DependencyLength|MaxIterations|PeelCount 3 9 1", "MaxIterations|PartialCount 9 2");
+        let case = case(
+            4,
+            "DependencyLength|MaxIterations|PeelCount 3 9 1",
+            "MaxIterations|PartialCount 9 2",
+        );
         case.applies(Set {
             partial_count: 2,
             ..set(LoopControl::MAX_ITERATIONS | LoopControl::PARTIAL_COUNT)
@@ -113,13 +147,34 @@ mod tests {
 
     #[test]
     fn hints_must_agree_with_each_other_and_the_version() {
-        let (old, new) = (case(3, "Unroll", "DontUnroll"), case(4, "None", "PeelCount 0"));
+        let (old, new) = (
+            case(3, "Unroll", "DontUnroll"),
+            case(4, "None", "PeelCount 0"),
+        );
         old.applies(set(LoopControl::DONT_UNROLL));
         old.refuses(set(LoopControl::PEEL_COUNT), "need SPIR-V 1.4");
         new.applies(set(LoopControl::PEEL_COUNT));
-        new.refuses(set(LoopControl::PEEL_COUNT | LoopControl::DONT_UNROLL), "both to unroll and not to");
-        new.refuses(Set { peel_count: 2, ..set(LoopControl::UNROLL) }, "the mask does not ask for");
-        new.refuses(set(LoopControl::from_bits_retain(0x200)), "not a core loop control");
-        new.refuses(Set { block_id: id("merge"), ..set(LoopControl::UNROLL) }, "%merge does not head a loop");
+        new.refuses(
+            set(LoopControl::PEEL_COUNT | LoopControl::DONT_UNROLL),
+            "both to unroll and not to",
+        );
+        new.refuses(
+            Set {
+                peel_count: 2,
+                ..set(LoopControl::UNROLL)
+            },
+            "the mask does not ask for",
+        );
+        new.refuses(
+            set(LoopControl::from_bits_retain(0x200)),
+            "not a core loop control",
+        );
+        new.refuses(
+            Set {
+                block_id: id("merge"),
+                ..set(LoopControl::UNROLL)
+            },
+            "%merge does not head a loop",
+        );
     }
 }

@@ -20,9 +20,16 @@ impl Transform for proto::TransformationSetMemoryOperandsMask {
             Op::Load => 1,
             Op::Store | Op::CopyMemory => 2,
             Op::CopyMemorySized => 3,
-            _ => return Err(Refusal::new("the instruction is not a load, a store or a copy")),
+            _ => {
+                return Err(Refusal::new(
+                    "the instruction is not a load, a store or a copy",
+                ));
+            }
         };
-        require!(self.memory_operands_mask_index < 2, "no instruction has more than two masks");
+        require!(
+            self.memory_operands_mask_index < 2,
+            "no instruction has more than two masks"
+        );
         if self.memory_operands_mask_index == 1 {
             let is_copy = matches!(access.op, Op::CopyMemory | Op::CopyMemorySized);
             require!(
@@ -43,15 +50,27 @@ impl Transform for proto::TransformationSetMemoryOperandsMask {
     fn apply(&self, (site, operand): Self::Plan, cx: &mut Context) {
         cx.module.edit(site, |access| {
             // A second mask needs a first, if only `None`.
-            access.operands.resize(access.operands.len().max(operand + 1), Operand::Literal(0));
+            access
+                .operands
+                .resize(access.operands.len().max(operand + 1), Operand::Literal(0));
             access.set(operand, Operand::Literal(self.memory_operands_mask));
         });
     }
 
     fn describe(&self) -> String {
-        let which = if self.memory_operands_mask_index == 0 { "" } else { "source's " };
-        let mask = mask(self.memory_operands_mask, &["Volatile", "Aligned", "Nontemporal"]);
-        format!("set the {which}memory operands of {} to {mask}", place(&self.memory_access_instruction))
+        let which = if self.memory_operands_mask_index == 0 {
+            ""
+        } else {
+            "source's "
+        };
+        let mask = mask(
+            self.memory_operands_mask,
+            &["Volatile", "Aligned", "Nontemporal"],
+        );
+        format!(
+            "set the {which}memory operands of {} to {mask}",
+            place(&self.memory_access_instruction)
+        )
     }
 }
 
@@ -80,25 +99,43 @@ mod tests {
     }
 
     fn set(op: Op, memory_operands_mask_index: u32, memory_operands_mask: u32) -> Set {
-        Set { memory_access_instruction: at("entry", op), memory_operands_mask, memory_operands_mask_index }
+        Set {
+            memory_access_instruction: at("entry", op),
+            memory_operands_mask,
+            memory_operands_mask_index,
+        }
     }
 
     #[test]
     fn adds_a_mask_or_changes_one() {
-        case(3, "%x = OpLoad %int %a", "%x = OpLoad %int %a Volatile").applies(set(Op::Load, 0, VOLATILE));
-        case(3, "OpStore %a %int_1 Aligned|Nontemporal 4", "OpStore %a %int_1 Aligned 4").applies(set(
-            Op::Store,
+        case(3, "%x = OpLoad %int %a", "%x = OpLoad %int %a Volatile").applies(set(
+            Op::Load,
             0,
-            ALIGNED,
+            VOLATILE,
         ));
+        case(
+            3,
+            "OpStore %a %int_1 Aligned|Nontemporal 4",
+            "OpStore %a %int_1 Aligned 4",
+        )
+        .applies(set(Op::Store, 0, ALIGNED));
     }
 
     #[test]
     fn a_second_mask_follows_the_first_and_its_operands() {
         let message = set(Op::CopyMemory, 1, NONTEMPORAL);
-        case(4, "OpCopyMemory %a %b", "OpCopyMemory %a %b None Nontemporal").applies(message);
-        case(4, "OpCopyMemory %a %b Aligned 4 None", "OpCopyMemory %a %b Aligned 4 Nontemporal")
-            .applies(message);
+        case(
+            4,
+            "OpCopyMemory %a %b",
+            "OpCopyMemory %a %b None Nontemporal",
+        )
+        .applies(message);
+        case(
+            4,
+            "OpCopyMemory %a %b Aligned 4 None",
+            "OpCopyMemory %a %b Aligned 4 Nontemporal",
+        )
+        .applies(message);
         case(3, "OpCopyMemory %a %b", "").refuses(message, "second mask, from SPIR-V 1.4");
     }
 
@@ -109,6 +146,9 @@ mod tests {
         case.refuses(set(Op::Store, 0, VOLATILE), "may only add Volatile");
         case.refuses(set(Op::Store, 1, VOLATILE), "only a copy has a second mask");
         case.refuses(set(Op::Store, 2, VOLATILE), "more than two masks");
-        case.refuses(set(Op::Return, 0, VOLATILE), "not a load, a store or a copy");
+        case.refuses(
+            set(Op::Return, 0, VOLATILE),
+            "not a load, a store or a copy",
+        );
     }
 }

@@ -9,20 +9,33 @@ impl Transform for proto::TransformationSetSelectionControl {
     type Plan = Site;
 
     fn check(&self, cx: &Context) -> Checked<Site> {
-        require!((self.selection_control as usize) < CONTROLS.len(), "that is not a selection control");
+        require!(
+            (self.selection_control as usize) < CONTROLS.len(),
+            "that is not a selection control"
+        );
         // Any result in the block may stand for it.
         let id = cx.def(self.block_id)?.id;
-        let header = cx.module.block_of(id).filter(|block| block.is_selection_header());
+        let header = cx
+            .module
+            .block_of(id)
+            .filter(|block| block.is_selection_header());
         Ok(header.or_blame(id, "does not head a selection")?.ending())
     }
 
     fn apply(&self, merge: Site, cx: &mut Context) {
-        cx.module.edit(merge, |merge| merge.set(1, Operand::Literal(self.selection_control)));
+        cx.module.edit(merge, |merge| {
+            merge.set(1, Operand::Literal(self.selection_control))
+        });
     }
 
     fn describe(&self) -> String {
-        let control = CONTROLS.get(self.selection_control as usize).unwrap_or(&"invalid");
-        format!("set the control of the selection at {} to {control}", Id(self.block_id))
+        let control = CONTROLS
+            .get(self.selection_control as usize)
+            .unwrap_or(&"invalid");
+        format!(
+            "set the control of the selection at {} to {control}",
+            Id(self.block_id)
+        )
     }
 }
 
@@ -43,7 +56,10 @@ mod tests {
               OpReturn
             ",
         );
-        let set = |block, selection_control| Set { block_id: id(block), selection_control };
+        let set = |block, selection_control| Set {
+            block_id: id(block),
+            selection_control,
+        };
         case.applies(set("header", 2));
         case.refuses(set("merge", 2), "%merge does not head a selection");
         case.refuses(set("absent", 2), "%absent does not exist");

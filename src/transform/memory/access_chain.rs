@@ -11,7 +11,10 @@ impl Transform for proto::TransformationAccessChain {
     type Plan = (Site, Vec<Instruction>);
 
     fn fresh_ids(&self) -> Vec<u32> {
-        let clamps = self.fresh_ids_for_clamping.iter().flat_map(|pair| [pair.first, pair.second]);
+        let clamps = self
+            .fresh_ids_for_clamping
+            .iter()
+            .flat_map(|pair| [pair.first, pair.second]);
         clamps.chain([self.fresh_id]).collect()
     }
 
@@ -20,32 +23,53 @@ impl Transform for proto::TransformationAccessChain {
         let result = fresh.claim(self.fresh_id)?;
         let site = cx.insertion_point(&self.instruction_to_insert_before, Op::AccessChain)?;
         let base = Pointer::usable_at(cx, self.pointer_id, site)?;
-        require!(self.index_id.len() <= MOST_INDICES, "it has too many indices");
+        require!(
+            self.index_id.len() <= MOST_INDICES,
+            "it has too many indices"
+        );
 
         let (mut code, mut operands, mut ty) = (vec![], vec![base.id], base.pointee);
         let mut clamp_ids = self.fresh_ids_for_clamping.iter();
         for &index in &self.index_id {
             // spirv-fuzz does not ask whether an index is available.
             let (index, index_type) = cx.value(index)?;
-            require!(matches!(index_type, Type::Int { width: 32, .. }), index.id, "is not a 32-bit integer");
+            require!(
+                matches!(index_type, Type::Int { width: 32, .. }),
+                index.id,
+                "is not a 32-bit integer"
+            );
             let part = if cx.ty(ty)? == Type::Struct {
                 // A specialisation constant passes for its default, though the result is invalid.
-                require!(index.op.is_constant() && index.op != Op::ConstantNull, index.id, "names no member");
+                require!(
+                    index.op.is_constant() && index.op != Op::ConstantNull,
+                    index.id,
+                    "names no member"
+                );
                 operands.push(index.id);
                 index.word(0)
             } else {
-                let pair = clamp_ids.next().or_blame(index.id, "has no fresh ids to be clamped with")?;
+                let pair = clamp_ids
+                    .next()
+                    .or_blame(index.id, "has no fresh ids to be clamped with")?;
                 let (in_bounds, clamped) = (fresh.claim(pair.first)?, fresh.claim(pair.second)?);
                 code.extend(clamp(&cx.module, index, ty, in_bounds, clamped)?);
                 operands.push(clamped);
                 0
             };
-            ty = cx.module.part_type(ty, part).or_blame(index.id, "is out of bounds")?;
+            ty = cx
+                .module
+                .part_type(ty, part)
+                .or_blame(index.id, "is out of bounds")?;
         }
 
         let pointer = cx.module.find_pointer(base.class, ty);
         let pointer = pointer.or_blame(ty, "has no pointer type of that storage class")?;
-        code.push(Instruction::value(Op::AccessChain, pointer, result, operands));
+        code.push(Instruction::value(
+            Op::AccessChain,
+            pointer,
+            result,
+            operands,
+        ));
         Ok((site, code))
     }
 
@@ -57,7 +81,11 @@ impl Transform for proto::TransformationAccessChain {
     }
 
     fn describe(&self) -> String {
-        let (result, base, indices) = (Id(self.fresh_id), Id(self.pointer_id), list(ids(&self.index_id)));
+        let (result, base, indices) = (
+            Id(self.fresh_id),
+            Id(self.pointer_id),
+            list(ids(&self.index_id)),
+        );
         let before = place(&self.instruction_to_insert_before);
         format!("add {result}, an access chain into {base} at [{indices}], before {before}")
     }
@@ -71,11 +99,15 @@ fn clamp(
     in_bounds: Id,
     clamped: Id,
 ) -> Checked<[Instruction; 2]> {
-    let last = module.part_count(composite).and_then(|count| count.checked_sub(1));
+    let last = module
+        .part_count(composite)
+        .and_then(|count| count.checked_sub(1));
     let last = last.or_blame(composite, "is not a composite of known size")?;
     let last = module.first_constant(index.ty, &[last]);
     let last = last.or_blame(composite, "has no constant for its last index")?;
-    let bool = module.find_type(Type::Bool).or_refuse("there is no boolean type")?;
+    let bool = module
+        .find_type(Type::Bool)
+        .or_refuse("there is no boolean type")?;
     Ok([
         Instruction::value(Op::ULessThanEqual, bool, in_bounds, [index.id, last]),
         Instruction::value(Op::Select, index.ty, clamped, [in_bounds, index.id, last]),
@@ -125,7 +157,9 @@ mod tests {
 
     #[test]
     fn part_of_an_irrelevant_pointee_is_irrelevant() {
-        let after = case().irrelevant_pointee("variable").applies(chain("int_1 i", "fits:clamped"));
+        let after = case()
+            .irrelevant_pointee("variable")
+            .applies(chain("int_1 i", "fits:clamped"));
         assert!(after.facts.is_pointee_irrelevant(named("chain")));
     }
 

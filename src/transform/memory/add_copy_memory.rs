@@ -16,10 +16,25 @@ impl Transform for proto::TransformationAddCopyMemory {
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let target = cx.fresh(self.fresh_id)?;
         let site = cx.insertion_point(&self.instruction_descriptor, Op::CopyMemory)?;
-        let Pointer { id: source, pointee, .. } = Pointer::usable_at(cx, self.source_id, site)?;
-        require!(!cx.module.is_interface_block(pointee), source, "points to an interface block");
-        require!(can_be_copied(&cx.module, pointee), source, "points to something that cannot be copied");
-        Ok((site, ScratchVariable::plan(cx, target, self.storage_class, pointee, self.initializer_id)?))
+        let Pointer {
+            id: source,
+            pointee,
+            ..
+        } = Pointer::usable_at(cx, self.source_id, site)?;
+        require!(
+            !cx.module.is_interface_block(pointee),
+            source,
+            "points to an interface block"
+        );
+        require!(
+            can_be_copied(&cx.module, pointee),
+            source,
+            "points to something that cannot be copied"
+        );
+        Ok((
+            site,
+            ScratchVariable::plan(cx, target, self.storage_class, pointee, self.initializer_id)?,
+        ))
     }
 
     fn apply(&self, (site, variable): Self::Plan, cx: &mut Context) {
@@ -31,7 +46,10 @@ impl Transform for proto::TransformationAddCopyMemory {
 
     fn describe(&self) -> String {
         let (source, target) = (Id(self.source_id), Id(self.fresh_id));
-        let (class, before) = (storage_class(self.storage_class), place(&self.instruction_descriptor));
+        let (class, before) = (
+            storage_class(self.storage_class),
+            place(&self.instruction_descriptor),
+        );
         format!("copy the memory at {source} to a new {class} variable {target} before {before}")
     }
 }
@@ -41,7 +59,9 @@ fn can_be_copied(module: &Module, ty: Id) -> bool {
     let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
     while let Some(ty) = pending.pop() {
         match module.ty(ty) {
-            Some(Type::Struct) => pending.extend(module.members(ty).filter(|&member| seen.insert(member))),
+            Some(Type::Struct) => {
+                pending.extend(module.members(ty).filter(|&member| seen.insert(member)))
+            }
             Some(other) if other.is_scalar() || other.is_composite() => {}
             _ => return false,
         }
@@ -92,8 +112,14 @@ mod tests {
             ",
         );
         case.applies(copy("source", StorageClass::Private, "int_0"));
-        case.refuses(copy("source", StorageClass::Workgroup, "int_0"), "must be Private or Function");
-        case.refuses(copy("source", StorageClass::Private, "float_0"), "%float_0 has the wrong type");
+        case.refuses(
+            copy("source", StorageClass::Workgroup, "int_0"),
+            "must be Private or Function",
+        );
+        case.refuses(
+            copy("source", StorageClass::Private, "float_0"),
+            "%float_0 has the wrong type",
+        );
     }
 
     #[test]
@@ -112,7 +138,13 @@ mod tests {
               OpReturn ; %int_0
             ",
         );
-        case.refuses(copy("uniforms", StorageClass::Private, "int_0"), "an interface block");
-        case.refuses(copy("buffer", StorageClass::Private, "int_0"), "cannot be copied");
+        case.refuses(
+            copy("uniforms", StorageClass::Private, "int_0"),
+            "an interface block",
+        );
+        case.refuses(
+            copy("buffer", StorageClass::Private, "int_0"),
+            "cannot be copied",
+        );
     }
 }

@@ -18,20 +18,35 @@ impl Transform for proto::TransformationAddGlobalVariable {
         let Type::Pointer { class, pointee } = cx.ty(self.type_id)? else {
             return Err(Refusal::about(self.type_id, "is not a pointer type"));
         };
-        require!(class as u32 == self.storage_class, self.type_id, "has another storage class");
+        require!(
+            class as u32 == self.storage_class,
+            self.type_id,
+            "has another storage class"
+        );
         let is_private = class == StorageClass::Private;
-        require!(is_private || class == StorageClass::Workgroup, "the variable must be Private or Workgroup");
+        require!(
+            is_private || class == StorageClass::Workgroup,
+            "the variable must be Private or Workgroup"
+        );
         if self.initializer_id == 0 {
             return Ok((class, None));
         }
-        require!(is_private, "a Workgroup variable cannot have an initializer");
+        require!(
+            is_private,
+            "a Workgroup variable cannot have an initializer"
+        );
         let initializer = initializer_of(cx, pointee, self.initializer_id)?;
-        require!(has_fixed_value(&cx.module, initializer), initializer, "has no fixed value");
+        require!(
+            has_fixed_value(&cx.module, initializer),
+            initializer,
+            "has no fixed value"
+        );
         Ok((class, Some(initializer)))
     }
 
     fn apply(&self, (class, initializer): Self::Plan, cx: &mut Context) {
-        cx.module.add_global_variable(Id(self.type_id), Id(self.fresh_id), class, initializer);
+        cx.module
+            .add_global_variable(Id(self.type_id), Id(self.fresh_id), class, initializer);
         if self.value_is_irrelevant {
             cx.add_irrelevant_pointee(Id(self.fresh_id));
         }
@@ -39,7 +54,11 @@ impl Transform for proto::TransformationAddGlobalVariable {
 
     fn describe(&self) -> String {
         let class = storage_class(self.storage_class);
-        format!("declare {}, a {class} variable of type {}", Id(self.fresh_id), Id(self.type_id))
+        format!(
+            "declare {}, a {class} variable of type {}",
+            Id(self.fresh_id),
+            Id(self.type_id)
+        )
     }
 }
 
@@ -47,7 +66,9 @@ impl Transform for proto::TransformationAddGlobalVariable {
 fn has_fixed_value(module: &Module, constant: Id) -> bool {
     let (mut pending, mut seen) = (vec![constant], FxHashSet::default());
     while let Some(part) = pending.pop() {
-        let Some(def) = module.def(part) else { return false };
+        let Some(def) = module.def(part) else {
+            return false;
+        };
         match def.op {
             Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantNull => {}
             Op::ConstantComposite
@@ -91,8 +112,16 @@ mod tests {
             ",
         );
         let private = |initializer| add("Private_ivec2", Private, initializer);
-        assert!(!case.applies(private("fixed")).facts.is_pointee_irrelevant(named("new")));
-        let after = case.applies(Add { value_is_irrelevant: true, ..private("fixed") });
+        assert!(
+            !case
+                .applies(private("fixed"))
+                .facts
+                .is_pointee_irrelevant(named("new"))
+        );
+        let after = case.applies(Add {
+            value_is_irrelevant: true,
+            ..private("fixed")
+        });
         assert!(after.facts.is_pointee_irrelevant(named("new")));
         case.refuses(private("int_1"), "%int_1 has the wrong type");
         case.refuses(private("tuned"), "%tuned has no fixed value");
@@ -114,7 +143,13 @@ mod tests {
         let case = Case::new("; %Workgroup_int %Function_int %int_1");
         case.refuses(add("int", Private, "0"), "%int is not a pointer type");
         case.refuses(add("Workgroup_int", Private, "0"), "another storage class");
-        case.refuses(add("Function_int", Function, "0"), "must be Private or Workgroup");
-        case.refuses(add("Workgroup_int", Workgroup, "int_1"), "cannot have an initializer");
+        case.refuses(
+            add("Function_int", Function, "0"),
+            "must be Private or Workgroup",
+        );
+        case.refuses(
+            add("Workgroup_int", Workgroup, "int_1"),
+            "cannot have an initializer",
+        );
     }
 }

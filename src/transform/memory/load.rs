@@ -18,8 +18,12 @@ impl Transform for proto::TransformationLoad {
         if !self.is_atomic {
             return Ok((site, pointer.load(result)));
         }
-        let operands = pointer.atomic_operands(cx, self.memory_scope_id, self.memory_semantics_id)?;
-        Ok((site, Instruction::value(Op::AtomicLoad, pointer.pointee, result, operands)))
+        let operands =
+            pointer.atomic_operands(cx, self.memory_scope_id, self.memory_semantics_id)?;
+        Ok((
+            site,
+            Instruction::value(Op::AtomicLoad, pointer.pointee, result, operands),
+        ))
     }
 
     fn apply(&self, (site, load): Self::Plan, cx: &mut Context) {
@@ -27,9 +31,17 @@ impl Transform for proto::TransformationLoad {
     }
 
     fn describe(&self) -> String {
-        let verb = if self.is_atomic { "atomically load" } else { "load" };
+        let verb = if self.is_atomic {
+            "atomically load"
+        } else {
+            "load"
+        };
         let before = place(&self.instruction_to_insert_before);
-        format!("{verb} {} from {} before {before}", Id(self.fresh_id), Id(self.pointer_id))
+        format!(
+            "{verb} {} from {} before {before}",
+            Id(self.fresh_id),
+            Id(self.pointer_id)
+        )
     }
 }
 
@@ -84,8 +96,14 @@ mod tests {
             ..load("shared", Op::Return)
         };
         case.applies(atomic("int_4", "uint_256"));
-        case.refuses(atomic("int_0", "uint_256"), "%int_0 is not the Invocation scope");
+        case.refuses(
+            atomic("int_0", "uint_256"),
+            "%int_0 is not the Invocation scope",
+        );
         case.refuses(atomic("int_4", "int_0"), "%int_0 is the wrong semantics");
-        case.refuses(atomic("float_4", "uint_256"), "not a 32-bit integer constant");
+        case.refuses(
+            atomic("float_4", "uint_256"),
+            "not a 32-bit integer constant",
+        );
     }
 }

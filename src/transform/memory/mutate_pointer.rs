@@ -14,15 +14,29 @@ impl Transform for proto::TransformationMutatePointer {
         use StorageClass::{Function, Private, Workgroup};
         let saved = cx.fresh(self.fresh_id)?;
         let site = cx.insertion_point(&self.insert_before, Op::Load)?;
-        let pointer @ Pointer { id, class, pointee } = Pointer::usable_at(cx, self.pointer_id, site)?;
+        let pointer @ Pointer { id, class, pointee } =
+            Pointer::usable_at(cx, self.pointer_id, site)?;
         require!(
             matches!(class, Function | Private | Workgroup),
             id,
             "is not Function, Private or Workgroup"
         );
-        require!(cx.module.can_be_constant(pointee), pointee, "cannot be the type of a constant");
-        let zero = cx.irrelevant_zero_constant(pointee).or_blame(pointee, "has no irrelevant zero")?;
-        Ok((site, [pointer.load(saved), pointer.store(zero), pointer.store(saved)]))
+        require!(
+            cx.module.can_be_constant(pointee),
+            pointee,
+            "cannot be the type of a constant"
+        );
+        let zero = cx
+            .irrelevant_zero_constant(pointee)
+            .or_blame(pointee, "has no irrelevant zero")?;
+        Ok((
+            site,
+            [
+                pointer.load(saved),
+                pointer.store(zero),
+                pointer.store(saved),
+            ],
+        ))
     }
 
     fn apply(&self, (site, code): Self::Plan, cx: &mut Context) {
@@ -30,8 +44,14 @@ impl Transform for proto::TransformationMutatePointer {
     }
 
     fn describe(&self) -> String {
-        let (pointer, saved, before) = (Id(self.pointer_id), Id(self.fresh_id), place(&self.insert_before));
-        format!("save the value at {pointer} as {saved}, overwrite it and restore it before {before}")
+        let (pointer, saved, before) = (
+            Id(self.pointer_id),
+            Id(self.fresh_id),
+            place(&self.insert_before),
+        );
+        format!(
+            "save the value at {pointer} as {saved}, overwrite it and restore it before {before}"
+        )
     }
 }
 
@@ -61,6 +81,9 @@ mod tests {
         Case::new(listing).refuses(mutate("variable"), "%int has no irrelevant zero");
         let case = Case::new(listing).irrelevant("spare_zero");
         case.applies(mutate("variable"));
-        case.refuses(mutate("output"), "%output is not Function, Private or Workgroup");
+        case.refuses(
+            mutate("output"),
+            "%output is not Function, Private or Workgroup",
+        );
     }
 }

@@ -14,7 +14,11 @@ pub struct Pointer {
 impl Pointer {
     pub fn of(cx: &Context, id: impl Into<Id>) -> Checked<Pointer> {
         match cx.value(id)? {
-            (def, Type::Pointer { class, pointee }) => Ok(Pointer { id: def.id, class, pointee }),
+            (def, Type::Pointer { class, pointee }) => Ok(Pointer {
+                id: def.id,
+                class,
+                pointee,
+            }),
             (def, _) => Err(Refusal::about(def.id, "is not a pointer")),
         }
     }
@@ -23,7 +27,11 @@ impl Pointer {
     pub fn usable_at(cx: &Context, id: u32, site: Site) -> Checked<Pointer> {
         let pointer = Pointer::of(cx, id)?;
         let (def, _) = cx.available(id, site)?;
-        require!(!matches!(def.op, Op::ConstantNull | Op::Undef), id, "is a null or undefined pointer");
+        require!(
+            !matches!(def.op, Op::ConstantNull | Op::Undef),
+            id,
+            "is a null or undefined pointer"
+        );
         Ok(pointer)
     }
 
@@ -53,7 +61,11 @@ impl Pointer {
             require!(fits, id, "is not a 32-bit integer constant");
             Ok(def.word(0))
         };
-        require!(number(scope)? == Scope::Invocation as u32, scope, "is not the Invocation scope");
+        require!(
+            number(scope)? == Scope::Invocation as u32,
+            scope,
+            "is not the Invocation scope"
+        );
         require!(
             number(semantics)? == own_memory.bits(),
             semantics,

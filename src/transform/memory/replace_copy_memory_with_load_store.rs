@@ -13,10 +13,25 @@ impl Transform for proto::TransformationReplaceCopyMemoryWithLoadStore {
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let value = cx.fresh(self.fresh_id)?;
         let (site, copy) = cx.locate(&self.copy_memory_instruction_descriptor)?;
-        require!(copy.op == Op::CopyMemory, "the instruction is not an OpCopyMemory");
-        let (target, source) = (Pointer::of(cx, copy.id_at(0))?, Pointer::of(cx, copy.id_at(1))?);
+        require!(
+            copy.op == Op::CopyMemory,
+            "the instruction is not an OpCopyMemory"
+        );
+        let (target, source) = (
+            Pointer::of(cx, copy.id_at(0))?,
+            Pointer::of(cx, copy.id_at(1))?,
+        );
         // The memory operands are dropped.
-        Ok((site, [Instruction { ty: target.pointee, ..source.load(value) }, target.store(value)]))
+        Ok((
+            site,
+            [
+                Instruction {
+                    ty: target.pointee,
+                    ..source.load(value)
+                },
+                target.store(value),
+            ],
+        ))
     }
 
     fn apply(&self, (site, code): Self::Plan, cx: &mut Context) {
@@ -26,7 +41,10 @@ impl Transform for proto::TransformationReplaceCopyMemoryWithLoadStore {
 
     fn describe(&self) -> String {
         let copy = place(&self.copy_memory_instruction_descriptor);
-        format!("replace {copy} by a load of {} and a store", Id(self.fresh_id))
+        format!(
+            "replace {copy} by a load of {} and a store",
+            Id(self.fresh_id)
+        )
     }
 }
 
@@ -49,10 +67,15 @@ mod tests {
               OpReturn
             ",
         );
-        let replace =
-            |fresh, op| Replace { fresh_id: id(fresh), copy_memory_instruction_descriptor: at("entry", op) };
+        let replace = |fresh, op| Replace {
+            fresh_id: id(fresh),
+            copy_memory_instruction_descriptor: at("entry", op),
+        };
         case.applies(replace("value", Op::CopyMemory));
-        case.refuses(replace("source", Op::CopyMemory), "%source is already in use");
+        case.refuses(
+            replace("source", Op::CopyMemory),
+            "%source is already in use",
+        );
         case.refuses(replace("value", Op::Return), "not an OpCopyMemory");
     }
 }

@@ -18,21 +18,31 @@ impl Transform for proto::TransformationReplaceCopyObjectWithStoreLoad {
         require!(!cx.ty(copy.ty)?.is_pointer(), copy.id, "is a pointer");
         let original = cx.def(copy.id_at(0))?.id;
         let (class, initializer) = (self.variable_storage_class, self.variable_initializer_id);
-        Ok((site, original, ScratchVariable::plan(cx, variable, class, copy.ty, initializer)?))
+        Ok((
+            site,
+            original,
+            ScratchVariable::plan(cx, variable, class, copy.ty, initializer)?,
+        ))
     }
 
     fn apply(&self, (site, original, variable): Self::Plan, cx: &mut Context) {
         let (copy, pointer) = (Id(self.copy_object_result_id), variable.pointer);
         // The load takes over the id, but not its names and decorations.
         cx.module.delete(site);
-        variable.add(&mut cx.module, site, [pointer.store(original), pointer.load(copy)]);
+        variable.add(
+            &mut cx.module,
+            site,
+            [pointer.store(original), pointer.load(copy)],
+        );
         cx.add_synonym(copy, original);
     }
 
     fn describe(&self) -> String {
         let (copy, variable) = (Id(self.copy_object_result_id), Id(self.fresh_variable_id));
         let class = storage_class(self.variable_storage_class);
-        format!("replace the copy {copy} by a store and a load of a new {class} variable {variable}")
+        format!(
+            "replace the copy {copy} by a store and a load of a new {class} variable {variable}"
+        )
     }
 }
 
@@ -70,8 +80,11 @@ mod tests {
 
     #[test]
     fn the_load_keeps_the_id_and_is_a_synonym_unless_irrelevant() {
-        let is_synonym =
-            |case: Case| case.applies(replace("copy")).facts.are_synonyms(named("copy"), named("int_7"));
+        let is_synonym = |case: Case| {
+            case.applies(replace("copy"))
+                .facts
+                .are_synonyms(named("copy"), named("int_7"))
+        };
         assert!(is_synonym(case()));
         assert!(!is_synonym(case().irrelevant("int_7")));
     }

@@ -10,14 +10,37 @@ impl Transform for proto::TransformationReplaceLoadStoreWithCopyMemory {
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let (from, load) = cx.locate(&self.load_instruction_descriptor)?;
         let (to, store) = cx.locate(&self.store_instruction_descriptor)?;
-        require!(load.op == Op::Load && store.op == Op::Store, "the instructions are not a load and a store");
-        require!(store.id_at(1) == load.id, load.id, "is not the value stored");
-        let between = cx.block(from.block)?.body.get(from.index..to.index).filter(|_| from.block == to.block);
+        require!(
+            load.op == Op::Load && store.op == Op::Store,
+            "the instructions are not a load and a store"
+        );
+        require!(
+            store.id_at(1) == load.id,
+            load.id,
+            "is not the value stored"
+        );
+        let between = cx
+            .block(from.block)?
+            .body
+            .get(from.index..to.index)
+            .filter(|_| from.block == to.block);
         let between = between.or_refuse("the store does not follow the load in its block")?;
-        let (target, source) = (Pointer::of(cx, store.id_at(0))?, Pointer::of(cx, load.id_at(0))?);
-        let may_change = between.iter().any(|inst| may_change_memory(inst.op, source.class));
-        require!(!may_change, source.id, "may be written between the load and the store");
-        Ok((to, Instruction::effect(Op::CopyMemory, [target.id, source.id])))
+        let (target, source) = (
+            Pointer::of(cx, store.id_at(0))?,
+            Pointer::of(cx, load.id_at(0))?,
+        );
+        let may_change = between
+            .iter()
+            .any(|inst| may_change_memory(inst.op, source.class));
+        require!(
+            !may_change,
+            source.id,
+            "may be written between the load and the store"
+        );
+        Ok((
+            to,
+            Instruction::effect(Op::CopyMemory, [target.id, source.id]),
+        ))
     }
 
     fn apply(&self, (store, copy): Self::Plan, cx: &mut Context) {
@@ -25,8 +48,10 @@ impl Transform for proto::TransformationReplaceLoadStoreWithCopyMemory {
     }
 
     fn describe(&self) -> String {
-        let (load, store) =
-            (place(&self.load_instruction_descriptor), place(&self.store_instruction_descriptor));
+        let (load, store) = (
+            place(&self.load_instruction_descriptor),
+            place(&self.store_instruction_descriptor),
+        );
         format!("replace {store} by an OpCopyMemory from the pointer of {load}")
     }
 }
@@ -39,9 +64,10 @@ fn may_change_memory(op: Op, class: StorageClass) -> bool {
         Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => true,
         Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => true,
         // A barrier lets in what other invocations wrote.
-        Op::MemoryBarrier | Op::MemoryNamedBarrier => {
-            !matches!(class, Function | Private | Input | Uniform | UniformConstant)
-        }
+        Op::MemoryBarrier | Op::MemoryNamedBarrier => !matches!(
+            class,
+            Function | Private | Input | Uniform | UniformConstant
+        ),
         _ => (Op::AtomicStore..=Op::AtomicXor).contains(&op),
     }
 }
@@ -84,11 +110,19 @@ mod tests {
 
     #[test]
     fn nothing_may_be_written_in_between() {
-        for write in ["OpStore %target %int_1", "%old = OpAtomicIIncrement %int %source %int_4 %int_0"] {
+        for write in [
+            "OpStore %target %int_1",
+            "%old = OpAtomicIIncrement %int %source %int_4 %int_0",
+        ] {
             case("Workgroup", write).refuses(replace("value"), "%source may be written");
         }
-        case("Workgroup", "%read = OpAtomicLoad %int %source %int_4 %int_0").applies(replace("value"));
-        case("Private", "OpBranch %next \n %next = OpLabel").refuses(replace("value"), "in its block");
+        case(
+            "Workgroup",
+            "%read = OpAtomicLoad %int %source %int_4 %int_0",
+        )
+        .applies(replace("value"));
+        case("Private", "OpBranch %next \n %next = OpLabel")
+            .refuses(replace("value"), "in its block");
     }
 
     #[test]

@@ -12,16 +12,24 @@ impl Transform for proto::TransformationSwapFunctionVariables {
             Ok(site)
         };
         let (first, second) = (variable(self.result_id1)?, variable(self.result_id2)?);
-        require!(first.block == second.block, "the variables are in different functions");
+        require!(
+            first.block == second.block,
+            "the variables are in different functions"
+        );
         Ok((first, second))
     }
 
     fn apply(&self, (first, second): Self::Plan, cx: &mut Context) {
-        cx.module.edit_block(first.block, |body| body.swap(first.index, second.index));
+        cx.module
+            .edit_block(first.block, |body| body.swap(first.index, second.index));
     }
 
     fn describe(&self) -> String {
-        format!("swap the declarations of variables {} and {}", Id(self.result_id1), Id(self.result_id2))
+        format!(
+            "swap the declarations of variables {} and {}",
+            Id(self.result_id1),
+            Id(self.result_id2)
+        )
     }
 }
 
@@ -50,11 +58,17 @@ mod tests {
               OpFunctionEnd
             ",
         );
-        let swap = |first, second| Swap { result_id1: id(first), result_id2: id(second) };
+        let swap = |first, second| Swap {
+            result_id1: id(first),
+            result_id2: id(second),
+        };
         case.applies(swap("first", "last"));
         case.applies(swap("last", "first"));
         case.refuses(swap("first", "value"), "%value is not a variable");
-        case.refuses(swap("first", "global"), "%global is not computed in a block");
+        case.refuses(
+            swap("first", "global"),
+            "%global is not computed in a block",
+        );
         case.refuses(swap("first", "foreign"), "different functions");
     }
 }

@@ -11,7 +11,9 @@ impl Transform for proto::TransformationToggleAccessChainInstruction {
         match chain.op {
             Op::AccessChain => Ok((site, Op::InBoundsAccessChain)),
             Op::InBoundsAccessChain => Ok((site, Op::AccessChain)),
-            _ => Err(Refusal::new("the instruction is neither OpAccessChain nor OpInBoundsAccessChain")),
+            _ => Err(Refusal::new(
+                "the instruction is neither OpAccessChain nor OpInBoundsAccessChain",
+            )),
         }
     }
 
@@ -32,7 +34,9 @@ mod tests {
 
     #[test]
     fn toggles_both_ways() {
-        let toggle = |op| Toggle { instruction_descriptor: at("entry", op) };
+        let toggle = |op| Toggle {
+            instruction_descriptor: at("entry", op),
+        };
         let (plain, in_bounds) = (Op::AccessChain, Op::InBoundsAccessChain);
         for (old, new) in [(plain, in_bounds), (in_bounds, plain)] {
             let case = Case::new(&format!(

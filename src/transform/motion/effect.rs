@@ -30,15 +30,21 @@ impl Effect {
             Op::MemoryBarrier | Op::ControlBarrier | Op::MemoryNamedBarrier => Effect::Barrier,
             Op::Load | Op::AtomicLoad | Op::ImageSparseRead => memory(Some(0), None),
             _ if within(Op::ImageSampleImplicitLod, Op::ImageRead) => memory(Some(0), None),
-            _ if within(Op::ImageSparseSampleImplicitLod, Op::ImageSparseDrefGather) => memory(Some(0), None),
-            Op::Store | Op::AtomicStore | Op::AtomicFlagClear | Op::ImageWrite => memory(None, Some(0)),
+            _ if within(Op::ImageSparseSampleImplicitLod, Op::ImageSparseDrefGather) => {
+                memory(Some(0), None)
+            }
+            Op::Store | Op::AtomicStore | Op::AtomicFlagClear | Op::ImageWrite => {
+                memory(None, Some(0))
+            }
             Op::CopyMemory => memory(Some(1), Some(0)),
             Op::AtomicFlagTestAndSet => memory(Some(0), Some(0)),
             _ if within(Op::AtomicExchange, Op::AtomicXor) => memory(Some(0), Some(0)),
             Op::ExtInst => match glsl_operation(module, inst) {
-                Some(Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset) => {
-                    memory(Some(2), None)
-                }
+                Some(
+                    Glsl::InterpolateAtCentroid
+                    | Glsl::InterpolateAtSample
+                    | Glsl::InterpolateAtOffset,
+                ) => memory(Some(2), None),
                 Some(Glsl::Modf | Glsl::Frexp) => memory(None, Some(3)),
                 Some(_) => Effect::None,
                 None => Effect::Unknown,
@@ -49,8 +55,11 @@ impl Effect {
 }
 
 fn glsl_operation(module: &Module, inst: &Instruction) -> Option<Glsl> {
-    Glsl::from_u32(inst.word(1))
-        .filter(|_| module.def(inst.id_at(0)).is_some_and(|set| set.string(0) == "GLSL.std.450"))
+    Glsl::from_u32(inst.word(1)).filter(|_| {
+        module
+            .def(inst.id_at(0))
+            .is_some_and(|set| set.string(0) == "GLSL.std.450")
+    })
 }
 
 /// Whether the instruction would give the same result in another block.

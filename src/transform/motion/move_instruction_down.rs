@@ -9,10 +9,20 @@ impl Transform for proto::TransformationMoveInstructionDown {
     fn check(&self, cx: &Context) -> Checked<Site> {
         let (site, inst) = cx.locate(&self.instruction)?;
         let effect = Effect::of(&cx.module, inst);
-        require!(effect != Effect::Unknown, "instructions of that sort are not moved");
-        require!(cx.block(site.block)?.accepts(inst.op, site.index + 2), "it is as low as it can go");
+        require!(
+            effect != Effect::Unknown,
+            "instructions of that sort are not moved"
+        );
+        require!(
+            cx.block(site.block)?.accepts(inst.op, site.index + 2),
+            "it is as low as it can go"
+        );
         let next = &cx.module[site.plus(1)];
-        require!(!next.uses(inst.id), inst.id, "is used by the next instruction");
+        require!(
+            !next.uses(inst.id),
+            inst.id,
+            "is used by the next instruction"
+        );
         let is_safe = commute(cx, effect, Effect::of(&cx.module, next));
         require!(is_safe, "the order of the two instructions may matter");
         Ok(site)
@@ -25,7 +35,10 @@ impl Transform for proto::TransformationMoveInstructionDown {
     }
 
     fn describe(&self) -> String {
-        format!("move {} past the next instruction", place(&self.instruction))
+        format!(
+            "move {} past the next instruction",
+            place(&self.instruction)
+        )
     }
 }
 
@@ -35,13 +48,20 @@ fn commute(cx: &Context, first: Effect, second: Effect) -> bool {
     let clash = |a, b| matters(a) && matters(b);
     match (first, second) {
         (Effect::None, _) | (_, Effect::None) => true,
-        (Effect::Memory { reads, writes }, Effect::Memory { reads: next_reads, writes: next_writes }) => {
+        (
+            Effect::Memory { reads, writes },
+            Effect::Memory {
+                reads: next_reads,
+                writes: next_writes,
+            },
+        ) => {
             // Of two instructions that write and also read, spirv-fuzz asks only that either the
             // writes or the reads be harmless.
             let writes_are_harmless =
                 writes.is_some() && next_writes.is_some() && !clash(writes, next_writes);
-            let reads_are_harmless =
-                reads.or(next_reads).is_some() && !clash(reads, next_writes) && !clash(writes, next_reads);
+            let reads_are_harmless = reads.or(next_reads).is_some()
+                && !clash(reads, next_writes)
+                && !clash(writes, next_reads);
             writes_are_harmless || reads_are_harmless
         }
         _ => false,
@@ -80,7 +100,12 @@ mod tests {
         "
         ));
         let op = case.before.block(id("entry")).unwrap().body[0].op;
-        (case.irrelevant_pointee("junk"), Move { instruction: at("entry", op) })
+        (
+            case.irrelevant_pointee("junk"),
+            Move {
+                instruction: at("entry", op),
+            },
+        )
     }
 
     #[test]
@@ -130,10 +155,17 @@ mod tests {
               OpReturn
         ",
         );
-        let down = |op| Move { instruction: at("entry", op) };
+        let down = |op| Move {
+            instruction: at("entry", op),
+        };
         case.refuses(down(Op::DPdx), "are not moved");
         case.refuses(down(Op::FAdd), "%sum is used by the next instruction");
         case.refuses(down(Op::FNegate), "as low as it can go");
-        case.refuses(Move { instruction: at("last", Op::CopyObject) }, "as low as it can go");
+        case.refuses(
+            Move {
+                instruction: at("last", Op::CopyObject),
+            },
+            "as low as it can go",
+        );
     }
 }

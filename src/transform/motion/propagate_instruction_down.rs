@@ -27,43 +27,99 @@ impl Transform for proto::TransformationPropagateInstructionDown {
     const DRAWS_OVERFLOW_IDS: bool = true;
 
     fn fresh_ids(&self) -> Vec<u32> {
-        seconds(&self.successor_id_to_fresh_id).chain([self.phi_fresh_id]).collect()
+        seconds(&self.successor_id_to_fresh_id)
+            .chain([self.phi_fresh_id])
+            .collect()
     }
 
     fn check(&self, cx: &Context) -> Checked<Plan> {
         let (module, block) = (&cx.module, cx.block(self.block_id)?);
-        require!(module.is_reachable(block.id()), block.id(), "is unreachable");
+        require!(
+            module.is_reachable(block.id()),
+            block.id(),
+            "is unreachable"
+        );
         let used_here: FxHashSet<Id> = block.body.iter().flat_map(Instruction::ids).collect();
-        let found = block.sites().rfind(|(_, inst)| can_change_block(inst) && !used_here.contains(&inst.id));
-        let (original, inst) = found.or_blame(block.id(), "has no instruction that can move down")?;
+        let found = block
+            .sites()
+            .rfind(|(_, inst)| can_change_block(inst) && !used_here.contains(&inst.id));
+        let (original, inst) =
+            found.or_blame(block.id(), "has no instruction that can move down")?;
         let successors = receivers(cx, block, inst)?;
         let join = find_join(module, block, inst, &successors);
 
-        let (new_ids, mut fresh) = (IdMap::new(&self.successor_id_to_fresh_id), FreshIds::new(cx));
-        new_ids.values().chain([Id(self.phi_fresh_id)]).try_for_each(|id| fresh.claim_spare(id))?;
-        let needed = successors.iter().filter_map(|&successor| new_ids.get(successor));
+        let (new_ids, mut fresh) = (
+            IdMap::new(&self.successor_id_to_fresh_id),
+            FreshIds::new(cx),
+        );
+        new_ids
+            .values()
+            .chain([Id(self.phi_fresh_id)])
+            .try_for_each(|id| fresh.claim_spare(id))?;
+        let needed = successors
+            .iter()
+            .filter_map(|&successor| new_ids.get(successor));
         for id in needed.chain(join.is_some().then_some(Id(self.phi_fresh_id))) {
             cx.fresh(id)?;
         }
 
-        let homes = successors.iter().copied().chain(join.as_ref().map(|join| join.block));
+        let homes = successors
+            .iter()
+            .copied()
+            .chain(join.as_ref().map(|join| join.block));
         let mut uses = vec![];
-        for (site, user) in cx.function_of(block.id())?.sites().filter(|(_, user)| user.uses(inst.id)) {
-            for operand in (0..user.operands.len()).filter(|&operand| user.id_at(operand) == inst.id) {
-                let needed_in = if user.op == Op::Phi { user.id_at(operand + 1) } else { site.block };
-                let home = homes.clone().find(|&home| module.dominates(home, needed_in));
+        for (site, user) in cx
+            .function_of(block.id())?
+            .sites()
+            .filter(|(_, user)| user.uses(inst.id))
+        {
+            for operand in
+                (0..user.operands.len()).filter(|&operand| user.id_at(operand) == inst.id)
+            {
+                let needed_in = if user.op == Op::Phi {
+                    user.id_at(operand + 1)
+                } else {
+                    site.block
+                };
+                let home = homes
+                    .clone()
+                    .find(|&home| module.dominates(home, needed_in));
                 let home = home.or_blame(inst.id, "has a use that no copy would dominate")?;
-                uses.push((Use { id: inst.id, site, operand }, home));
+                uses.push((
+                    Use {
+                        id: inst.id,
+                        site,
+                        operand,
+                    },
+                    home,
+                ));
             }
         }
-        Ok(Plan { original, successors, join, uses })
+        Ok(Plan {
+            original,
+            successors,
+            join,
+            uses,
+        })
     }
 
     fn complete(&mut self, plan: &Plan, pool: &mut OverflowPool) {
-        pool.fill(&mut self.successor_id_to_fresh_id, plan.successors.iter().copied());
+        pool.fill(
+            &mut self.successor_id_to_fresh_id,
+            plan.successors.iter().copied(),
+        );
     }
 
-    fn apply(&self, Plan { original, successors, join, uses }: Plan, cx: &mut Context) {
+    fn apply(
+        &self,
+        Plan {
+            original,
+            successors,
+            join,
+            uses,
+        }: Plan,
+        cx: &mut Context,
+    ) {
         let was_irrelevant = cx.is_irrelevant(cx.module[original].id);
         let (module, phi) = (&mut cx.module, Id(self.phi_fresh_id));
         let copies = IdMap::new(&self.successor_id_to_fresh_id).only(successors.iter().copied());
@@ -71,20 +127,40 @@ impl Transform for proto::TransformationPropagateInstructionDown {
             used.replace_by(copies.get(home).unwrap_or(phi), module);
         }
 
-        let Some(inst) = module.take(original) else { return };
+        let Some(inst) = module.take(original) else {
+            return;
+        };
         let mut new_ids = vec![];
         for successor in successors {
-            let copy = Instruction { id: copies.rename(successor), ..inst.clone() };
+            let copy = Instruction {
+                id: copies.rename(successor),
+                ..inst.clone()
+            };
             new_ids.push(copy.id);
-            let index = module.block(successor).map_or(0, |block| block.phis().len());
-            module.insert(Site { block: successor, index }, [copy]);
+            let index = module
+                .block(successor)
+                .map_or(0, |block| block.phis().len());
+            module.insert(
+                Site {
+                    block: successor,
+                    index,
+                },
+                [copy],
+            );
         }
         if let Some(Join { block, inputs }) = join {
-            let inputs = inputs.into_iter().map(|(successor, from)| (copies.rename(successor), from));
+            let inputs = inputs
+                .into_iter()
+                .map(|(successor, from)| (copies.rename(successor), from));
             new_ids.push(phi);
-            module.insert(Site { block, index: 0 }, [Instruction::phi(inst.ty, phi, inputs)]);
+            module.insert(
+                Site { block, index: 0 },
+                [Instruction::phi(inst.ty, phi, inputs)],
+            );
         }
-        new_ids.iter().for_each(|&id| copy_decorations(module, inst.id, id));
+        new_ids
+            .iter()
+            .for_each(|&id| copy_decorations(module, inst.id, id));
         module.strip(inst.id);
 
         if was_irrelevant {
@@ -94,41 +170,71 @@ impl Transform for proto::TransformationPropagateInstructionDown {
         if cx.facts.is_pointee_irrelevant(inst.id) {
             new_ids.iter().for_each(|&id| cx.add_irrelevant_pointee(id));
         }
-        new_ids.iter().for_each(|&id| cx.add_synonym(id, new_ids[0]));
+        new_ids
+            .iter()
+            .for_each(|&id| cx.add_synonym(id, new_ids[0]));
     }
 
     fn describe(&self) -> String {
-        format!("move the last movable instruction of block {} into its successors", Id(self.block_id))
+        format!(
+            "move the last movable instruction of block {} into its successors",
+            Id(self.block_id)
+        )
     }
 }
 
 /// The successors of `block` in which the operands of `inst` are available.
 fn receivers(cx: &Context, block: &Block, inst: &Instruction) -> Checked<Vec<Id>> {
-    let has_operands =
-        |&block: &Id| inst.ids().all(|id| cx.module.is_available_before(id, Site { block, index: 0 }));
+    let has_operands = |&block: &Id| {
+        inst.ids()
+            .all(|id| cx.module.is_available_before(id, Site { block, index: 0 }))
+    };
     let mut successors: Vec<Id> = block.successors().filter(has_operands).collect();
     successors.sort_unstable();
     successors.dedup();
     require!(!successors.is_empty(), inst.id, "can move to no successor");
     for &successor in &successors {
-        let feeds_phi = cx.block(successor)?.phis().iter().any(|phi| phi.uses(inst.id));
+        let feeds_phi = cx
+            .block(successor)?
+            .phis()
+            .iter()
+            .any(|phi| phi.uses(inst.id));
         require!(!feeds_phi, inst.id, "is needed by an OpPhi in a successor");
     }
     Ok(successors)
 }
 
 /// The merge block of the construct that `block` heads or is in, if every way there passes a copy.
-fn find_join(module: &Module, block: &Block, inst: &Instruction, successors: &[Id]) -> Option<Join> {
+fn find_join(
+    module: &Module,
+    block: &Block,
+    inst: &Instruction,
+    successors: &[Id],
+) -> Option<Join> {
     let cfg = module.cfg(block.id())?;
-    let merge = block.merge_block().or_else(|| cfg.enclosing_merge(block.id()))?;
-    let suits_phi =
-        !module.ty(inst.ty)?.is_pointer() || module.has_capability(Capability::VariablePointersStorageBuffer);
+    let merge = block
+        .merge_block()
+        .or_else(|| cfg.enclosing_merge(block.id()))?;
+    let suits_phi = !module.ty(inst.ty)?.is_pointer()
+        || module.has_capability(Capability::VariablePointersStorageBuffer);
     if !suits_phi || !cfg.dominates(block.id(), merge) || successors.contains(&merge) {
         return None;
     }
-    let input = |from| Some((*successors.iter().find(|&&it| cfg.dominates(it, from))?, from));
-    let inputs = cfg.distinct_predecessors(merge).into_iter().map(input).collect::<Option<_>>()?;
-    Some(Join { block: merge, inputs })
+    let input = |from| {
+        Some((
+            *successors.iter().find(|&&it| cfg.dominates(it, from))?,
+            from,
+        ))
+    };
+    let inputs = cfg
+        .distinct_predecessors(merge)
+        .into_iter()
+        .map(input)
+        .collect::<Option<_>>()?;
+    Some(Join {
+        block: merge,
+        inputs,
+    })
 }
 
 /// Gives `to` the decorations of the value `from`, and puts it in the same decoration groups.
@@ -157,7 +263,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn propagate(block: &str, copies: &str) -> Propagate {
-        Propagate { block_id: id(block), phi_fresh_id: id("phi"), successor_id_to_fresh_id: pairs(copies) }
+        Propagate {
+            block_id: id(block),
+            phi_fresh_id: id("phi"),
+            successor_id_to_fresh_id: pairs(copies),
+        }
     }
 
     /// The branch names `%20` first, but `%10` has the lower id.
@@ -188,8 +298,13 @@ mod tests {
 
     #[test]
     fn the_copies_are_synonyms_joined_at_the_merge_block() {
-        let facts = diamond("a", "b").applies(propagate("entry", "10:a 20:b")).facts;
-        assert!(facts.are_synonyms(named("a"), named("b")) && facts.are_synonyms(named("a"), named("phi")));
+        let facts = diamond("a", "b")
+            .applies(propagate("entry", "10:a 20:b"))
+            .facts;
+        assert!(
+            facts.are_synonyms(named("a"), named("b"))
+                && facts.are_synonyms(named("a"), named("phi"))
+        );
     }
 
     #[test]
@@ -200,12 +315,22 @@ mod tests {
 
     #[test]
     fn irrelevant_copies_are_no_synonyms() {
-        let cx = diamond("a", "b").irrelevant("sum").applies(propagate("entry", "10:a 20:b"));
-        assert!(["a", "b", "phi"].into_iter().all(|name| cx.is_irrelevant(named(name))));
-
-        let facts = diamond("a", "b").dead("10").applies(propagate("entry", "10:a 20:b")).facts;
+        let cx = diamond("a", "b")
+            .irrelevant("sum")
+            .applies(propagate("entry", "10:a 20:b"));
         assert!(
-            facts.are_synonyms(named("b"), named("phi")) && !facts.are_synonyms(named("a"), named("phi"))
+            ["a", "b", "phi"]
+                .into_iter()
+                .all(|name| cx.is_irrelevant(named(name)))
+        );
+
+        let facts = diamond("a", "b")
+            .dead("10")
+            .applies(propagate("entry", "10:a 20:b"))
+            .facts;
+        assert!(
+            facts.are_synonyms(named("b"), named("phi"))
+                && !facts.are_synonyms(named("a"), named("phi"))
         );
     }
 
@@ -227,7 +352,9 @@ mod tests {
             + %copy = OpAccessChain %Function_int %variable
               OpReturn
         "#;
-        let cx = Case::new(listing).irrelevant_pointee("pointer").applies(propagate("entry", "next:copy"));
+        let cx = Case::new(listing)
+            .irrelevant_pointee("pointer")
+            .applies(propagate("entry", "next:copy"));
         assert!(cx.facts.is_pointee_irrelevant(named("copy")));
     }
 
@@ -257,7 +384,10 @@ mod tests {
         ",
         );
         // No OpPhi may join pointers.
-        case.refuses(propagate("entry", ""), "%pointer has a use that no copy would dominate");
+        case.refuses(
+            propagate("entry", ""),
+            "%pointer has a use that no copy would dominate",
+        );
         case.refuses(propagate("merge", ""), "%sum is needed by an OpPhi");
         case.refuses(propagate("last", ""), "%negated can move to no successor");
         case.refuses(propagate("else", ""), "no instruction that can move down");
@@ -267,7 +397,16 @@ mod tests {
     #[test]
     fn the_ids_must_be_fresh() {
         let case = diamond("a", "b");
-        case.refuses(propagate("entry", "10:a 20:phi"), "%phi is named for two new things");
-        case.refuses(Propagate { phi_fresh_id: 0, ..propagate("entry", "") }, "outside the range of ids");
+        case.refuses(
+            propagate("entry", "10:a 20:phi"),
+            "%phi is named for two new things",
+        );
+        case.refuses(
+            Propagate {
+                phi_fresh_id: 0,
+                ..propagate("entry", "")
+            },
+            "outside the range of ids",
+        );
     }
 }

@@ -23,38 +23,68 @@ impl Transform for proto::TransformationPropagateInstructionUp {
         let (module, block) = (&cx.module, cx.block(self.block_id)?);
         let predecessors = cx.cfg(block.id())?.distinct_predecessors(block.id());
         require!(!predecessors.is_empty(), block.id(), "has no predecessor");
-        let (new_ids, mut fresh) = (IdMap::new(&self.predecessor_id_to_fresh_id), FreshIds::new(cx));
+        let (new_ids, mut fresh) = (
+            IdMap::new(&self.predecessor_id_to_fresh_id),
+            FreshIds::new(cx),
+        );
         new_ids.values().try_for_each(|id| fresh.claim_spare(id))?;
 
-        let def_in_block =
-            |id| module.site(id).filter(|site| site.block == block.id()).map(|site| &module[site]);
+        let def_in_block = |id| {
+            module
+                .site(id)
+                .filter(|site| site.block == block.id())
+                .map(|site| &module[site])
+        };
         let can_rise = |inst: &Instruction| {
             can_change_block(inst)
-                && inst.ids().filter_map(def_in_block).all(|operand| operand.op == Op::Phi)
+                && inst
+                    .ids()
+                    .filter_map(def_in_block)
+                    .all(|operand| operand.op == Op::Phi)
                 && suits_phi(module, inst.ty)
         };
         let found = block.sites().find(|(_, inst)| can_rise(inst));
         let (original, inst) = found.or_blame(block.id(), "has no instruction that can move up")?;
 
         let copy_for = |predecessor| {
-            let id = cx.fresh(new_ids.get(predecessor).or_blame(predecessor, "has no id for its copy")?)?;
+            let id = cx.fresh(
+                new_ids
+                    .get(predecessor)
+                    .or_blame(predecessor, "has no id for its copy")?,
+            )?;
             let mut copy = Instruction { id, ..inst.clone() };
             for (index, operand) in inst.operands.iter().enumerate() {
-                let Some(phi) = operand.id().and_then(def_in_block) else { continue };
+                let Some(phi) = operand.id().and_then(def_in_block) else {
+                    continue;
+                };
                 let input = phi.phi_inputs().find(|&(_, from)| from == predecessor);
                 copy.set_id(index, input.or_blame(phi.id, "lacks an input")?.0);
             }
             Ok((copy, predecessor))
         };
-        Ok(Plan { original, copies: predecessors.into_iter().map(copy_for).collect::<Checked<_>>()? })
+        Ok(Plan {
+            original,
+            copies: predecessors
+                .into_iter()
+                .map(copy_for)
+                .collect::<Checked<_>>()?,
+        })
     }
 
     fn apply(&self, Plan { original, copies }: Plan, cx: &mut Context) {
         let module = &mut cx.module;
-        let inputs = copies.iter().map(|(copy, predecessor)| (copy.id, *predecessor));
+        let inputs = copies
+            .iter()
+            .map(|(copy, predecessor)| (copy.id, *predecessor));
         let phi = Instruction::phi(module[original].ty, module[original].id, inputs);
         module.delete(original);
-        module.insert(Site { index: 0, ..original }, [phi]);
+        module.insert(
+            Site {
+                index: 0,
+                ..original
+            },
+            [phi],
+        );
         for (copy, predecessor) in copies {
             if let Some(ending) = module.block(predecessor).map(Block::ending) {
                 module.insert(ending, [copy]);
@@ -63,13 +93,17 @@ impl Transform for proto::TransformationPropagateInstructionUp {
     }
 
     fn describe(&self) -> String {
-        format!("move the first movable instruction of block {} into its predecessors", Id(self.block_id))
+        format!(
+            "move the first movable instruction of block {} into its predecessors",
+            Id(self.block_id)
+        )
     }
 }
 
 fn suits_phi(module: &Module, ty: Id) -> bool {
     module.op(ty) != Some(Op::TypeSampledImage)
-        && (!holds_pointer(module, ty) || module.has_capability(Capability::VariablePointersStorageBuffer))
+        && (!holds_pointer(module, ty)
+            || module.has_capability(Capability::VariablePointersStorageBuffer))
 }
 
 /// Looks into structs but, like spirv-fuzz, not into arrays.
@@ -91,7 +125,10 @@ mod tests {
     use crate::transform::testing::*;
 
     fn propagate(block: &str, copies: &str) -> Propagate {
-        Propagate { block_id: id(block), predecessor_id_to_fresh_id: pairs(copies) }
+        Propagate {
+            block_id: id(block),
+            predecessor_id_to_fresh_id: pairs(copies),
+        }
     }
 
     fn selection() -> Case {
@@ -145,8 +182,17 @@ mod tests {
     fn needs_something_to_move_and_an_id_for_each_predecessor() {
         let case = selection();
         case.refuses(propagate("entry", ""), "%entry has no predecessor");
-        case.refuses(propagate("then", "entry:early"), "no instruction that can move up");
-        case.refuses(propagate("merge", "entry:early"), "%then has no id for its copy");
-        case.refuses(propagate("merge", "entry:early then:early"), "named for two new things");
+        case.refuses(
+            propagate("then", "entry:early"),
+            "no instruction that can move up",
+        );
+        case.refuses(
+            propagate("merge", "entry:early"),
+            "%then has no id for its copy",
+        );
+        case.refuses(
+            propagate("merge", "entry:early then:early"),
+            "named for two new things",
+        );
     }
 }

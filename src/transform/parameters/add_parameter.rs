@@ -17,14 +17,23 @@ impl Transform for proto::TransformationAddParameter {
         let mut fresh = FreshIds::new(cx);
         fresh.claim(self.parameter_fresh_id)?;
         fresh.claim_spare(self.function_type_fresh_id)?;
-        let (function, ty) = (changeable(cx, self.function_id)?, cx.def(self.parameter_type_id)?.id);
-        require!(can_be_passed(&cx.module, ty), ty, "is not a type that a new parameter may have");
+        let (function, ty) = (
+            changeable(cx, self.function_id)?,
+            cx.def(self.parameter_type_id)?.id,
+        );
+        require!(
+            can_be_passed(&cx.module, ty),
+            ty,
+            "is not a type that a new parameter may have"
+        );
 
         let given = IdMap::new(&self.call_parameter_ids);
         let mut arguments = vec![];
         for site in calls(cx, function)? {
             let call = cx.module[site].id;
-            let argument = given.get(call).or_blame(call, "is a call that gets no new argument")?;
+            let argument = given
+                .get(call)
+                .or_blame(call, "is a call that gets no new argument")?;
             require!(
                 cx.available(argument, site)?.0.ty == ty,
                 argument,
@@ -33,13 +42,17 @@ impl Transform for proto::TransformationAddParameter {
             arguments.push((site, argument));
         }
         let types = function.params.iter().map(|param| param.ty).chain([ty]);
-        Ok((arguments, Retyping::plan(cx, function, types, Id(self.function_type_fresh_id))?))
+        Ok((
+            arguments,
+            Retyping::plan(cx, function, types, Id(self.function_type_fresh_id))?,
+        ))
     }
 
     fn apply(&self, (arguments, retyping): Self::Plan, cx: &mut Context) {
         let (id, ty) = (Id(self.parameter_fresh_id), Id(self.parameter_type_id));
         let parameter = Instruction::value(Op::FunctionParameter, ty, id, []);
-        cx.module.edit_signature(Id(self.function_id), |_, params| params.push(parameter));
+        cx.module
+            .edit_signature(Id(self.function_id), |_, params| params.push(parameter));
         for (site, argument) in arguments {
             cx.module.edit(site, |call| call.push_ids([argument]));
         }
@@ -52,7 +65,12 @@ impl Transform for proto::TransformationAddParameter {
     }
 
     fn describe(&self) -> String {
-        let [function, id, ty] = [self.function_id, self.parameter_fresh_id, self.parameter_type_id].map(Id);
+        let [function, id, ty] = [
+            self.function_id,
+            self.parameter_fresh_id,
+            self.parameter_type_id,
+        ]
+        .map(Id);
         format!("give the function {function} an irrelevant parameter {id} of type {ty}")
     }
 }
@@ -62,12 +80,19 @@ fn can_be_passed(module: &Module, ty: Id) -> bool {
     use StorageClass::{Function, Private, Workgroup};
     let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
     while let Some(ty) = pending.pop() {
-        for part in module.nested_types(ty).into_iter().filter(|&part| seen.insert(part)) {
+        for part in module
+            .nested_types(ty)
+            .into_iter()
+            .filter(|&part| seen.insert(part))
+        {
             match module.ty(part) {
-                Some(Type::Pointer { class: Function | Private | Workgroup, pointee }) => {
-                    pending.push(pointee)
-                }
-                Some(it) if (it.is_scalar() || it.is_composite()) && !module.is_interface_block(part) => {}
+                Some(Type::Pointer {
+                    class: Function | Private | Workgroup,
+                    pointee,
+                }) => pending.push(pointee),
+                Some(it)
+                    if (it.is_scalar() || it.is_composite())
+                        && !module.is_interface_block(part) => {}
                 _ => return false,
             }
         }
@@ -126,13 +151,22 @@ mod tests {
         let case = case("int", "int_1");
         case.refuses(add("int", ""), "%call is a call that gets no new argument");
         case.refuses(add("int", "call:late"), "%late is not available");
-        case.refuses(add("int", "call:float_1"), "%float_1 does not have the parameter's type");
+        case.refuses(
+            add("int", "call:float_1"),
+            "%float_1 does not have the parameter's type",
+        );
     }
 
     #[test]
     fn keeps_clear_of_the_shaders_interface() {
         let case = case("int", "int_1");
-        case.refuses(Add { function_id: id("main"), ..add("int", "") }, "%main is an entry point");
+        case.refuses(
+            Add {
+                function_id: id("main"),
+                ..add("int", "")
+            },
+            "%main is an entry point",
+        );
         for ty in ["void", "block", "Private_block", "Input_int"] {
             case.refuses(add(ty, ""), "is not a type that a new parameter may have");
         }

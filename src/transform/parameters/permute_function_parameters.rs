@@ -23,9 +23,15 @@ impl Transform for proto::TransformationPermuteFunctionParameters {
         let mut sorted = self.permutation.clone();
         sorted.sort_unstable();
         let is_permutation = sorted.into_iter().eq(0..function.params.len() as u32);
-        require!(is_permutation, "that is not a permutation of the parameters");
+        require!(
+            is_permutation,
+            "that is not a permutation of the parameters"
+        );
 
-        let permuted = self.permutation.iter().filter_map(|&old| function.params.get(old as usize));
+        let permuted = self
+            .permutation
+            .iter()
+            .filter_map(|&old| function.params.get(old as usize));
         let types = permuted.clone().map(|param| param.ty);
         Ok(Plan {
             parameters: permuted.map(|param| (param.ty, param.id)).collect(),
@@ -45,14 +51,22 @@ impl Transform for proto::TransformationPermuteFunctionParameters {
             cx.module.edit(site, |call| {
                 let before = call.clone();
                 call.operands.truncate(1);
-                call.push_ids(self.permutation.iter().map(|&old| before.id_at(1 + old as usize)));
+                call.push_ids(
+                    self.permutation
+                        .iter()
+                        .map(|&old| before.id_at(1 + old as usize)),
+                );
             });
         }
         plan.retyping.apply(&mut cx.module);
     }
 
     fn describe(&self) -> String {
-        format!("put the parameters of {} in the order {:?}", Id(self.function_id), self.permutation)
+        format!(
+            "put the parameters of {} in the order {:?}",
+            Id(self.function_id),
+            self.permutation
+        )
     }
 }
 
@@ -103,7 +117,10 @@ mod tests {
         }
         case.refuses(permute("main", &[]), "%main is an entry point");
         case.refuses(
-            Permute { function_type_fresh_id: id("a"), ..permute("f", &[2, 0, 1]) },
+            Permute {
+                function_type_fresh_id: id("a"),
+                ..permute("f", &[2, 0, 1])
+            },
             "%a is already in use",
         );
     }

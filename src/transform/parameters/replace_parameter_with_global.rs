@@ -30,7 +30,11 @@ impl Transform for proto::TransformationReplaceParameterWithGlobal {
         let parameter = Id(self.parameter_id);
         let function = changeable(cx, cx.function_of(parameter)?.id())?;
         let (position, ty) = plain_parameter(cx, function, parameter)?;
-        let kept = function.params.iter().filter(|param| param.id != parameter).map(|param| param.ty);
+        let kept = function
+            .params
+            .iter()
+            .filter(|param| param.id != parameter)
+            .map(|param| param.ty);
         Ok(Plan {
             function: function.id(),
             start: start_of_code(function)?,
@@ -47,8 +51,11 @@ impl Transform for proto::TransformationReplaceParameterWithGlobal {
     }
 
     fn apply(&self, plan: Plan, cx: &mut Context) {
-        let (module, parameter, global) =
-            (&mut cx.module, Id(self.parameter_id), Id(self.global_variable_fresh_id));
+        let (module, parameter, global) = (
+            &mut cx.module,
+            Id(self.parameter_id),
+            Id(self.global_variable_fresh_id),
+        );
         module.add_global_variable(plan.pointer, global, StorageClass::Private, Some(plan.zero));
         for site in plan.calls {
             let argument = module[site].id_at(1 + plan.position);
@@ -58,8 +65,13 @@ impl Transform for proto::TransformationReplaceParameterWithGlobal {
             module.insert(site, [Instruction::effect(Op::Store, [global, argument])]);
         }
         // The load takes over the parameter's id, with its name, decorations and facts.
-        module.edit_signature(plan.function, |_, params| params.retain(|param| param.id != parameter));
-        module.insert(plan.start, [Instruction::value(Op::Load, plan.ty, parameter, [global])]);
+        module.edit_signature(plan.function, |_, params| {
+            params.retain(|param| param.id != parameter)
+        });
+        module.insert(
+            plan.start,
+            [Instruction::value(Op::Load, plan.ty, parameter, [global])],
+        );
         plan.retyping.apply(module);
         if cx.is_irrelevant(parameter) {
             cx.add_irrelevant_pointee(global);
@@ -118,8 +130,19 @@ mod tests {
 
     #[test]
     fn the_variable_is_as_relevant_as_the_parameter() {
-        assert!(!case().applies(replace("a")).facts.is_pointee_irrelevant(named("global")));
-        assert!(case().irrelevant("a").applies(replace("a")).facts.is_pointee_irrelevant(named("global")));
+        assert!(
+            !case()
+                .applies(replace("a"))
+                .facts
+                .is_pointee_irrelevant(named("global"))
+        );
+        assert!(
+            case()
+                .irrelevant("a")
+                .applies(replace("a"))
+                .facts
+                .is_pointee_irrelevant(named("global"))
+        );
     }
 
     #[test]
@@ -129,6 +152,7 @@ mod tests {
         case.refuses(replace("pointer"), "%pointer is not plain data");
         case.refuses(replace("real"), "%float has no Private pointer type");
         case.refuses(replace("flag"), "%bool has no zero constant");
-        case.irrelevant("int_0").refuses(replace("a"), "%int has no zero constant");
+        case.irrelevant("int_0")
+            .refuses(replace("a"), "%int has no zero constant");
     }
 }

@@ -19,7 +19,9 @@ impl Transform for proto::TransformationReplaceParamsWithStruct {
 
     fn fresh_ids(&self) -> Vec<u32> {
         let own = [self.fresh_function_type_id, self.fresh_parameter_id];
-        own.into_iter().chain(seconds(&self.caller_id_to_fresh_composite_id)).collect()
+        own.into_iter()
+            .chain(seconds(&self.caller_id_to_fresh_composite_id))
+            .collect()
     }
 
     fn check(&self, cx: &Context) -> Checked<Plan> {
@@ -27,9 +29,14 @@ impl Transform for proto::TransformationReplaceParamsWithStruct {
         let mut fresh = FreshIds::new(cx);
         fresh.claim(self.fresh_parameter_id)?;
         fresh.claim_spare(self.fresh_function_type_id)?;
-        composites.values().try_for_each(|id| fresh.claim_spare(id))?;
+        composites
+            .values()
+            .try_for_each(|id| fresh.claim_spare(id))?;
 
-        let first = *self.parameter_id.first().or_refuse("it names no parameter")?;
+        let first = *self
+            .parameter_id
+            .first()
+            .or_refuse("it names no parameter")?;
         let function = changeable(cx, cx.function_of(first)?.id())?;
         let mut members = vec![];
         for parameter in ids(&self.parameter_id) {
@@ -38,21 +45,33 @@ impl Transform for proto::TransformationReplaceParamsWithStruct {
             members.push(member);
         }
         let types: Vec<Id> = members.iter().map(|&(_, ty)| ty).collect();
-        let struct_type = cx.module.find_struct(&types).or_refuse("no struct type has those members")?;
+        let struct_type = cx
+            .module
+            .find_struct(&types)
+            .or_refuse("no struct type has those members")?;
 
         let with_composite = |site| {
             let call = cx.module[site].id;
             let composite = composites.get(call).filter(|id| id.is_some());
-            Ok((site, composite.or_blame(call, "is a call that gets no id for its struct")?))
+            Ok((
+                site,
+                composite.or_blame(call, "is a call that gets no id for its struct")?,
+            ))
         };
-        let kept = function.params.iter().filter(|param| !self.parameter_id.contains(&param.id.0));
+        let kept = function
+            .params
+            .iter()
+            .filter(|param| !self.parameter_id.contains(&param.id.0));
         let types = kept.map(|param| param.ty).chain([struct_type]);
         Ok(Plan {
             function: function.id(),
             start: start_of_code(function)?,
             members,
             struct_type,
-            calls: calls(cx, function)?.into_iter().map(with_composite).collect::<Checked<_>>()?,
+            calls: calls(cx, function)?
+                .into_iter()
+                .map(with_composite)
+                .collect::<Checked<_>>()?,
             retyping: Retyping::plan(cx, function, types, Id(self.fresh_function_type_id))?,
         })
     }
@@ -62,24 +81,39 @@ impl Transform for proto::TransformationReplaceParamsWithStruct {
         let moving = plan.members.iter().map(|&(position, _)| 1 + position);
         for (site, composite) in plan.calls {
             let arguments = moving.clone().map(|operand| module[site].id_at(operand));
-            let pack = Instruction::value(Op::CompositeConstruct, plan.struct_type, composite, arguments);
+            let pack = Instruction::value(
+                Op::CompositeConstruct,
+                plan.struct_type,
+                composite,
+                arguments,
+            );
             module.edit(site, |call| {
-                let staying =
-                    (0..call.operands.len()).filter(|&operand| moving.clone().all(|it| it != operand));
-                call.operands =
-                    staying.map(|it| call.id_at(it)).chain([composite]).map(Operand::Id).collect();
+                let staying = (0..call.operands.len())
+                    .filter(|&operand| moving.clone().all(|it| it != operand));
+                call.operands = staying
+                    .map(|it| call.id_at(it))
+                    .chain([composite])
+                    .map(Operand::Id)
+                    .collect();
             });
             module.insert(site, [pack]);
         }
         module.edit_signature(plan.function, |_, params| {
             params.retain(|param| !self.parameter_id.contains(&param.id.0));
-            params.push(Instruction::value(Op::FunctionParameter, plan.struct_type, packed, []));
+            params.push(Instruction::value(
+                Op::FunctionParameter,
+                plan.struct_type,
+                packed,
+                [],
+            ));
         });
         // The members take over the parameters' ids, and are unpacked last first.
-        let unpack =
-            self.parameter_id.iter().zip(&plan.members).enumerate().map(|(index, (&id, &(_, ty)))| {
-                Instruction::value(Op::CompositeExtract, ty, Id(id), [packed]).with_literals([index as u32])
-            });
+        let unpack = self.parameter_id.iter().zip(&plan.members).enumerate().map(
+            |(index, (&id, &(_, ty)))| {
+                Instruction::value(Op::CompositeExtract, ty, Id(id), [packed])
+                    .with_literals([index as u32])
+            },
+        );
         module.insert(plan.start, unpack.rev());
         plan.retyping.apply(module);
     }
@@ -145,15 +179,30 @@ mod tests {
         case.refuses(replace("", composites), "names no parameter");
         case.refuses(replace("b b", composites), "%b is named twice");
         case.refuses(replace("b local", composites), "%local is not a parameter");
-        case.refuses(replace("b pointer", composites), "%pointer is not plain data");
-        case.refuses(replace("a b", composites), "no struct type has those members");
+        case.refuses(
+            replace("b pointer", composites),
+            "%pointer is not plain data",
+        );
+        case.refuses(
+            replace("a b", composites),
+            "no struct type has those members",
+        );
     }
 
     #[test]
     fn every_call_needs_a_fresh_id_and_spare_ones_are_checked_too() {
         let case = case();
-        case.refuses(replace("b a", "first:x"), "%second is a call that gets no id");
-        case.refuses(replace("b a", "first:x second:x"), "%x is named for two new things");
-        case.refuses(replace("b a", "first:x second:y deleted_call:a"), "%a is already in use");
+        case.refuses(
+            replace("b a", "first:x"),
+            "%second is a call that gets no id",
+        );
+        case.refuses(
+            replace("b a", "first:x second:x"),
+            "%x is named for two new things",
+        );
+        case.refuses(
+            replace("b a", "first:x second:y deleted_call:a"),
+            "%a is already in use",
+        );
     }
 }

@@ -5,13 +5,21 @@ use crate::transform::prelude::*;
 /// A function whose parameters may change.
 pub fn changeable(cx: &Context, function: impl Into<Id>) -> Checked<&Function> {
     let function = cx.function(function)?;
-    require!(!cx.module.is_entry_point(function.id()), function.id(), "is an entry point");
+    require!(
+        !cx.module.is_entry_point(function.id()),
+        function.id(),
+        "is an entry point"
+    );
     Ok(function)
 }
 
 /// The position and type of a parameter that can be passed some other way, because it is plain data.
 pub fn plain_parameter(cx: &Context, function: &Function, id: Id) -> Checked<(usize, Id)> {
-    let found = function.params.iter().enumerate().find(|(_, param)| param.id == id);
+    let found = function
+        .params
+        .iter()
+        .enumerate()
+        .find(|(_, param)| param.id == id);
     let (position, param) = found.or_blame(id, "is not a parameter of the function")?;
     require!(cx.module.can_be_constant(param.ty), id, "is not plain data");
     Ok((position, param.ty))
@@ -20,7 +28,13 @@ pub fn plain_parameter(cx: &Context, function: &Function, id: Id) -> Checked<(us
 /// The first place in a function after its variables.
 pub fn start_of_code(function: &Function) -> Checked<Site> {
     let entry = function.entry().or_blame(function.id(), "has no body")?;
-    Ok(entry.site(entry.body.iter().take_while(|inst| inst.op == Op::Variable).count()))
+    Ok(entry.site(
+        entry
+            .body
+            .iter()
+            .take_while(|inst| inst.op == Op::Variable)
+            .count(),
+    ))
 }
 
 /// The calls of a function, last first, so that inserting before one moves none of the rest.
@@ -56,7 +70,11 @@ impl Retyping {
         fresh: Id,
     ) -> Checked<Retyping> {
         let (module, old) = (&cx.module, function.signature());
-        require!(module.ty(old) == Some(Type::Function), old, "is not a function type");
+        require!(
+            module.ty(old) == Some(Type::Function),
+            old,
+            "is not a function type"
+        );
         let types: Vec<Id> = [function.def.ty].into_iter().chain(parameters).collect();
         let declared = module.find_signature(&types);
         let obsolete = (declared != Some(old) && !is_shared(module, old)).then_some(old);
@@ -76,7 +94,9 @@ impl Retyping {
         let mut lines = None;
         if let Some(old) = self.obsolete {
             lines = module.def(old).and_then(|def| def.lines.clone());
-            module.edit_section(Section::Globals, |globals| globals.retain(|inst| inst.id != old));
+            module.edit_section(Section::Globals, |globals| {
+                globals.retain(|inst| inst.id != old)
+            });
         }
         // A rewritten type moves to the end too, since its parameters may be declared after it.
         if let Some(types) = self.undeclared {
@@ -92,9 +112,15 @@ impl Retyping {
 /// Whether more than one instruction mentions a function type. Even a name counts.
 fn is_shared(module: &Module, signature: Id) -> bool {
     let headers = module.functions().map(|function| &function.def);
-    let declarations = [Section::Names, Section::Globals].into_iter().flat_map(|it| module.section(it));
+    let declarations = [Section::Names, Section::Globals]
+        .into_iter()
+        .flat_map(|it| module.section(it));
     module.is_decorated(signature)
-        || headers.chain(declarations).filter(|inst| inst.uses(signature)).nth(1).is_some()
+        || headers
+            .chain(declarations)
+            .filter(|inst| inst.uses(signature))
+            .nth(1)
+            .is_some()
 }
 
 #[cfg(test)]
@@ -119,7 +145,11 @@ mod tests {
     }
 
     fn swap(fresh: &str) -> Permute {
-        Permute { function_id: id("f"), function_type_fresh_id: id(fresh), permutation: vec![1, 0] }
+        Permute {
+            function_id: id("f"),
+            function_type_fresh_id: id(fresh),
+            permutation: vec![1, 0],
+        }
     }
 
     #[test]

@@ -31,15 +31,28 @@ impl Transform for proto::TransformationDuplicateRegionWithSelection {
             &self.original_id_to_phi_id,
         ];
         let mapped = maps.into_iter().flat_map(|map| seconds(map));
-        mapped.chain([self.new_entry_fresh_id, self.merge_label_fresh_id]).collect()
+        mapped
+            .chain([self.new_entry_fresh_id, self.merge_label_fresh_id])
+            .collect()
     }
 
     fn check(&self, cx: &Context) -> Checked<Plan> {
-        require!(cx.value(self.condition_id)?.1 == Type::Bool, self.condition_id, "is not a boolean");
+        require!(
+            cx.value(self.condition_id)?.1 == Type::Bool,
+            self.condition_id,
+            "is not a boolean"
+        );
         let region = Region::between(cx, self.entry_block_id, self.exit_block_id)?;
-        require!(cx.block(region.exit)?.merge().is_none(), region.exit, "heads a construct");
+        require!(
+            cx.block(region.exit)?.merge().is_none(),
+            region.exit,
+            "heads a construct"
+        );
         let [predecessor] = cx.cfg(region.entry)?.distinct_predecessors(region.entry)[..] else {
-            return Err(Refusal::about(region.entry, "does not have exactly one predecessor"));
+            return Err(Refusal::about(
+                region.entry,
+                "does not have exactly one predecessor",
+            ));
         };
         let definitions = definitions(cx, &region)?;
 
@@ -47,10 +60,18 @@ impl Transform for proto::TransformationDuplicateRegionWithSelection {
         fresh.claim_all([self.new_entry_fresh_id, self.merge_label_fresh_id])?;
         let [labels, copies, phis] = maps(self);
         for &(id, needs) in &definitions {
-            fresh.claim_all(if needs == Needs::Label { labels.get(id) } else { copies.get(id) })?;
+            fresh.claim_all(if needs == Needs::Label {
+                labels.get(id)
+            } else {
+                copies.get(id)
+            })?;
             fresh.claim_all(phis.get(id).filter(|_| needs == Needs::CopyAndPhi))?;
         }
-        Ok(Plan { region, predecessor, definitions })
+        Ok(Plan {
+            region,
+            predecessor,
+            definitions,
+        })
     }
 
     fn complete(&mut self, plan: &Plan, pool: &mut OverflowPool) {
@@ -65,54 +86,99 @@ impl Transform for proto::TransformationDuplicateRegionWithSelection {
         }
     }
 
-    fn apply(&self, Plan { region, predecessor, definitions }: Plan, cx: &mut Context) {
+    fn apply(
+        &self,
+        Plan {
+            region,
+            predecessor,
+            definitions,
+        }: Plan,
+        cx: &mut Context,
+    ) {
         let module = &mut cx.module;
         let (header, merge) = (Id(self.new_entry_fresh_id), Id(self.merge_label_fresh_id));
         let (entry, exit) = (region.entry, region.exit);
         let [labels, copies, phis] = maps(self);
         let copy_of = |&(id, needs): &(Id, Needs)| {
-            (id, if needs == Needs::Label { &labels } else { &copies }.rename(id))
+            (
+                id,
+                if needs == Needs::Label {
+                    &labels
+                } else {
+                    &copies
+                }
+                .rename(id),
+            )
         };
         let copies: IdMap = definitions.iter().map(copy_of).collect();
-        let joined = definitions.iter().filter(|(_, needs)| *needs == Needs::CopyAndPhi).map(|&(id, _)| id);
+        let joined = definitions
+            .iter()
+            .filter(|(_, needs)| *needs == Needs::CopyAndPhi)
+            .map(|&(id, _)| id);
         let phis = phis.only(joined.clone());
 
         // The rest of the function sees the new header and merge block, and the joined results.
-        let Some(mut terminator) = module.set_terminator(exit, Instruction::branch(merge)) else { return };
-        terminator.targets().for_each(|next| module.redirect_phis(next, exit, merge));
+        let Some(mut terminator) = module.set_terminator(exit, Instruction::branch(merge)) else {
+            return;
+        };
+        terminator
+            .targets()
+            .for_each(|next| module.redirect_phis(next, exit, merge));
         terminator.map_ids(|id| phis.rename(id));
         module.redirect_phis(entry, predecessor, header);
         let from_outside = |id| if id == entry { header } else { phis.rename(id) };
-        module.rename_uses(
-            region.function,
-            |site, id| if region.contains(site.block) { id } else { from_outside(id) },
-        );
+        module.rename_uses(region.function, |site, id| {
+            if region.contains(site.block) {
+                id
+            } else {
+                from_outside(id)
+            }
+        });
         module.rename_annotated(|id| phis.rename(id));
 
         let copy_instruction = |inst: &Instruction| {
-            let mut copy = Instruction { id: copies.rename(inst.id), ..inst.clone() };
+            let mut copy = Instruction {
+                id: copies.rename(inst.id),
+                ..inst.clone()
+            };
             copy.map_ids(|id| copies.rename(id));
             copy
         };
-        let copy_block =
-            |block: &Block| Block::new(copies.rename(block.id()), block.body.iter().map(copy_instruction));
+        let copy_block = |block: &Block| {
+            Block::new(
+                copies.rename(block.id()),
+                block.body.iter().map(copy_instruction),
+            )
+        };
         let duplicate: Vec<Block> = region.blocks_in(module).map(copy_block).collect();
         let join = |id| {
             let inputs = [(id, exit), (copies.rename(id), copies.rename(exit))];
-            Instruction::phi(module.type_id_of(id).unwrap_or_default(), phis.rename(id), inputs)
+            Instruction::phi(
+                module.type_id_of(id).unwrap_or_default(),
+                phis.rename(id),
+                inputs,
+            )
         };
         let merge_block = Block::new(merge, joined.map(join).chain([terminator]));
-        let choice =
-            Instruction::effect(Op::BranchConditional, [Id(self.condition_id), entry, copies.rename(entry)]);
+        let choice = Instruction::effect(
+            Op::BranchConditional,
+            [Id(self.condition_id), entry, copies.rename(entry)],
+        );
 
         module.insert_blocks_after(exit, duplicate);
         module.insert_blocks_after(copies.rename(exit), [merge_block]);
-        module
-            .insert_blocks_before(entry, [Block::new(header, [Instruction::selection_merge(merge), choice])]);
+        module.insert_blocks_before(
+            entry,
+            [Block::new(
+                header,
+                [Instruction::selection_merge(merge), choice],
+            )],
+        );
     }
 
     fn describe(&self) -> String {
-        let [entry, exit, condition] = [self.entry_block_id, self.exit_block_id, self.condition_id].map(Id);
+        let [entry, exit, condition] =
+            [self.entry_block_id, self.exit_block_id, self.condition_id].map(Id);
         format!("duplicate the blocks from {entry} to {exit}, choosing a copy by {condition}")
     }
 }
@@ -139,16 +205,30 @@ fn definitions(cx: &Context, region: &Region) -> Checked<Vec<(Id, Needs)>> {
                 None | Some(Type::Void | Type::Other(Op::TypeSampledImage)) => false,
                 Some(ty) => !ty.is_pointer() || module.has_capability(Capability::VariablePointers),
             };
-            definitions
-                .push((inst.id, if reaches_exit && can_join { Needs::CopyAndPhi } else { Needs::Copy }));
+            definitions.push((
+                inst.id,
+                if reaches_exit && can_join {
+                    Needs::CopyAndPhi
+                } else {
+                    Needs::Copy
+                },
+            ));
             stranded.extend((reaches_exit && !can_join).then_some(inst.id));
         }
     }
     if !stranded.is_empty() {
-        let outside = cx.function(region.function)?.blocks().filter(|block| !region.contains(block.id()));
-        let mut used = outside.flat_map(|block| &block.body).flat_map(Instruction::ids);
+        let outside = cx
+            .function(region.function)?
+            .blocks()
+            .filter(|block| !region.contains(block.id()));
+        let mut used = outside
+            .flat_map(|block| &block.body)
+            .flat_map(Instruction::ids);
         if let Some(id) = used.find(|id| stranded.contains(id)) {
-            return Err(Refusal::about(id, "is used after the region, and no OpPhi can have its type"));
+            return Err(Refusal::about(
+                id,
+                "is used after the region, and no OpPhi can have its type",
+            ));
         }
     }
     Ok(definitions)
@@ -207,13 +287,22 @@ mod tests {
         );
         case.applies(duplicate("first", "last"));
         case.refuses(duplicate("last", "first"), "%last does not dominate");
-        case.refuses(duplicate("entry", "last"), "%entry does not have exactly one predecessor");
         case.refuses(
-            Duplicate { condition_id: id("int_1"), ..duplicate("first", "last") },
+            duplicate("entry", "last"),
+            "%entry does not have exactly one predecessor",
+        );
+        case.refuses(
+            Duplicate {
+                condition_id: id("int_1"),
+                ..duplicate("first", "last")
+            },
             "is not a boolean",
         );
         case.refuses(
-            Duplicate { merge_label_fresh_id: id("x2"), ..duplicate("first", "last") },
+            Duplicate {
+                merge_label_fresh_id: id("x2"),
+                ..duplicate("first", "last")
+            },
             "%x2 is named for two",
         );
     }
@@ -238,7 +327,10 @@ mod tests {
               OpReturn
             ",
         );
-        case.refuses(duplicate("first", "first"), "%pointer is used after the region");
+        case.refuses(
+            duplicate("first", "first"),
+            "%pointer is used after the region",
+        );
         case.refuses(duplicate("first", "if"), "%if heads a construct");
         case.refuses(duplicate("first", "then"), "only partly in the region");
     }

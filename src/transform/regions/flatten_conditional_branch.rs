@@ -34,21 +34,42 @@ impl Transform for Flatten {
     const DRAWS_OVERFLOW_IDS: bool = true;
 
     fn fresh_ids(&self) -> Vec<u32> {
-        let guards = self.side_effect_wrapper_info.iter().flat_map(guard::fresh_ids);
-        guards.chain(selector_ids(self).map(|(_, id)| id.0)).collect()
+        let guards = self
+            .side_effect_wrapper_info
+            .iter()
+            .flat_map(guard::fresh_ids);
+        guards
+            .chain(selector_ids(self).map(|(_, id)| id.0))
+            .collect()
     }
 
     fn check(&self, cx: &Context) -> Checked<Plan> {
         let header = cx.block(self.header_block_id)?;
         let is_if = header.is_selection_header() && header.terminator().op == Op::BranchConditional;
-        let merge = header.merge_block().filter(|_| is_if).or_blame(header.id(), "does not head an if")?;
+        let merge = header
+            .merge_block()
+            .filter(|_| is_if)
+            .or_blame(header.id(), "does not head an if")?;
         let condition = header.terminator().id_at(0);
-        require!(!cx.is_irrelevant(condition), condition, "is irrelevant, so its uses may come to differ");
+        require!(
+            !cx.is_irrelevant(condition),
+            condition,
+            "is irrelevant, so its uses may come to differ"
+        );
         let mut fresh = FreshIds::new(cx);
-        fresh.claim_all(selector_ids(self).map(|(_, id)| id).into_iter().filter(|id| id.is_some()))?;
+        fresh.claim_all(
+            selector_ids(self)
+                .map(|(_, id)| id)
+                .into_iter()
+                .filter(|id| id.is_some()),
+        )?;
         let cfg = cx.cfg(header.id())?;
         let is_closed = cfg.dominates(header.id(), merge) && cfg.post_dominates(merge, header.id());
-        require!(is_closed, header.id(), "heads a selection with another way in or out");
+        require!(
+            is_closed,
+            header.id(),
+            "heads a selection with another way in or out"
+        );
 
         let (first, convergence) = follow_arm(cx, header, self.true_branch_first)?;
         let (second, _) = follow_arm(cx, header, !self.true_branch_first)?;
@@ -60,34 +81,69 @@ impl Transform for Flatten {
         let missing = missing.collect::<Checked<_>>()?;
 
         let (selects, selectors) = plan_selects(self, cx, header, cx.block(convergence)?.phis())?;
-        Ok(Plan { condition, arms: [first, second], convergence, selects, selectors, guards, missing })
+        Ok(Plan {
+            condition,
+            arms: [first, second],
+            convergence,
+            selects,
+            selectors,
+            guards,
+            missing,
+        })
     }
 
     fn complete(&mut self, plan: &Plan, pool: &mut OverflowPool) {
-        self.side_effect_wrapper_info.extend(plan.missing.iter().map(|missing| missing.draw(pool)));
+        self.side_effect_wrapper_info
+            .extend(plan.missing.iter().map(|missing| missing.draw(pool)));
     }
 
     fn apply(&self, mut plan: Plan, cx: &mut Context) {
         let (header, convergence) = (Id(self.header_block_id), plan.convergence);
-        let drawn = plan.missing.iter().rev().zip(self.side_effect_wrapper_info.iter().rev());
-        plan.guards.extend(drawn.map(|(missing, guard)| (missing.site, *guard)));
+        let drawn = plan
+            .missing
+            .iter()
+            .rev()
+            .zip(self.side_effect_wrapper_info.iter().rev());
+        plan.guards
+            .extend(drawn.map(|(missing, guard)| (missing.site, *guard)));
 
         for (index, &operands) in plan.selects.iter().enumerate() {
-            cx.module.recast(Site { block: convergence, index }, Op::Select, operands);
+            cx.module.recast(
+                Site {
+                    block: convergence,
+                    index,
+                },
+                Op::Select,
+                operands,
+            );
         }
-        cx.module.insert(Site { block: convergence, index: 0 }, plan.selectors.drain(..));
+        cx.module.insert(
+            Site {
+                block: convergence,
+                index: 0,
+            },
+            plan.selectors.drain(..),
+        );
 
         let [first, second] = &plan.arms;
         let first_end = lay_out(cx, &plan, first, header);
         lay_out(cx, &plan, second, first_end);
-        let start = first.blocks.iter().chain(&second.blocks).next().unwrap_or(&convergence);
+        let start = first
+            .blocks
+            .iter()
+            .chain(&second.blocks)
+            .next()
+            .unwrap_or(&convergence);
         cx.module.edit_block(header, |body| {
             body.truncate(body.len().saturating_sub(2));
             body.push(Instruction::branch(*start));
         });
         if let (Some(_), Some(&second_start)) = (first.blocks.first(), second.blocks.first()) {
-            cx.module.edit_block(first_end, |body| body.last_mut().map(|it| it.set_id(0, second_start)));
-            cx.module.edit_phis(second_start, |phi| phi.set_id(1, first_end));
+            cx.module.edit_block(first_end, |body| {
+                body.last_mut().map(|it| it.set_id(0, second_start))
+            });
+            cx.module
+                .edit_phis(second_start, |phi| phi.set_id(1, first_end));
         }
     }
 
@@ -110,11 +166,19 @@ fn selector_ids(message: &Flatten) -> [(u32, Id); 3] {
 fn follow_arm(cx: &Context, header: &Block, runs_if: bool) -> Checked<(Arm, Id)> {
     let function = cx.function_of(header.id())?;
     let cfg = function.cfg();
-    let mut arm = Arm { runs_if, blocks: vec![], side_effects: vec![] };
+    let mut arm = Arm {
+        runs_if,
+        blocks: vec![],
+        side_effects: vec![],
+    };
     let mut next = header.terminator().id_at(if runs_if { 1 } else { 2 });
     for _ in function.blocks() {
         let is_inside = cfg.enclosing_header(next) == Some(header.id());
-        require!(is_inside || header.merge_block() == Some(next), next, "is outside the selection");
+        require!(
+            is_inside || header.merge_block() == Some(next),
+            next,
+            "is outside the selection"
+        );
         if cfg.post_dominates(next, header.id()) {
             return Ok((arm, next));
         }
@@ -124,7 +188,10 @@ fn follow_arm(cx: &Context, header: &Block, runs_if: bool) -> Checked<(Arm, Id)>
         require!(block.merge().is_none(), next, "heads a nested construct");
         arm.blocks.push(next);
         next = block.sole_successor()?;
-        for (site, inst) in block.sites().filter(|(_, inst)| inst.op != Op::Branch && !inst.op.is_pure()) {
+        for (site, inst) in block
+            .sites()
+            .filter(|(_, inst)| inst.op != Op::Branch && !inst.op.is_pure())
+        {
             guard::check_guardable(&cx.module, inst)?;
             arm.side_effects.push(site);
         }
@@ -134,10 +201,19 @@ fn follow_arm(cx: &Context, header: &Block, runs_if: bool) -> Checked<(Arm, Id)>
 
 /// What is known of a result may hold only when its arm is the one taken.
 fn check_no_synonyms<'b>(cx: &Context, blocks: impl Iterator<Item = &'b Id>) -> Checked<()> {
-    let instructions = blocks.filter_map(|&block| cx.module.block(block)).flat_map(|block| &block.body);
+    let instructions = blocks
+        .filter_map(|&block| cx.module.block(block))
+        .flat_map(|block| &block.body);
     let results: FxHashSet<Id> = instructions.map(|inst| inst.id).collect();
-    match cx.facts.named_data().find(|datum| results.contains(&datum.object)) {
-        Some(datum) => Err(Refusal::about(datum.object, "has a synonym, which may hold only in its arm")),
+    match cx
+        .facts
+        .named_data()
+        .find(|datum| results.contains(&datum.object))
+    {
+        Some(datum) => Err(Refusal::about(
+            datum.object,
+            "has a synonym, which may hold only in its arm",
+        )),
         None => Ok(()),
     }
 }
@@ -150,10 +226,19 @@ fn plan_selects(
     phis: &[Instruction],
 ) -> Checked<(Vec<[Id; 3]>, Vec<Instruction>)> {
     let module = &cx.module;
-    let [condition, if_true, if_false] = [0, 1, 2].map(|operand| header.terminator().id_at(operand));
-    let vector_type =
-        |count| module.find_type(Type::Vector { component: module.type_id_of(condition)?, count });
-    let is_empty = |arm| module.cfg(arm).is_some_and(|cfg| cfg.post_dominates(arm, header.id()));
+    let [condition, if_true, if_false] =
+        [0, 1, 2].map(|operand| header.terminator().id_at(operand));
+    let vector_type = |count| {
+        module.find_type(Type::Vector {
+            component: module.type_id_of(condition)?,
+            count,
+        })
+    };
+    let is_empty = |arm| {
+        module
+            .cfg(arm)
+            .is_some_and(|cfg| cfg.post_dominates(arm, header.id()))
+    };
     let mut selects = vec![];
     for phi in phis {
         let ty = cx.ty(phi.ty)?;
@@ -164,7 +249,11 @@ fn plan_selects(
         if module.version() < (1, 4) {
             let has_selector = selector.is_some_and(|(count, _)| vector_type(count).is_some());
             let can_select = ty.is_scalar() || ty.is_pointer() || has_selector;
-            require!(can_select, phi.id, "needs a vector of conditions or SPIR-V 1.4 to become an OpSelect");
+            require!(
+                can_select,
+                phi.id,
+                "needs a vector of conditions or SPIR-V 1.4 to become an OpSelect"
+            );
         }
         // If the arms are the same, there is nothing to select, and the `OpPhi`s stay.
         if if_true != if_false {
@@ -174,14 +263,26 @@ fn plan_selects(
                 (_, true) => phi.id_at(1) != header.id(),
                 _ => module.dominates(if_true, phi.id_at(1)),
             };
-            let [when_true, when_false] = if first_is_true { [0, 2] } else { [2, 0] }.map(|at| phi.id_at(at));
-            selects.push([selector.map_or(condition, |(_, id)| id), when_true, when_false]);
+            let [when_true, when_false] =
+                if first_is_true { [0, 2] } else { [2, 0] }.map(|at| phi.id_at(at));
+            selects.push([
+                selector.map_or(condition, |(_, id)| id),
+                when_true,
+                when_false,
+            ]);
         }
     }
-    let used = selector_ids(message).into_iter().filter(|&(_, id)| selects.iter().any(|it| it[0] == id));
+    let used = selector_ids(message)
+        .into_iter()
+        .filter(|&(_, id)| selects.iter().any(|it| it[0] == id));
     let selectors = used.map(|(count, id)| {
         let ty = vector_type(count).or_refuse("the boolean vector type is not declared")?;
-        Ok(Instruction::value(Op::CompositeConstruct, ty, id, (0..count).map(|_| condition)))
+        Ok(Instruction::value(
+            Op::CompositeConstruct,
+            ty,
+            id,
+            (0..count).map(|_| condition),
+        ))
     });
     let selectors = selectors.collect::<Checked<_>>()?;
     Ok((selects, selectors))
@@ -193,8 +294,12 @@ fn lay_out(cx: &mut Context, plan: &Plan, arm: &Arm, mut end: Id) -> Id {
         let moved = cx.module.take_block(block);
         cx.module.insert_blocks_after(end, moved);
         let sites = arm.side_effects.iter().filter(|site| site.block == block);
-        let guards: Vec<_> = sites.filter_map(|site| Some((*site, plan.guards.get(site)?))).collect();
-        end = guards.last().map_or(block, |(_, guard)| Id(guard.merge_block_id));
+        let guards: Vec<_> = sites
+            .filter_map(|site| Some((*site, plan.guards.get(site)?)))
+            .collect();
+        end = guards
+            .last()
+            .map_or(block, |(_, guard)| Id(guard.merge_block_id));
         // Backwards, so that each leaves the earlier sites as they are.
         for (number, &(site, guard)) in guards.iter().enumerate().rev() {
             let added = guard::enclose(cx, site, guard, plan.condition, arm.runs_if);
@@ -213,7 +318,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn flatten(true_branch_first: bool) -> Flatten {
-        Flatten { header_block_id: id("if"), true_branch_first, ..Flatten::default() }
+        Flatten {
+            header_block_id: id("if"),
+            true_branch_first,
+            ..Flatten::default()
+        }
     }
 
     fn with_arm(arm: &str) -> Case {
@@ -257,18 +366,27 @@ mod tests {
               OpReturn
             ",
         );
-        case.applies(Flatten { fresh_id_for_bvec2_selector: id("both"), ..flatten(false) });
+        case.applies(Flatten {
+            fresh_id_for_bvec2_selector: id("both"),
+            ..flatten(false)
+        });
         case.refuses(flatten(false), "%w needs a vector of conditions");
     }
 
     #[test]
     fn the_arms_must_be_plain_and_safe_to_run() {
         let plain = || with_arm("%x = OpCopyObject %int %int_1 \n OpBranch %end");
-        plain().irrelevant("true").refuses(flatten(true), "%true is irrelevant");
+        plain()
+            .irrelevant("true")
+            .refuses(flatten(true), "%true is irrelevant");
         plain().dead("then").refuses(flatten(true), "%then is dead");
-        plain().synonyms("x", "int_1").refuses(flatten(true), "%x has a synonym");
+        plain()
+            .synonyms("x", "int_1")
+            .refuses(flatten(true), "%x has a synonym");
         with_arm("OpKill").refuses(flatten(true), "another way in or out");
-        with_arm("OpBranchConditional %true %end %end").refuses(flatten(true), "does not end in an OpBranch");
-        with_arm("OpMemoryBarrier %uint_1 %uint_0 \n OpBranch %end").refuses(flatten(true), "a barrier");
+        with_arm("OpBranchConditional %true %end %end")
+            .refuses(flatten(true), "does not end in an OpBranch");
+        with_arm("OpMemoryBarrier %uint_1 %uint_0 \n OpBranch %end")
+            .refuses(flatten(true), "a barrier");
     }
 }

@@ -18,14 +18,29 @@ impl Transform for Replace {
         FreshIds::new(cx).claim_all(arms(self).into_iter().flatten())?;
         let (site, select) = cx.local(self.select_id)?;
         require!(select.op == Op::Select, select.id, "is not an OpSelect");
-        require!(cx.value(select.id_at(0))?.1 == Type::Bool, select.id, "selects by a vector");
+        require!(
+            cx.value(select.id_at(0))?.1 == Type::Bool,
+            select.id,
+            "selects by a vector"
+        );
         require!(site.index == 0, select.id, "does not start its block");
         let cfg = cx.cfg(site.block)?;
-        require!(!cfg.is_merge_block(site.block), site.block, "is a merge block already");
+        require!(
+            !cfg.is_merge_block(site.block),
+            site.block,
+            "is a merge block already"
+        );
         let [header] = cfg.distinct_predecessors(site.block)[..] else {
-            return Err(Refusal::about(site.block, "does not have exactly one predecessor"));
+            return Err(Refusal::about(
+                site.block,
+                "does not have exactly one predecessor",
+            ));
         };
-        require!(cx.block(header)?.merge().is_none(), header, "heads a construct already");
+        require!(
+            cx.block(header)?.merge().is_none(),
+            header,
+            "heads a construct already"
+        );
         cx.block(header)?.sole_successor()?;
         Ok((site, header))
     }
@@ -39,20 +54,29 @@ impl Transform for Replace {
         module.edit_block(header, |body| {
             body.pop();
             body.push(Instruction::selection_merge(merge));
-            body.push(Instruction::effect(Op::BranchConditional, [condition, to_true, to_false]));
+            body.push(Instruction::effect(
+                Op::BranchConditional,
+                [condition, to_true, to_false],
+            ));
         });
-        let blocks =
-            arms(self).into_iter().flatten().map(|arm| Block::new(arm, [Instruction::branch(merge)]));
+        let blocks = arms(self)
+            .into_iter()
+            .flatten()
+            .map(|arm| Block::new(arm, [Instruction::branch(merge)]));
         module.insert_blocks_before(merge, blocks);
     }
 
     fn describe(&self) -> String {
-        format!("replace the OpSelect {} by a conditional branch and an OpPhi", Id(self.select_id))
+        format!(
+            "replace the OpSelect {} by a conditional branch and an OpPhi",
+            Id(self.select_id)
+        )
     }
 }
 
 fn arms(message: &Replace) -> [Option<Id>; 2] {
-    [message.true_block_id, message.false_block_id].map(|arm| Some(Id(arm)).filter(|arm| arm.is_some()))
+    [message.true_block_id, message.false_block_id]
+        .map(|arm| Some(Id(arm)).filter(|arm| arm.is_some()))
 }
 
 #[cfg(test)]
@@ -61,7 +85,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn replace(select: &str, true_block_id: u32, false_block_id: u32) -> Replace {
-        Replace { select_id: id(select), true_block_id, false_block_id }
+        Replace {
+            select_id: id(select),
+            true_block_id,
+            false_block_id,
+        }
     }
 
     #[test]
@@ -86,6 +114,9 @@ mod tests {
         case.refuses(replace("x", 0, 0), "neither arm");
         case.refuses(replace("x", arm, arm), "%else is named for two");
         case.refuses(replace("later", 0, arm), "%later does not start its block");
-        case.refuses(replace("first", 0, arm), "does not have exactly one predecessor");
+        case.refuses(
+            replace("first", 0, arm),
+            "does not have exactly one predecessor",
+        );
     }
 }

@@ -12,26 +12,52 @@ impl Transform for proto::TransformationWrapRegionInSelection {
         let (entry, exit) = (header.id(), cx.block(self.region_exit_block_id)?.id());
         require!(header.merge().is_none(), entry, "heads a construct already");
         let successor = header.sole_successor()?;
-        let op = if self.branch_condition { Op::ConstantTrue } else { Op::ConstantFalse };
+        let op = if self.branch_condition {
+            Op::ConstantTrue
+        } else {
+            Op::ConstantFalse
+        };
         let mut globals = cx.module.globals().iter();
         let condition = globals.find(|inst| inst.op == op && cx.is_irrelevant(inst.id));
-        let condition = condition.or_refuse("no irrelevant boolean constant has that value")?.id;
+        let condition = condition
+            .or_refuse("no irrelevant boolean constant has that value")?
+            .id;
 
         let cfg = cx.cfg(entry)?;
-        require!(entry != exit && cfg.dominates(entry, exit), entry, "does not strictly dominate the exit");
-        require!(cfg.post_dominates(exit, entry), exit, "does not post-dominate the entry");
+        require!(
+            entry != exit && cfg.dominates(entry, exit),
+            entry,
+            "does not strictly dominate the exit"
+        );
+        require!(
+            cfg.post_dominates(exit, entry),
+            exit,
+            "does not post-dominate the entry"
+        );
         require!(!cfg.is_merge_block(exit), exit, "is a merge block already");
-        let construct = |block| (cfg.enclosing_header(block), cfg.is_in_continue_construct(block));
-        require!(construct(entry) == construct(exit), "the entry and the exit are in different constructs");
+        let construct = |block| {
+            (
+                cfg.enclosing_header(block),
+                cfg.is_in_continue_construct(block),
+            )
+        };
+        require!(
+            construct(entry) == construct(exit),
+            "the entry and the exit are in different constructs"
+        );
         Ok((header.terminator_site(), [condition, successor, successor]))
     }
 
     fn apply(&self, (branch, choice): Self::Plan, cx: &mut Context) {
-        cx.module.open_selection(branch, Id(self.region_exit_block_id), choice);
+        cx.module
+            .open_selection(branch, Id(self.region_exit_block_id), choice);
     }
 
     fn describe(&self) -> String {
-        let (entry, exit) = (Id(self.region_entry_block_id), Id(self.region_exit_block_id));
+        let (entry, exit) = (
+            Id(self.region_entry_block_id),
+            Id(self.region_exit_block_id),
+        );
         format!("wrap the blocks from {entry} to {exit} in a selection whose arms are the same")
     }
 }
@@ -42,7 +68,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn wrap(entry: &str, exit: &str) -> Wrap {
-        Wrap { region_entry_block_id: id(entry), region_exit_block_id: id(exit), branch_condition: true }
+        Wrap {
+            region_entry_block_id: id(entry),
+            region_exit_block_id: id(exit),
+            branch_condition: true,
+        }
     }
 
     #[test]

@@ -11,25 +11,36 @@ impl Transform for proto::TransformationAddSynonym {
     }
 
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
-        let identity =
-            Identity::try_from(self.synonym_type).ok().or_refuse("it names an unknown identity")?;
+        let identity = Identity::try_from(self.synonym_type)
+            .ok()
+            .or_refuse("it names an unknown identity")?;
         let fresh = cx.fresh(self.synonym_fresh_id)?;
         let site = cx.insertion_point(&self.insert_before, Op::CopyObject)?;
         require!(!cx.facts.is_dead(site.block), site.block, "is dead");
         let (value, _) = cx.available(self.result_id, site)?;
-        let is_suitable = !matches!(value.op, Op::Undef | Op::ConstantNull) && cx.can_have_synonym(value.id);
+        let is_suitable =
+            !matches!(value.op, Op::Undef | Op::ConstantNull) && cx.can_have_synonym(value.id);
         require!(is_suitable, value.id, "cannot have a synonym");
 
-        let op = cx.module.lanes(value.ty).and_then(|(lane, _)| opcode(identity, lane));
+        let op = cx
+            .module
+            .lanes(value.ty)
+            .and_then(|(lane, _)| opcode(identity, lane));
         let op = op.or_blame(value.id, "has the wrong type for that identity")?;
         let neutral = match identity {
             Identity::CopyObject => None,
             Identity::MulOne | Identity::LogicalAnd => {
                 Some(one(cx, value.ty).or_blame(value.ty, "has no constant one")?)
             }
-            _ => Some(cx.zero_constant(value.ty).or_blame(value.ty, "has no constant zero")?),
+            _ => Some(
+                cx.zero_constant(value.ty)
+                    .or_blame(value.ty, "has no constant zero")?,
+            ),
         };
-        Ok((site, Instruction::value(op, value.ty, fresh, [value.id]).with_ids(neutral)))
+        Ok((
+            site,
+            Instruction::value(op, value.ty, fresh, [value.id]).with_ids(neutral),
+        ))
     }
 
     fn apply(&self, (site, synonym): Self::Plan, cx: &mut Context) {
@@ -53,7 +64,10 @@ impl Transform for proto::TransformationAddSynonym {
             Identity::BitwiseXor => " ^ 0",
         };
         let (fresh, value) = (Id(self.synonym_fresh_id), Id(self.result_id));
-        format!("add the synonym {fresh} = {value}{rest} before {}", place(&self.insert_before))
+        format!(
+            "add the synonym {fresh} = {value}{rest} before {}",
+            place(&self.insert_before)
+        )
     }
 }
 
@@ -78,9 +92,14 @@ fn opcode(identity: Identity, lane: Type) -> Option<Op> {
 fn one(cx: &Context, ty: Id) -> Option<Id> {
     let (lane, count) = cx.module.lanes(ty)?;
     let word = if lane.is_float() { 1f32.to_bits() } else { 1 };
-    let Some(component) = cx.module.ty(ty)?.element() else { return cx.scalar_constant(ty, &[word]) };
+    let Some(component) = cx.module.ty(ty)?.element() else {
+        return cx.scalar_constant(ty, &[word]);
+    };
     let one = cx.scalar_constant(component, &[word])?;
-    cx.composite_constant(ty, std::iter::repeat_n(one, u8::try_from(count).ok()?.into()))
+    cx.composite_constant(
+        ty,
+        std::iter::repeat_n(one, u8::try_from(count).ok()?.into()),
+    )
 }
 
 #[cfg(test)]
@@ -132,14 +151,21 @@ mod tests {
             (CopyObject, "ones", "OpCopyObject %vec2 %ones"),
         ] {
             let cx = adding(synonym).applies(add(identity, value));
-            assert!(cx.facts.are_synonyms(named("new"), named(value)), "{synonym}");
+            assert!(
+                cx.facts.are_synonyms(named("new"), named(value)),
+                "{synonym}"
+            );
         }
     }
 
     #[test]
     fn a_copied_pointer_keeps_an_irrelevant_pointee() {
         let case = adding("OpCopyObject %Function_int %variable").irrelevant_pointee("variable");
-        assert!(case.applies(add(CopyObject, "variable")).facts.is_pointee_irrelevant(named("new")));
+        assert!(
+            case.applies(add(CopyObject, "variable"))
+                .facts
+                .is_pointee_irrelevant(named("new"))
+        );
     }
 
     #[test]
@@ -150,8 +176,18 @@ mod tests {
         case().refuses(add(CopyObject, "nothing"), "cannot have a synonym");
         case().refuses(add(CopyObject, "relaxed"), "cannot have a synonym");
         case().refuses(add(AddZero, "ones"), "%vec2 has no constant zero");
-        case().irrelevant("int_1").refuses(add(MulOne, "int_7"), "%int has no constant one");
-        case().dead("entry").refuses(add(CopyObject, "int_7"), "%entry is dead");
-        case().refuses(AddSynonym { synonym_type: 8, ..add(AddZero, "int_7") }, "unknown identity");
+        case()
+            .irrelevant("int_1")
+            .refuses(add(MulOne, "int_7"), "%int has no constant one");
+        case()
+            .dead("entry")
+            .refuses(add(CopyObject, "int_7"), "%entry is dead");
+        case().refuses(
+            AddSynonym {
+                synonym_type: 8,
+                ..add(AddZero, "int_7")
+            },
+            "unknown identity",
+        );
     }
 }

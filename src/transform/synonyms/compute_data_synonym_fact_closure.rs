@@ -10,7 +10,8 @@ impl Transform for proto::TransformationComputeDataSynonymFactClosure {
     }
 
     fn apply(&self, (): (), cx: &mut Context) {
-        cx.facts.close_synonyms(&cx.module, self.maximum_equivalence_class_size as usize);
+        cx.facts
+            .close_synonyms(&cx.module, self.maximum_equivalence_class_size as usize);
     }
 
     fn describe(&self) -> String {
@@ -33,7 +34,20 @@ mod tests {
                 facts.add_synonym(module, Datum::part(a, &path), Datum::part(b, &path))
             });
         }
-        assert!(case.applies(Close { maximum_equivalence_class_size: 2 }).facts.are_synonyms(a, b));
-        assert!(!case.applies(Close { maximum_equivalence_class_size: 1 }).facts.are_synonyms(a, b));
+        assert!(
+            case.applies(Close {
+                maximum_equivalence_class_size: 2
+            })
+            .facts
+            .are_synonyms(a, b)
+        );
+        assert!(
+            !case
+                .applies(Close {
+                    maximum_equivalence_class_size: 1
+                })
+                .facts
+                .are_synonyms(a, b)
+        );
     }
 }

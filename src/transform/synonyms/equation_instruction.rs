@@ -18,20 +18,33 @@ impl Transform for proto::TransformationEquationInstruction {
             require!(!cx.is_irrelevant(id), id, "is irrelevant");
             Ok(operand.ty)
         };
-        let types: Vec<Id> = ids(&self.in_operand_id).map(operand_type).collect::<Checked<_>>()?;
+        let types: Vec<Id> = ids(&self.in_operand_id)
+            .map(operand_type)
+            .collect::<Checked<_>>()?;
         let ty = result_type(&cx.module, op, &types)?;
-        Ok((site, Instruction::value(op, ty, fresh, ids(&self.in_operand_id))))
+        Ok((
+            site,
+            Instruction::value(op, ty, fresh, ids(&self.in_operand_id)),
+        ))
     }
 
     fn apply(&self, (site, inst): Self::Plan, cx: &mut Context) {
         let operands: Vec<Id> = inst.ids().collect();
         cx.module.insert(site, [inst]);
-        cx.facts.add_equation(&cx.module, Id(self.fresh_id), Op(self.opcode), &operands);
+        cx.facts
+            .add_equation(&cx.module, Id(self.fresh_id), Op(self.opcode), &operands);
     }
 
     fn describe(&self) -> String {
-        let (fresh, op, operands) = (Id(self.fresh_id), Op(self.opcode), list(ids(&self.in_operand_id)));
-        format!("add {fresh} = {op} {operands} before {}", place(&self.instruction_to_insert_before))
+        let (fresh, op, operands) = (
+            Id(self.fresh_id),
+            Op(self.opcode),
+            list(ids(&self.in_operand_id)),
+        );
+        format!(
+            "add {fresh} = {op} {operands} before {}",
+            place(&self.instruction_to_insert_before)
+        )
     }
 }
 
@@ -40,20 +53,30 @@ fn result_type(module: &Module, op: Op, operand_types: &[Id]) -> Checked<Id> {
     let (lane, count) = module.lanes(first).or_blame(first, "is malformed")?;
     let with_lane = |lane| {
         let component = module.find_type(lane)?;
-        if count == 1 { Some(component) } else { module.find_type(Type::Vector { component, count }) }
+        if count == 1 {
+            Some(component)
+        } else {
+            module.find_type(Type::Vector { component, count })
+        }
     };
     let found = match (op, lane, operand_types) {
-        (Op::IAdd | Op::ISub, Type::Int { .. }, &[_, second]) if module.equal_up_to_sign(first, second) => {
+        (Op::IAdd | Op::ISub, Type::Int { .. }, &[_, second])
+            if module.equal_up_to_sign(first, second) =>
+        {
             Some(first)
         }
         (Op::SNegate, Type::Int { .. }, [_]) | (Op::LogicalNot, Type::Bool, [_]) => Some(first),
         (Op::ConvertSToF | Op::ConvertUToF | Op::Bitcast, Type::Int { width, .. }, [_]) => {
             with_lane(Type::Float { width })
         }
-        (Op::Bitcast, Type::Float { width }, [_]) => {
-            [true, false].into_iter().find_map(|signed| with_lane(Type::Int { width, signed }))
+        (Op::Bitcast, Type::Float { width }, [_]) => [true, false]
+            .into_iter()
+            .find_map(|signed| with_lane(Type::Int { width, signed })),
+        _ => {
+            return Err(Refusal::new(
+                "there is no equation with that opcode and those operands",
+            ));
         }
-        _ => return Err(Refusal::new("there is no equation with that opcode and those operands")),
     };
     found.or_refuse("the type of the result is not declared")
 }
@@ -107,10 +130,14 @@ mod tests {
             facts.add_equation(module, named("negated"), Op::SNegate, &[named("int_1")])
         });
         assert!(
-            case.applies(equation(Op::SNegate, "negated")).facts.are_synonyms(named("new"), named("int_1"))
+            case.applies(equation(Op::SNegate, "negated"))
+                .facts
+                .are_synonyms(named("new"), named("int_1"))
         );
 
-        let cx = adding("OpBitcast %float %int_1").dead("entry").applies(equation(Op::Bitcast, "int_1"));
+        let cx = adding("OpBitcast %float %int_1")
+            .dead("entry")
+            .applies(equation(Op::Bitcast, "int_1"));
         assert!(!cx.facts.are_synonyms(named("new"), named("int_1")));
     }
 
@@ -122,6 +149,9 @@ mod tests {
         case.refuses(equation(Op::SNegate, ""), "no operands");
         case.refuses(equation(Op::IMul, "int_1 int_1"), "there is no equation");
         case.refuses(equation(Op::IAdd, "int_1 triple"), "there is no equation");
-        case.refuses(equation(Op::ConvertSToF, "triple"), "type of the result is not declared");
+        case.refuses(
+            equation(Op::ConvertSToF, "triple"),
+            "type of the result is not declared",
+        );
     }
 }

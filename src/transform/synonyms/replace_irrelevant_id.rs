@@ -8,7 +8,11 @@ impl Transform for proto::TransformationReplaceIrrelevantId {
 
     fn check(&self, cx: &Context) -> Checked<Use> {
         let used = cx.locate_use(&self.id_use_descriptor)?;
-        require!(cx.is_irrelevant(used.id), used.id, "is not known to be irrelevant");
+        require!(
+            cx.is_irrelevant(used.id),
+            used.id,
+            "is not known to be irrelevant"
+        );
         let ((old, _), (new, _)) = (cx.value(used.id)?, cx.value(self.replacement_id)?);
         require!(new.op != Op::Function, new.id, "is a function");
         require!(new.ty == old.ty, new.id, "has the wrong type");
@@ -27,7 +31,11 @@ impl Transform for proto::TransformationReplaceIrrelevantId {
     }
 
     fn describe(&self) -> String {
-        format!("replace the irrelevant {} by {}", use_of(&self.id_use_descriptor), Id(self.replacement_id))
+        format!(
+            "replace the irrelevant {} by {}",
+            use_of(&self.id_use_descriptor),
+            Id(self.replacement_id)
+        )
     }
 }
 
@@ -52,21 +60,35 @@ mod tests {
     }
 
     fn replace(user: &str, op: Op, new: &str) -> Replace {
-        Replace { id_use_descriptor: used("int_1", at(user, op), 1), replacement_id: id(new) }
+        Replace {
+            id_use_descriptor: used("int_1", at(user, op), 1),
+            replacement_id: id(new),
+        }
     }
 
     #[test]
     fn replaces_one_use_of_an_irrelevant_id() {
-        case().irrelevant("int_1").applies(replace("sum", Op::IAdd, "loaded"));
-        case().refuses(replace("sum", Op::IAdd, "loaded"), "%int_1 is not known to be irrelevant");
+        case()
+            .irrelevant("int_1")
+            .applies(replace("sum", Op::IAdd, "loaded"));
+        case().refuses(
+            replace("sum", Op::IAdd, "loaded"),
+            "%int_1 is not known to be irrelevant",
+        );
     }
 
     #[test]
     fn the_replacement_must_fit_the_use() {
         let case = case().irrelevant("int_1");
-        case.refuses(replace("sum", Op::IAdd, "uint_1"), "%uint_1 has the wrong type");
+        case.refuses(
+            replace("sum", Op::IAdd, "uint_1"),
+            "%uint_1 has the wrong type",
+        );
         case.refuses(replace("sum", Op::IAdd, "sum"), "%sum is not available");
         case.refuses(replace("sum", Op::IAdd, "main"), "%main is a function");
-        case.refuses(replace("variable", Op::Variable, "loaded"), "%loaded is no constant");
+        case.refuses(
+            replace("variable", Op::Variable, "loaded"),
+            "%loaded is no constant",
+        );
     }
 }

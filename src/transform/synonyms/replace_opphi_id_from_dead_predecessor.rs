@@ -9,8 +9,16 @@ impl Transform for proto::TransformationReplaceOpPhiIdFromDeadPredecessor {
         let (site, phi) = cx.local(self.opphi_id)?;
         require!(phi.op == Op::Phi, phi.id, "is not an OpPhi");
         let predecessor = cx.block(self.pred_label_id)?;
-        require!(cx.facts.is_dead(predecessor.id()), predecessor.id(), "is not known to be dead");
-        require!(predecessor.branches_to(site.block), predecessor.id(), "does not lead to the OpPhi");
+        require!(
+            cx.facts.is_dead(predecessor.id()),
+            predecessor.id(),
+            "is not known to be dead"
+        );
+        require!(
+            predecessor.branches_to(site.block),
+            predecessor.id(),
+            "does not lead to the OpPhi"
+        );
         let (new, _) = cx.available(self.replacement_id, predecessor.terminator_site())?;
         require!(new.ty == phi.ty, new.id, "has the wrong type");
         Ok(site)
@@ -27,7 +35,8 @@ impl Transform for proto::TransformationReplaceOpPhiIdFromDeadPredecessor {
     }
 
     fn describe(&self) -> String {
-        let [phi, new, predecessor] = [self.opphi_id, self.replacement_id, self.pred_label_id].map(Id);
+        let [phi, new, predecessor] =
+            [self.opphi_id, self.replacement_id, self.pred_label_id].map(Id);
         format!("make the OpPhi {phi} take {new} from the dead block {predecessor}")
     }
 }
@@ -54,7 +63,11 @@ mod tests {
     }
 
     fn replace(predecessor: &str, new: &str) -> Replace {
-        Replace { opphi_id: id("phi"), pred_label_id: id(predecessor), replacement_id: id(new) }
+        Replace {
+            opphi_id: id("phi"),
+            pred_label_id: id(predecessor),
+            replacement_id: id(new),
+        }
     }
 
     #[test]
@@ -65,9 +78,17 @@ mod tests {
     #[test]
     fn needs_a_dead_predecessor_and_a_value_that_fits_there() {
         case().refuses(replace("entry", "int_2"), "%entry is not known to be dead");
-        case().dead("merge").refuses(replace("merge", "int_2"), "does not lead to the OpPhi");
+        case()
+            .dead("merge")
+            .refuses(replace("merge", "int_2"), "does not lead to the OpPhi");
         case().refuses(replace("dead", "phi"), "%phi is not available");
         case().refuses(replace("dead", "true"), "%true has the wrong type");
-        case().refuses(Replace { opphi_id: id("anything"), ..replace("dead", "int_2") }, "is not an OpPhi");
+        case().refuses(
+            Replace {
+                opphi_id: id("anything"),
+                ..replace("dead", "int_2")
+            },
+            "is not an OpPhi",
+        );
     }
 }

@@ -15,10 +15,22 @@ impl Transform for proto::TransformationAddTypeArray {
         let element = part_type(cx, self.element_type_id)?;
         let (length, ty) = cx.value(self.size_id)?;
         let is_one_word = length.op == Op::Constant && ty.is_int() && length.operands.len() == 1;
-        require!(is_one_word, length.id, "is not an integer constant of at most 32 bits");
+        require!(
+            is_one_word,
+            length.id,
+            "is not an integer constant of at most 32 bits"
+        );
         // An unsigned length is read as signed too.
-        require!(length.word(0).cast_signed() > 0, length.id, "is not positive");
-        Ok(Instruction::declaration(Op::TypeArray, id, [element, length.id]))
+        require!(
+            length.word(0).cast_signed() > 0,
+            length.id,
+            "is not positive"
+        );
+        Ok(Instruction::declaration(
+            Op::TypeArray,
+            id,
+            [element, length.id],
+        ))
     }
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
@@ -48,7 +60,11 @@ mod tests {
     }
 
     fn add(element: &str, length: &str) -> Add {
-        Add { fresh_id: id("new"), element_type_id: id(element), size_id: id(length) }
+        Add {
+            fresh_id: id("new"),
+            element_type_id: id(element),
+            size_id: id(length),
+        }
     }
 
     #[test]
@@ -62,8 +78,14 @@ mod tests {
     #[test]
     fn the_length_is_a_positive_integer_constant() {
         let case = case();
-        case.refuses(add("vec2", "tunable"), "%tunable is not an integer constant");
-        case.refuses(add("vec2", "float_3"), "%float_3 is not an integer constant");
+        case.refuses(
+            add("vec2", "tunable"),
+            "%tunable is not an integer constant",
+        );
+        case.refuses(
+            add("vec2", "float_3"),
+            "%float_3 is not an integer constant",
+        );
         case.refuses(add("vec2", "int_0"), "is not positive");
         case.refuses(add("vec2", "uint_3000000000"), "is not positive");
     }

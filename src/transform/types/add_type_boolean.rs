@@ -11,7 +11,10 @@ impl Transform for proto::TransformationAddTypeBoolean {
 
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        require!(cx.module.find_type(Type::Bool).is_none(), "that type is already declared");
+        require!(
+            cx.module.find_type(Type::Bool).is_none(),
+            "that type is already declared"
+        );
         Ok(Instruction::declaration(Op::TypeBool, id, []))
     }
 
@@ -32,8 +35,20 @@ mod tests {
     #[test]
     fn declares_it_once() {
         let case = Case::new("+ %new = OpTypeBool");
-        case.applies(Add { fresh_id: id("new") });
-        case.refuses(Add { fresh_id: id("main") }, "%main is already in use");
-        Case::new("; %bool").refuses(Add { fresh_id: id("new") }, "already declared");
+        case.applies(Add {
+            fresh_id: id("new"),
+        });
+        case.refuses(
+            Add {
+                fresh_id: id("main"),
+            },
+            "%main is already in use",
+        );
+        Case::new("; %bool").refuses(
+            Add {
+                fresh_id: id("new"),
+            },
+            "already declared",
+        );
     }
 }

@@ -17,8 +17,14 @@ impl Transform for proto::TransformationAddTypeFloat {
             64 => cx.module.has_capability(Capability::Float64),
             _ => width == 32,
         };
-        require!(allowed, "the module's capabilities do not allow floats of that width");
-        require!(cx.module.find_type(Type::Float { width }).is_none(), "that type is already declared");
+        require!(
+            allowed,
+            "the module's capabilities do not allow floats of that width"
+        );
+        require!(
+            cx.module.find_type(Type::Float { width }).is_none(),
+            "that type is already declared"
+        );
         Ok(Instruction::declaration(Op::TypeFloat, id, []).with_literals([width]))
     }
 
@@ -27,7 +33,11 @@ impl Transform for proto::TransformationAddTypeFloat {
     }
 
     fn describe(&self) -> String {
-        format!("declare the {}-bit float type {}", self.width, Id(self.fresh_id))
+        format!(
+            "declare the {}-bit float type {}",
+            self.width,
+            Id(self.fresh_id)
+        )
     }
 }
 
@@ -44,7 +54,10 @@ mod tests {
             + %new = OpTypeFloat 64 ; beside %float
             ",
         );
-        let add = |width| Add { fresh_id: id("new"), width };
+        let add = |width| Add {
+            fresh_id: id("new"),
+            width,
+        };
         case.applies(add(64));
         case.refuses(add(32), "already declared");
         case.refuses(add(16), "do not allow floats of that width");

@@ -13,13 +13,23 @@ impl Transform for proto::TransformationAddTypeFunction {
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         let result = Id(self.return_type_id);
-        require!(cx.ty(result)? != Type::Function, result, "cannot be returned");
-        require!(self.argument_type_id.len() <= LONGEST_LIST, "the function type has too many parameters");
+        require!(
+            cx.ty(result)? != Type::Function,
+            result,
+            "cannot be returned"
+        );
+        require!(
+            self.argument_type_id.len() <= LONGEST_LIST,
+            "the function type has too many parameters"
+        );
         let mut types = vec![result];
         for &parameter in &self.argument_type_id {
             types.push(value_type(cx, parameter)?);
         }
-        require!(cx.module.find_signature(&types).is_none(), "that type is already declared");
+        require!(
+            cx.module.find_signature(&types).is_none(),
+            "that type is already declared"
+        );
         Ok(Instruction::declaration(Op::TypeFunction, id, types))
     }
 
@@ -29,7 +39,10 @@ impl Transform for proto::TransformationAddTypeFunction {
 
     fn describe(&self) -> String {
         let (id, parameters) = (Id(self.fresh_id), list(ids(&self.argument_type_id)));
-        format!("declare the function type {id}, from ({parameters}) to {}", Id(self.return_type_id))
+        format!(
+            "declare the function type {id}, from ({parameters}) to {}",
+            Id(self.return_type_id)
+        )
     }
 }
 

@@ -18,8 +18,14 @@ impl Transform for proto::TransformationAddTypeInt {
             64 => cx.module.has_capability(Capability::Int64),
             _ => width == 32,
         };
-        require!(allowed, "the module's capabilities do not allow integers of that width");
-        require!(cx.module.find_type(Type::Int { width, signed }).is_none(), "that type is already declared");
+        require!(
+            allowed,
+            "the module's capabilities do not allow integers of that width"
+        );
+        require!(
+            cx.module.find_type(Type::Int { width, signed }).is_none(),
+            "that type is already declared"
+        );
         Ok(Instruction::declaration(Op::TypeInt, id, []).with_literals([width, signed.into()]))
     }
 
@@ -29,7 +35,11 @@ impl Transform for proto::TransformationAddTypeInt {
 
     fn describe(&self) -> String {
         let sign = if self.is_signed { "signed" } else { "unsigned" };
-        format!("declare the {}-bit {sign} integer type {}", self.width, Id(self.fresh_id))
+        format!(
+            "declare the {}-bit {sign} integer type {}",
+            self.width,
+            Id(self.fresh_id)
+        )
     }
 }
 
@@ -39,7 +49,11 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(width: u32, is_signed: bool) -> Add {
-        Add { fresh_id: id("new"), width, is_signed }
+        Add {
+            fresh_id: id("new"),
+            width,
+            is_signed,
+        }
     }
 
     #[test]

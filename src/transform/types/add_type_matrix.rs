@@ -12,8 +12,15 @@ impl Transform for proto::TransformationAddTypeMatrix {
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         let (column, count) = (Id(self.column_type_id), self.column_count);
-        let of_floats = cx.module.lanes(column).is_some_and(|(lane, _)| lane.is_float());
-        require!(cx.ty(column)?.is_vector() && of_floats, column, "is not a vector of floats");
+        let of_floats = cx
+            .module
+            .lanes(column)
+            .is_some_and(|(lane, _)| lane.is_float());
+        require!(
+            cx.ty(column)?.is_vector() && of_floats,
+            column,
+            "is not a vector of floats"
+        );
         require!(matches!(count, 2..=4), "no matrix has that many columns");
         Ok(Instruction::declaration(Op::TypeMatrix, id, [column]).with_literals([count]))
     }
@@ -24,7 +31,10 @@ impl Transform for proto::TransformationAddTypeMatrix {
 
     fn describe(&self) -> String {
         let (id, column) = (Id(self.fresh_id), Id(self.column_type_id));
-        format!("declare {id}, a matrix type of {} columns of type {column}", self.column_count)
+        format!(
+            "declare {id}, a matrix type of {} columns of type {column}",
+            self.column_count
+        )
     }
 }
 
@@ -36,7 +46,11 @@ mod tests {
     #[test]
     fn declares_a_matrix_of_float_columns() {
         let case = Case::new("+ %new = OpTypeMatrix %vec2 4 ; beside %ivec2");
-        let add = |ty, column_count| Add { fresh_id: id("new"), column_type_id: id(ty), column_count };
+        let add = |ty, column_count| Add {
+            fresh_id: id("new"),
+            column_type_id: id(ty),
+            column_count,
+        };
         case.applies(add("vec2", 4));
         case.refuses(add("ivec2", 4), "%ivec2 is not a vector of floats");
         case.refuses(add("float", 4), "%float is not a vector of floats");

@@ -12,9 +12,14 @@ impl Transform for proto::TransformationAddTypePointer {
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         cx.ty(self.base_type_id)?;
-        require!(StorageClass::from_u32(self.storage_class).is_some(), "that is not a storage class");
+        require!(
+            StorageClass::from_u32(self.storage_class).is_some(),
+            "that is not a storage class"
+        );
         let declaration = Instruction::declaration(Op::TypePointer, id, []);
-        Ok(declaration.with_literals([self.storage_class]).with_ids([Id(self.base_type_id)]))
+        Ok(declaration
+            .with_literals([self.storage_class])
+            .with_ids([Id(self.base_type_id)]))
     }
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
@@ -23,7 +28,10 @@ impl Transform for proto::TransformationAddTypePointer {
 
     fn describe(&self) -> String {
         let (id, class) = (Id(self.fresh_id), storage_class(self.storage_class));
-        format!("declare {id}, a {class} pointer type to {}", Id(self.base_type_id))
+        format!(
+            "declare {id}, a {class} pointer type to {}",
+            Id(self.base_type_id)
+        )
     }
 }
 
@@ -36,7 +44,11 @@ mod tests {
     #[test]
     fn points_to_any_type() {
         let case = Case::new("+ %new = OpTypePointer Private %int ; beside %Private_int");
-        let add = |storage_class, base| Add { fresh_id: id("new"), storage_class, base_type_id: id(base) };
+        let add = |storage_class, base| Add {
+            fresh_id: id("new"),
+            storage_class,
+            base_type_id: id(base),
+        };
         case.applies(add(Private as u32, "int"));
         case.refuses(add(Private as u32, "main"), "%main is not a type");
         case.refuses(add(99, "int"), "not a storage class");

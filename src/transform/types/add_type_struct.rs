@@ -12,13 +12,24 @@ impl Transform for proto::TransformationAddTypeStruct {
 
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        require!(self.member_type_id.len() <= LONGEST_LIST, "the struct has too many members");
+        require!(
+            self.member_type_id.len() <= LONGEST_LIST,
+            "the struct has too many members"
+        );
         for &member in &self.member_type_id {
             let member = part_type(cx, member)?;
             let is_built_in = cx.module.has_decoration(member, Decoration::BuiltIn);
-            require!(!is_built_in, member, "has built-in members, so it cannot be nested");
+            require!(
+                !is_built_in,
+                member,
+                "has built-in members, so it cannot be nested"
+            );
         }
-        Ok(Instruction::declaration(Op::TypeStruct, id, ids(&self.member_type_id)))
+        Ok(Instruction::declaration(
+            Op::TypeStruct,
+            id,
+            ids(&self.member_type_id),
+        ))
     }
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
@@ -26,7 +37,11 @@ impl Transform for proto::TransformationAddTypeStruct {
     }
 
     fn describe(&self) -> String {
-        format!("declare the struct type {} {{{}}}", Id(self.fresh_id), list(ids(&self.member_type_id)))
+        format!(
+            "declare the struct type {} {{{}}}",
+            Id(self.fresh_id),
+            list(ids(&self.member_type_id))
+        )
     }
 }
 
@@ -36,7 +51,10 @@ mod tests {
     use crate::transform::testing::*;
 
     fn add(members: &str) -> Add {
-        Add { fresh_id: id("new"), member_type_id: numbers(members) }
+        Add {
+            fresh_id: id("new"),
+            member_type_id: numbers(members),
+        }
     }
 
     #[test]

@@ -12,8 +12,15 @@ impl Transform for proto::TransformationAddTypeVector {
     fn check(&self, cx: &Context) -> Checked<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         let (component, count) = (Id(self.component_type_id), self.component_count);
-        require!(cx.ty(component)?.is_scalar(), component, "is not a scalar type");
-        require!(matches!(count, 2..=4 | 8 | 16), "no vector has that many components");
+        require!(
+            cx.ty(component)?.is_scalar(),
+            component,
+            "is not a scalar type"
+        );
+        require!(
+            matches!(count, 2..=4 | 8 | 16),
+            "no vector has that many components"
+        );
         Ok(Instruction::declaration(Op::TypeVector, id, [component]).with_literals([count]))
     }
 
@@ -23,7 +30,10 @@ impl Transform for proto::TransformationAddTypeVector {
 
     fn describe(&self) -> String {
         let (id, component) = (Id(self.fresh_id), Id(self.component_type_id));
-        format!("declare {id}, a vector type of {} components of type {component}", self.component_count)
+        format!(
+            "declare {id}, a vector type of {} components of type {component}",
+            self.component_count
+        )
     }
 }
 
@@ -35,8 +45,11 @@ mod tests {
     #[test]
     fn declares_a_vector_of_scalars() {
         let case = Case::new("+ %new = OpTypeVector %bool 3 ; beside %vec2");
-        let add =
-            |ty, component_count| Add { fresh_id: id("new"), component_type_id: id(ty), component_count };
+        let add = |ty, component_count| Add {
+            fresh_id: id("new"),
+            component_type_id: id(ty),
+            component_count,
+        };
         case.applies(add("bool", 3));
         case.refuses(add("vec2", 3), "%vec2 is not a scalar type");
         case.refuses(add("main", 3), "%main is not a type");

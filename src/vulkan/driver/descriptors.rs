@@ -19,9 +19,12 @@ impl<'r> Run<'r> {
     pub fn bind_inputs(&self) -> Result<vk::PipelineLayout, Obstacle> {
         let (vk, job) = (self.vk, self.job);
         let set_count = job.bindings.last().map_or(0, |binding| binding.set + 1);
-        let set_layouts = (0..set_count).map(|set| self.set_layout(set)).collect::<Result<Vec<_>, _>>()?;
-        let pushed =
-            vk::PushConstantRange::default().stage_flags(job.stage).size(job.push_constants.len() as u32);
+        let set_layouts = (0..set_count)
+            .map(|set| self.set_layout(set))
+            .collect::<Result<Vec<_>, _>>()?;
+        let pushed = vk::PushConstantRange::default()
+            .stage_flags(job.stage)
+            .size(job.push_constants.len() as u32);
         let pushed = Some(pushed).filter(|range| range.size > 0);
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&set_layouts)
@@ -32,14 +35,18 @@ impl<'r> Run<'r> {
             ash::Device::destroy_pipeline_layout,
         )?;
         if pushed.is_some() {
-            unsafe { vk.cmd_push_constants(self.commands, layout, job.stage, 0, &job.push_constants) };
+            unsafe {
+                vk.cmd_push_constants(self.commands, layout, job.stage, 0, &job.push_constants)
+            };
         }
         if set_count > 0 {
             let sets = self.sets(&set_layouts)?;
             for binding in &job.bindings {
                 self.write(sets[binding.set as usize], binding)?;
             }
-            unsafe { vk.cmd_bind_descriptor_sets(self.commands, self.bind_point(), layout, 0, &sets, &[]) };
+            unsafe {
+                vk.cmd_bind_descriptor_sets(self.commands, self.bind_point(), layout, 0, &sets, &[])
+            };
         }
         Ok(layout)
     }
@@ -52,26 +59,45 @@ impl<'r> Run<'r> {
                 .descriptor_count(binding.resources.len() as u32)
                 .stage_flags(self.job.stage)
         };
-        let bindings: Vec<_> = self.job.bindings.iter().filter(|it| it.set == set).map(describe).collect();
+        let bindings: Vec<_> = self
+            .job
+            .bindings
+            .iter()
+            .filter(|it| it.set == set)
+            .map(describe)
+            .collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         let created = unsafe { self.vk.create_descriptor_set_layout(&info, None) };
-        self.own("vkCreateDescriptorSetLayout", created, ash::Device::destroy_descriptor_set_layout)
+        self.own(
+            "vkCreateDescriptorSetLayout",
+            created,
+            ash::Device::destroy_descriptor_set_layout,
+        )
     }
 
-    fn sets(&self, layouts: &[vk::DescriptorSetLayout]) -> Result<Vec<vk::DescriptorSet>, Obstacle> {
+    fn sets(
+        &self,
+        layouts: &[vk::DescriptorSetLayout],
+    ) -> Result<Vec<vk::DescriptorSet>, Obstacle> {
         let size = |binding: &Binding| vk::DescriptorPoolSize {
             ty: binding.kind,
             descriptor_count: binding.resources.len() as u32,
         };
         let sizes: Vec<_> = self.job.bindings.iter().map(size).collect();
-        let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32).pool_sizes(&sizes);
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(layouts.len() as u32)
+            .pool_sizes(&sizes);
         let pool = self.own(
             "vkCreateDescriptorPool",
             unsafe { self.vk.create_descriptor_pool(&info, None) },
             ash::Device::destroy_descriptor_pool,
         )?;
-        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
-        called("vkAllocateDescriptorSets", unsafe { self.vk.allocate_descriptor_sets(&info) })
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(pool)
+            .set_layouts(layouts);
+        called("vkAllocateDescriptorSets", unsafe {
+            self.vk.allocate_descriptor_sets(&info)
+        })
     }
 
     fn write(&self, set: vk::DescriptorSet, binding: &'r Binding) -> Result<(), Obstacle> {
@@ -89,7 +115,10 @@ impl<'r> Run<'r> {
                     views.push(self.texel_view(self.buffer_of(*memory), *format, binding.kind)?)
                 }
                 Resource::Image(image, sampler) => images.push(vk::DescriptorImageInfo {
-                    sampler: sampler.map(|it| self.sampler(it)).transpose()?.unwrap_or_default(),
+                    sampler: sampler
+                        .map(|it| self.sampler(it))
+                        .transpose()?
+                        .unwrap_or_default(),
                     image_view: self.image(image)?,
                     image_layout: LAYOUT,
                 }),
@@ -122,7 +151,10 @@ impl<'r> Run<'r> {
             _ => vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER,
         };
         self.check_buffer_format(format, purpose)?;
-        let info = vk::BufferViewCreateInfo::default().buffer(buffer).format(format).range(vk::WHOLE_SIZE);
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(buffer)
+            .format(format)
+            .range(vk::WHOLE_SIZE);
         self.own(
             "vkCreateBufferView",
             unsafe { self.vk.create_buffer_view(&info, None) },
@@ -133,7 +165,9 @@ impl<'r> Run<'r> {
     fn sampler(&self, sampler: Sampler) -> Result<vk::Sampler, Obstacle> {
         let (filter, between_levels) = match sampler {
             Sampler::Linear => (vk::Filter::LINEAR, vk::SamplerMipmapMode::LINEAR),
-            Sampler::Nearest | Sampler::Comparing => (vk::Filter::NEAREST, vk::SamplerMipmapMode::NEAREST),
+            Sampler::Nearest | Sampler::Comparing => {
+                (vk::Filter::NEAREST, vk::SamplerMipmapMode::NEAREST)
+            }
         };
         let info = vk::SamplerCreateInfo::default()
             .mag_filter(filter)

@@ -71,25 +71,38 @@ pub struct Features {
 }
 
 impl Features {
-    pub fn of(instance: &ash::Instance, physical: vk::PhysicalDevice, version: u32) -> VkResult<Features> {
+    pub fn of(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        version: u32,
+    ) -> VkResult<Features> {
         let core = unsafe { instance.get_physical_device_features(physical) };
-        let mut features = Features { version, core, ..Features::default() };
+        let mut features = Features {
+            version,
+            core,
+            ..Features::default()
+        };
         // Vulkan 1.0 cannot ask about the rest, so there we do without.
         if version < vk::API_VERSION_1_1 {
             return Ok(features);
         }
         let extensions = unsafe { instance.enumerate_device_extension_properties(physical) }?;
-        features.extensions =
-            extensions.iter().flat_map(|it| it.extension_name_as_c_str()).map(CStr::to_owned).collect();
+        features.extensions = extensions
+            .iter()
+            .flat_map(|it| it.extension_name_as_c_str())
+            .map(CStr::to_owned)
+            .collect();
         let mut optional = Optional::default();
-        optional
-            .chained(&features, |chain| unsafe { instance.get_physical_device_features2(physical, chain) });
+        optional.chained(&features, |chain| unsafe {
+            instance.get_physical_device_features2(physical, chain)
+        });
         features.optional = optional;
 
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut features.subgroups);
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
         if features.offers(vk::API_VERSION_1_2, khr::shader_float_controls::NAME) {
-            let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut features.floats);
+            let mut chain =
+                vk::PhysicalDeviceProperties2::default().push_next(&mut features.floats);
             unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
         }
         Ok(features)
@@ -106,7 +119,9 @@ impl Features {
         physical: vk::PhysicalDevice,
         queues: &[vk::DeviceQueueCreateInfo],
     ) -> VkResult<ash::Device> {
-        let for_shaders = super::needs::EXTENSIONS.iter().map(|&(_, core, name)| (core, name));
+        let for_shaders = super::needs::EXTENSIONS
+            .iter()
+            .map(|&(_, core, name)| (core, name));
         let wanted = Optional::SOURCES.iter().copied().chain(for_shaders);
         let mut names: Vec<&CStr> = wanted
             .filter(|&(core, name)| self.version < core && self.offers(core, name))
@@ -115,16 +130,25 @@ impl Features {
         names.sort();
         names.dedup();
         let names: Vec<_> = names.into_iter().map(CStr::as_ptr).collect();
-        let info = vk::DeviceCreateInfo::default().queue_create_infos(queues).enabled_extension_names(&names);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(queues)
+            .enabled_extension_names(&names);
         if self.version < vk::API_VERSION_1_1 {
-            return unsafe { instance.create_device(physical, &info.enabled_features(&self.core), None) };
+            return unsafe {
+                instance.create_device(physical, &info.enabled_features(&self.core), None)
+            };
         }
-        { self.optional }
-            .chained(self, |chain| unsafe { instance.create_device(physical, &info.push_next(chain), None) })
+        { self.optional }.chained(self, |chain| unsafe {
+            instance.create_device(physical, &info.push_next(chain), None)
+        })
     }
 }
 
 /// "1.3"
 pub fn version_text(version: u32) -> String {
-    format!("{}.{}", vk::api_version_major(version), vk::api_version_minor(version))
+    format!(
+        "{}.{}",
+        vk::api_version_major(version),
+        vk::api_version_minor(version)
+    )
 }

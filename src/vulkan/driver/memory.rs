@@ -32,14 +32,19 @@ impl<'r> Run<'r> {
         flags: MemoryPropertyFlags,
     ) -> Result<vk::DeviceMemory, Obstacle> {
         let properties = unsafe {
-            self.device.loader.instance.get_physical_device_memory_properties(self.device.physical)
+            self.device
+                .loader
+                .instance
+                .get_physical_device_memory_properties(self.device.physical)
         };
         let mut types = (0..).zip(properties.memory_types_as_slice());
         let found = types.find(|(index, it)| {
             needs.memory_type_bits >> index & 1 == 1 && it.property_flags.contains(flags)
         });
         let (index, _) = found.ok_or_else(|| Obstacle::Lacking(format!("{flags:?} memory")))?;
-        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index);
         self.own(
             "vkAllocateMemory",
             unsafe { self.vk.allocate_memory(&info, None) },
@@ -56,22 +61,36 @@ impl<'r> Run<'r> {
             | BufferUsageFlags::UNIFORM_TEXEL_BUFFER
             | BufferUsageFlags::STORAGE_TEXEL_BUFFER
             | BufferUsageFlags::VERTEX_BUFFER;
-        let (vk, info) = (self.vk, vk::BufferCreateInfo::default().size(bytes.len() as u64).usage(usage));
+        let (vk, info) = (
+            self.vk,
+            vk::BufferCreateInfo::default()
+                .size(bytes.len() as u64)
+                .usage(usage),
+        );
         let handle = self.own(
             "vkCreateBuffer",
             unsafe { vk.create_buffer(&info, None) },
             ash::Device::destroy_buffer,
         )?;
         let needs = unsafe { vk.get_buffer_memory_requirements(handle) };
-        let memory =
-            self.allocate(needs, MemoryPropertyFlags::HOST_VISIBLE | MemoryPropertyFlags::HOST_COHERENT)?;
-        called("vkBindBufferMemory", unsafe { vk.bind_buffer_memory(handle, memory, 0) })?;
-        let mapped: *mut u8 =
-            called("vkMapMemory", unsafe { vk.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) })?
-                .cast();
+        let memory = self.allocate(
+            needs,
+            MemoryPropertyFlags::HOST_VISIBLE | MemoryPropertyFlags::HOST_COHERENT,
+        )?;
+        called("vkBindBufferMemory", unsafe {
+            vk.bind_buffer_memory(handle, memory, 0)
+        })?;
+        let mapped: *mut u8 = called("vkMapMemory", unsafe {
+            vk.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())
+        })?
+        .cast();
         // The mapping is at least as long as the buffer.
         unsafe { mapped.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        Ok(Buffer { handle, mapped, length: bytes.len() })
+        Ok(Buffer {
+            handle,
+            mapped,
+            length: bytes.len(),
+        })
     }
 
     /// Requires that buffers can hold `format` for this purpose.
@@ -81,14 +100,33 @@ impl<'r> Run<'r> {
         purpose: vk::FormatFeatureFlags,
     ) -> Result<(), Obstacle> {
         let properties = unsafe {
-            self.device.loader.instance.get_physical_device_format_properties(self.device.physical, format)
+            self.device
+                .loader
+                .instance
+                .get_physical_device_format_properties(self.device.physical, format)
         };
         let lacking = || Obstacle::Lacking(format!("the format {format:?} for {purpose:?}"));
-        properties.buffer_features.contains(purpose).then_some(()).ok_or_else(lacking)
+        properties
+            .buffer_features
+            .contains(purpose)
+            .then_some(())
+            .ok_or_else(lacking)
     }
 
-    fn check_image(&self, info: &vk::ImageCreateInfo, purpose: ImageUsageFlags) -> Result<(), Obstacle> {
-        let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, extent, .. } = *info;
+    fn check_image(
+        &self,
+        info: &vk::ImageCreateInfo,
+        purpose: ImageUsageFlags,
+    ) -> Result<(), Obstacle> {
+        let vk::ImageCreateInfo {
+            format,
+            image_type,
+            tiling,
+            usage,
+            flags,
+            extent,
+            ..
+        } = *info;
         let (instance, physical) = (&self.device.loader.instance, self.device.physical);
         let most = unsafe {
             instance.get_physical_device_image_format_properties(
@@ -99,9 +137,13 @@ impl<'r> Run<'r> {
             extent.width <= most.max_extent.width && extent.height <= most.max_extent.height
         });
         let lacking = || {
-            format!("a {}x{} {image_type:?} image of {format:?} for {purpose:?}", extent.width, extent.height)
+            format!(
+                "a {}x{} {image_type:?} image of {format:?} for {purpose:?}",
+                extent.width, extent.height
+            )
         };
-        fits.then_some(()).ok_or_else(|| Obstacle::Lacking(lacking()))
+        fits.then_some(())
+            .ok_or_else(|| Obstacle::Lacking(lacking()))
     }
 
     /// Creates an image, and records the commands that fill it from its buffer.
@@ -111,9 +153,10 @@ impl<'r> Run<'r> {
                 (vk::ImageType::TYPE_1D, Default::default())
             }
             ImageViewType::TYPE_3D => (vk::ImageType::TYPE_3D, Default::default()),
-            ImageViewType::CUBE | ImageViewType::CUBE_ARRAY => {
-                (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::CUBE_COMPATIBLE)
-            }
+            ImageViewType::CUBE | ImageViewType::CUBE_ARRAY => (
+                vk::ImageType::TYPE_2D,
+                vk::ImageCreateFlags::CUBE_COMPATIBLE,
+            ),
             _ => (vk::ImageType::TYPE_2D, Default::default()),
         };
         let info = vk::ImageCreateInfo::default()
@@ -127,13 +170,18 @@ impl<'r> Run<'r> {
             .usage(image.usage | ImageUsageFlags::TRANSFER_SRC | ImageUsageFlags::TRANSFER_DST);
         self.check_image(&info, image.usage)?;
         let vk = self.vk;
-        let handle =
-            self.own("vkCreateImage", unsafe { vk.create_image(&info, None) }, ash::Device::destroy_image)?;
+        let handle = self.own(
+            "vkCreateImage",
+            unsafe { vk.create_image(&info, None) },
+            ash::Device::destroy_image,
+        )?;
         let memory = self.allocate(
             unsafe { vk.get_image_memory_requirements(handle) },
             MemoryPropertyFlags::DEVICE_LOCAL,
         )?;
-        called("vkBindImageMemory", unsafe { vk.bind_image_memory(handle, memory, 0) })?;
+        called("vkBindImageMemory", unsafe {
+            vk.bind_image_memory(handle, memory, 0)
+        })?;
 
         let whole = vk::ImageSubresourceRange::default()
             .aspect_mask(aspect(image))

@@ -84,8 +84,12 @@ impl<'r> Run<'r> {
             unsafe { vk.create_command_pool(&info, None) },
             ash::Device::destroy_command_pool,
         )?;
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
-        run.commands = called("vkAllocateCommandBuffers", unsafe { vk.allocate_command_buffers(&info) })?[0];
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(pool)
+            .command_buffer_count(1);
+        run.commands = called("vkAllocateCommandBuffers", unsafe {
+            vk.allocate_command_buffers(&info)
+        })?[0];
         called("vkBeginCommandBuffer", unsafe {
             vk.begin_command_buffer(run.commands, &Default::default())
         })?;
@@ -100,7 +104,9 @@ impl<'r> Run<'r> {
         destroy: unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>),
     ) -> Result<T, Obstacle> {
         let handle = called(call, created)?;
-        self.destructors.borrow_mut().push(Box::new(move |vk| unsafe { destroy(vk, handle, None) }));
+        self.destructors
+            .borrow_mut()
+            .push(Box::new(move |vk| unsafe { destroy(vk, handle, None) }));
         Ok(handle)
     }
 
@@ -110,9 +116,12 @@ impl<'r> Run<'r> {
 
     /// Makes all earlier writes visible to all later commands, and to the host.
     fn barrier(&self, images: &[vk::ImageMemoryBarrier]) {
-        let everything =
-            [vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE).dst_access_mask(
-                vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE | vk::AccessFlags::HOST_READ,
+        let everything = [vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+            .dst_access_mask(
+                vk::AccessFlags::MEMORY_READ
+                    | vk::AccessFlags::MEMORY_WRITE
+                    | vk::AccessFlags::HOST_READ,
             )];
         let (before, after) = (
             vk::PipelineStageFlags::ALL_COMMANDS,
@@ -134,15 +143,27 @@ impl<'r> Run<'r> {
     /// Runs the commands, and returns the contents of the job's results.
     fn finish(self) -> Result<Vec<Vec<u8>>, Obstacle> {
         self.barrier(&[]);
-        self.written_images.borrow().iter().for_each(|&(handle, image)| self.copy_back(handle, image));
+        self.written_images
+            .borrow()
+            .iter()
+            .for_each(|&(handle, image)| self.copy_back(handle, image));
         self.barrier(&[]);
         let (vk, commands) = (self.vk, [self.commands]);
         let queue = unsafe { vk.get_device_queue(self.device.queue_family, 0) };
         let submissions = [vk::SubmitInfo::default().command_buffers(&commands)];
-        called("vkEndCommandBuffer", unsafe { vk.end_command_buffer(self.commands) })?;
-        called("vkQueueSubmit", unsafe { vk.queue_submit(queue, &submissions, vk::Fence::null()) })?;
+        called("vkEndCommandBuffer", unsafe {
+            vk.end_command_buffer(self.commands)
+        })?;
+        called("vkQueueSubmit", unsafe {
+            vk.queue_submit(queue, &submissions, vk::Fence::null())
+        })?;
         called("vkQueueWaitIdle", unsafe { vk.queue_wait_idle(queue) })?;
-        let results = self.job.memories.iter().zip(&self.buffers).filter(|(memory, _)| memory.is_result);
+        let results = self
+            .job
+            .memories
+            .iter()
+            .zip(&self.buffers)
+            .filter(|(memory, _)| memory.is_result);
         Ok(results.map(|(_, buffer)| buffer.read()).collect())
     }
 }
@@ -151,6 +172,10 @@ impl Drop for Run<'_> {
     fn drop(&mut self) {
         // A lost device fails this, and counts as idle.
         let _ = unsafe { self.vk.device_wait_idle() };
-        self.destructors.take().into_iter().rev().for_each(|destroy| destroy(self.vk));
+        self.destructors
+            .take()
+            .into_iter()
+            .rev()
+            .for_each(|destroy| destroy(self.vk));
     }
 }

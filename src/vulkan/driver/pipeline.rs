@@ -24,10 +24,19 @@ impl<'r> Run<'r> {
         entry: &'e CStr,
     ) -> Result<vk::PipelineShaderStageCreateInfo<'e>, Obstacle> {
         let code = module.to_words();
-        let created =
-            unsafe { self.vk.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None) };
-        let module = self.own("vkCreateShaderModule", created, ash::Device::destroy_shader_module)?;
-        Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(entry))
+        let created = unsafe {
+            self.vk
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)
+        };
+        let module = self.own(
+            "vkCreateShaderModule",
+            created,
+            ash::Device::destroy_shader_module,
+        )?;
+        Ok(vk::PipelineShaderStageCreateInfo::default()
+            .stage(stage)
+            .module(module)
+            .name(entry))
     }
 
     fn bind_pipeline(&self, call: &'static str, compiled: Compiled) -> Result<(), Obstacle> {
@@ -36,16 +45,26 @@ impl<'r> Run<'r> {
             compiled.map(|all| all[0]).map_err(|(_, result)| result),
             ash::Device::destroy_pipeline,
         )?;
-        unsafe { self.vk.cmd_bind_pipeline(self.commands, self.bind_point(), pipeline) };
+        unsafe {
+            self.vk
+                .cmd_bind_pipeline(self.commands, self.bind_point(), pipeline)
+        };
         Ok(())
     }
 
-    pub fn dispatch(&self, [x, y, z]: [u32; 3], layout: vk::PipelineLayout) -> Result<(), Obstacle> {
+    pub fn dispatch(
+        &self,
+        [x, y, z]: [u32; 3],
+        layout: vk::PipelineLayout,
+    ) -> Result<(), Obstacle> {
         let entry = self.entry();
         let info = vk::ComputePipelineCreateInfo::default()
             .stage(self.stage(&self.job.module, self.job.stage, &entry)?)
             .layout(layout);
-        let compiled = unsafe { self.vk.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let compiled = unsafe {
+            self.vk
+                .create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+        };
         self.bind_pipeline("vkCreateComputePipelines", compiled)?;
         unsafe { self.vk.cmd_dispatch(self.commands, x, y, z) };
         Ok(())
@@ -53,8 +72,11 @@ impl<'r> Run<'r> {
 
     pub fn draw(&self, draw: &'r Draw, layout: vk::PipelineLayout) -> Result<(), Obstacle> {
         let vk = self.vk;
-        let views =
-            draw.targets.iter().map(|target| self.image(&target.image)).collect::<Result<Vec<_>, _>>()?;
+        let views = draw
+            .targets
+            .iter()
+            .map(|target| self.image(&target.image))
+            .collect::<Result<Vec<_>, _>>()?;
         let pass = self.render_pass(draw)?;
         let info = vk::FramebufferCreateInfo::default()
             .render_pass(pass)
@@ -74,7 +96,12 @@ impl<'r> Run<'r> {
             .render_area(area(draw));
         unsafe {
             for (binding, attribute) in (0..).zip(&draw.attributes) {
-                vk.cmd_bind_vertex_buffers(self.commands, binding, &[self.buffer_of(attribute.memory)], &[0]);
+                vk.cmd_bind_vertex_buffers(
+                    self.commands,
+                    binding,
+                    &[self.buffer_of(attribute.memory)],
+                    &[0],
+                );
             }
             vk.cmd_begin_render_pass(self.commands, &begin, vk::SubpassContents::INLINE);
             vk.cmd_draw(self.commands, draw.vertex_count, 1, 0, 0);
@@ -100,7 +127,9 @@ impl<'r> Run<'r> {
         };
         let references: Vec<_> = by_location(draw).map(reference).collect();
         let subpasses = [vk::SubpassDescription::default().color_attachments(&references)];
-        let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+        let info = vk::RenderPassCreateInfo::default()
+            .attachments(&attachments)
+            .subpasses(&subpasses);
         self.own(
             "vkCreateRenderPass",
             unsafe { self.vk.create_render_pass(&info, None) },
@@ -124,8 +153,11 @@ impl<'r> Run<'r> {
         let (mut bindings, mut attributes) = (vec![], vec![]);
         for (binding, attribute) in (0..).zip(&draw.attributes) {
             self.check_buffer_format(attribute.format, vk::FormatFeatureFlags::VERTEX_BUFFER)?;
-            bindings
-                .push(vk::VertexInputBindingDescription::default().binding(binding).stride(attribute.stride));
+            bindings.push(
+                vk::VertexInputBindingDescription::default()
+                    .binding(binding)
+                    .stride(attribute.stride),
+            );
             attributes.push(vk::VertexInputAttributeDescription {
                 location: attribute.location,
                 binding,
@@ -143,23 +175,28 @@ impl<'r> Run<'r> {
             .height(draw.size.height as f32)
             .max_depth(1.0)];
         let scissors = [area(draw)];
-        let viewport =
-            vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
+        let viewport = vk::PipelineViewportStateCreateInfo::default()
+            .viewports(&viewports)
+            .scissors(&scissors);
         // With made-up inputs a vertex shader may put its mesh at any depth, and it should still show.
-        let clamps_depth = self.job.stage == vk::ShaderStageFlags::VERTEX && features.depth_clamp == vk::TRUE;
+        let clamps_depth =
+            self.job.stage == vk::ShaderStageFlags::VERTEX && features.depth_clamp == vk::TRUE;
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
             .depth_clamp_enable(clamps_depth);
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::TYPE_1);
 
-        let mask =
-            |at: Option<usize>| at.map_or(vk::ColorComponentFlags::RGBA, |at| draw.targets[at].written);
+        let mask = |at: Option<usize>| {
+            at.map_or(vk::ColorComponentFlags::RGBA, |at| draw.targets[at].written)
+        };
         let blends: Vec<_> = by_location(draw)
             .map(|at| vk::PipelineColorBlendAttachmentState::default().color_write_mask(mask(at)))
             .collect();
         if features.independent_blend == vk::FALSE
-            && blends.iter().any(|it| it.color_write_mask != blends[0].color_write_mask)
+            && blends
+                .iter()
+                .any(|it| it.color_write_mask != blends[0].color_write_mask)
         {
             return Err(Obstacle::Lacking(
                 "the feature independentBlend for outputs of different lengths".into(),
@@ -176,17 +213,28 @@ impl<'r> Run<'r> {
             .color_blend_state(&blend)
             .layout(layout)
             .render_pass(pass);
-        let compiled = unsafe { self.vk.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let compiled = unsafe {
+            self.vk
+                .create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
+        };
         self.bind_pipeline("vkCreateGraphicsPipelines", compiled)
     }
 }
 
 fn area(draw: &Draw) -> vk::Rect2D {
-    vk::Extent2D { width: draw.size.width, height: draw.size.height }.into()
+    vk::Extent2D {
+        width: draw.size.width,
+        height: draw.size.height,
+    }
+    .into()
 }
 
 /// For each location up to the last output's, the place of its target if it has one.
 fn by_location(draw: &Draw) -> impl Iterator<Item = Option<usize>> {
     let count = draw.targets.last().map_or(0, |target| target.location + 1);
-    (0..count).map(|location| draw.targets.iter().position(|target| target.location == location))
+    (0..count).map(|location| {
+        draw.targets
+            .iter()
+            .position(|target| target.location == location)
+    })
 }

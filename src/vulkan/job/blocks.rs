@@ -18,16 +18,21 @@ pub fn evaluate(module: &Module, wanted: Id) -> Result<u32, Obstacle> {
         let value = match inst.op {
             Op::Constant | Op::SpecConstant => Some(inst.word(0)),
             Op::SpecConstantOp => {
-                operand(1).zip(operand(2)).and_then(|(left, right)| match Op(inst.word(0)) {
-                    Op::IAdd => Some(left.wrapping_add(right)),
-                    Op::ISub => Some(left.wrapping_sub(right)),
-                    Op::IMul => Some(left.wrapping_mul(right)),
-                    Op::UDiv => left.checked_div(right),
-                    Op::SDiv => left.cast_signed().checked_div(right.cast_signed()).map(i32::cast_unsigned),
-                    Op::ShiftLeftLogical => left.checked_shl(right),
-                    Op::ShiftRightLogical => left.checked_shr(right),
-                    _ => None,
-                })
+                operand(1)
+                    .zip(operand(2))
+                    .and_then(|(left, right)| match Op(inst.word(0)) {
+                        Op::IAdd => Some(left.wrapping_add(right)),
+                        Op::ISub => Some(left.wrapping_sub(right)),
+                        Op::IMul => Some(left.wrapping_mul(right)),
+                        Op::UDiv => left.checked_div(right),
+                        Op::SDiv => left
+                            .cast_signed()
+                            .checked_div(right.cast_signed())
+                            .map(i32::cast_unsigned),
+                        Op::ShiftLeftLogical => left.checked_shl(right),
+                        Op::ShiftRightLogical => left.checked_shr(right),
+                        _ => None,
+                    })
             }
             _ => continue,
         };
@@ -36,7 +41,9 @@ pub fn evaluate(module: &Module, wanted: Id) -> Result<u32, Obstacle> {
             break;
         }
     }
-    known.get(wanted).ok_or_else(|| Obstacle::Unsupported(format!("the value of the size {wanted}")))
+    known
+        .get(wanted)
+        .ok_or_else(|| Obstacle::Unsupported(format!("the value of the size {wanted}")))
 }
 
 /// How many parts a composite of a fixed size has.
@@ -72,7 +79,13 @@ impl Place {
             offset: self.offset.saturating_add(index as usize * stride as usize),
             ..self
         };
-        let scalar_size = |ty| module.lanes(ty).and_then(|(lane, _)| lane.width()).unwrap_or(0) / 8;
+        let scalar_size = |ty| {
+            module
+                .lanes(ty)
+                .and_then(|(lane, _)| lane.width())
+                .unwrap_or(0)
+                / 8
+        };
         match module.ty(self.ty) {
             Some(Type::Vector { component, .. }) => Ok(Place {
                 row: Some(index),
@@ -87,14 +100,19 @@ impl Place {
             }),
             Some(Type::Array { element, .. } | Type::RuntimeArray { element }) => {
                 let stride = literal(module, self.ty, Decoration::ArrayStride);
-                Ok(step(element, stride.ok_or_else(|| missing(self.ty, Decoration::ArrayStride))?))
+                Ok(step(
+                    element,
+                    stride.ok_or_else(|| missing(self.ty, Decoration::ArrayStride))?,
+                ))
             }
             _ => {
                 let member = |decoration| member_literal(module, self.ty, index, decoration);
-                let offset =
-                    member(Decoration::Offset).ok_or_else(|| missing(self.ty, Decoration::Offset))?;
-                let (stride, is_row_major) =
-                    (member(Decoration::MatrixStride), member(Decoration::RowMajor).is_some());
+                let offset = member(Decoration::Offset)
+                    .ok_or_else(|| missing(self.ty, Decoration::Offset))?;
+                let (stride, is_row_major) = (
+                    member(Decoration::MatrixStride),
+                    member(Decoration::RowMajor).is_some(),
+                );
                 Ok(Place {
                     ty: module.part_type(self.ty, index).unwrap_or_default(),
                     offset: self.offset.saturating_add(offset as usize),
@@ -126,12 +144,23 @@ pub struct Filling {
 impl Contents {
     /// Gives a value to each scalar of the block `ty`.
     pub fn fill(&mut self, module: &Module, ty: Id, filling: Filling) -> Result<(), Obstacle> {
-        let too_large = || Obstacle::Unsupported(format!("a buffer of over {} MiB", LARGEST_BLOCK >> 20));
-        let (mut pending, mut parts) = (vec![Place { ty, ..Place::default() }], 0);
+        let too_large =
+            || Obstacle::Unsupported(format!("a buffer of over {} MiB", LARGEST_BLOCK >> 20));
+        let (mut pending, mut parts) = (
+            vec![Place {
+                ty,
+                ..Place::default()
+            }],
+            0,
+        );
         while let Some(place) = pending.pop() {
             let Some(number) = module.ty(place.ty).and_then(Number::of) else {
                 let is_open = matches!(module.ty(place.ty), Some(Type::RuntimeArray { .. }));
-                let count = if is_open { filling.open_length } else { part_count(module, place.ty)? };
+                let count = if is_open {
+                    filling.open_length
+                } else {
+                    part_count(module, place.ty)?
+                };
                 parts += count as usize;
                 if parts > MOST_PARTS {
                     return Err(too_large());
@@ -144,7 +173,8 @@ impl Contents {
             if place.offset > LARGEST_BLOCK {
                 return Err(too_large());
             }
-            self.bytes.resize(self.bytes.len().max(place.offset + number.bytes), 0);
+            self.bytes
+                .resize(self.bytes.len().max(place.offset + number.bytes), 0);
             let seed = filling.seed.at(place.offset as u64);
             let value = match place.column {
                 Some(_) => seed.matrix_entry(place.column == place.row),
@@ -159,22 +189,39 @@ impl Contents {
     /// Stores `words` in the scalar that `path` leads to in a block that was filled. `None` if there is
     /// no such scalar.
     pub fn set(&mut self, module: &Module, ty: Id, path: &[u32], words: &[u32]) -> Option<()> {
-        let place = path.iter().try_fold(Place { ty, ..Place::default() }, |place, &index| {
-            (index < part_count(module, place.ty).ok()?).then(|| place.part(module, index).ok())?
-        })?;
-        let size = Number::of(module.ty(place.ty)?).filter(|it| it.bytes.div_ceil(4) == words.len())?.bytes;
+        let place = path.iter().try_fold(
+            Place {
+                ty,
+                ..Place::default()
+            },
+            |place, &index| {
+                (index < part_count(module, place.ty).ok()?)
+                    .then(|| place.part(module, index).ok())?
+            },
+        )?;
+        let size = Number::of(module.ty(place.ty)?)
+            .filter(|it| it.bytes.div_ceil(4) == words.len())?
+            .bytes;
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.bytes.get_mut(place.offset..place.offset + size)?.copy_from_slice(&bytes[..size]);
+        self.bytes
+            .get_mut(place.offset..place.offset + size)?
+            .copy_from_slice(&bytes[..size]);
         Some(())
     }
 }
 
 pub fn push_constants(module: &Module) -> Result<Vec<u8>, Obstacle> {
-    let filling = Filling { seed: Seed::default(), largest_integer: made_up::SMALL, open_length: 0 };
+    let filling = Filling {
+        seed: Seed::default(),
+        largest_integer: made_up::SMALL,
+        open_length: 0,
+    };
     let mut contents = Contents::default();
     for variable in variables(module).filter(|it| it.class == StorageClass::PushConstant) {
         contents.fill(module, variable.ty, filling)?;
     }
-    contents.bytes.resize(contents.bytes.len().next_multiple_of(4), 0);
+    contents
+        .bytes
+        .resize(contents.bytes.len().next_multiple_of(4), 0);
     Ok(contents.bytes)
 }

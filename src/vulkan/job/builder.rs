@@ -5,14 +5,21 @@ use spirv::{AddressingModel, ExecutionMode, ExecutionModel, GlslStd450Op, Memory
 
 use super::blocks::part_count;
 use crate::spirv::{
-    Block, Capability, Decoration, Function, Id, Instruction, Module, Op, Section, StorageClass, Type,
+    Block, Capability, Decoration, Function, Id, Instruction, Module, Op, Section, StorageClass,
+    Type,
 };
 use crate::vulkan::error::Obstacle;
 use crate::vulkan::number::{Encoding, Number};
 
 pub const ENTRY_POINT: &std::ffi::CStr = c"main";
-pub const FLOAT: Number = Number { encoding: Encoding::Float, bytes: 4 };
-pub const UINT: Number = Number { encoding: Encoding::Unsigned, bytes: 4 };
+pub const FLOAT: Number = Number {
+    encoding: Encoding::Float,
+    bytes: 4,
+};
+pub const UINT: Number = Number {
+    encoding: Encoding::Unsigned,
+    bytes: 4,
+};
 
 /// The capabilities that the types of inputs and outputs may call for.
 const TYPE_CAPABILITIES: [Capability; 5] = [
@@ -37,8 +44,10 @@ pub struct Builder<'m> {
 impl<'m> Builder<'m> {
     pub fn new(partner: &'m Module) -> Self {
         let mut module = Module::empty();
-        for capability in
-            TYPE_CAPABILITIES.into_iter().filter(|&it| partner.has_capability(it)).chain([Capability::Shader])
+        for capability in TYPE_CAPABILITIES
+            .into_iter()
+            .filter(|&it| partner.has_capability(it))
+            .chain([Capability::Shader])
         {
             module.add(
                 Section::Capabilities,
@@ -47,16 +56,30 @@ impl<'m> Builder<'m> {
         }
         if partner.has_capability(Capability::StorageInputOutput16) {
             let name = string(b"SPV_KHR_16bit_storage");
-            module.add(Section::Extensions, Instruction::effect(Op::Extension, []).with_literals(name));
+            module.add(
+                Section::Extensions,
+                Instruction::effect(Op::Extension, []).with_literals(name),
+            );
         }
         let glsl = Id(module.bound());
         module.add(
             Section::Imports,
-            Instruction::declaration(Op::ExtInstImport, glsl, []).with_literals(string(b"GLSL.std.450")),
+            Instruction::declaration(Op::ExtInstImport, glsl, [])
+                .with_literals(string(b"GLSL.std.450")),
         );
         let model = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
-        module.add(Section::MemoryModel, Instruction::effect(Op::MemoryModel, []).with_literals(model));
-        Builder { partner, module, copies: FxHashMap::default(), interface: vec![], body: vec![], glsl }
+        module.add(
+            Section::MemoryModel,
+            Instruction::effect(Op::MemoryModel, []).with_literals(model),
+        );
+        Builder {
+            partner,
+            module,
+            copies: FxHashMap::default(),
+            interface: vec![],
+            body: vec![],
+            glsl,
+        }
     }
 
     fn fresh(&mut self) -> Id {
@@ -67,8 +90,15 @@ impl<'m> Builder<'m> {
 
     /// The id of a type or a constant, which is declared if it is new. Each struct is new.
     fn declare(&mut self, mut inst: Instruction) -> Id {
-        let is_same = |it: &&Instruction| (it.op, it.ty, &it.operands) == (inst.op, inst.ty, &inst.operands);
-        if let Some(known) = self.module.globals().iter().find(is_same).filter(|it| it.op != Op::TypeStruct) {
+        let is_same =
+            |it: &&Instruction| (it.op, it.ty, &it.operands) == (inst.op, inst.ty, &inst.operands);
+        if let Some(known) = self
+            .module
+            .globals()
+            .iter()
+            .find(is_same)
+            .filter(|it| it.op != Op::TypeStruct)
+        {
             return known.id;
         }
         let id = self.fresh();
@@ -93,7 +123,9 @@ impl<'m> Builder<'m> {
 
     fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
         self.declare(
-            Instruction::effect(Op::TypePointer, []).with_literals([class as u32]).with_ids([pointee]),
+            Instruction::effect(Op::TypePointer, [])
+                .with_literals([class as u32])
+                .with_ids([pointee]),
         )
     }
 
@@ -105,7 +137,8 @@ impl<'m> Builder<'m> {
     pub fn float(&mut self, value: f64) -> Id {
         let ty = self.scalar(FLOAT);
         self.declare(
-            Instruction::value(Op::Constant, ty, Id::NONE, []).with_literals([(value as f32).to_bits()]),
+            Instruction::value(Op::Constant, ty, Id::NONE, [])
+                .with_literals([(value as f32).to_bits()]),
         )
     }
 
@@ -113,10 +146,16 @@ impl<'m> Builder<'m> {
     pub fn copy_type(&mut self, ty: Id) -> Result<Id, Obstacle> {
         let partner = self.partner;
         for nested in partner.nested_types(ty) {
-            let Some(def) = partner.def(nested).filter(|_| !self.copies.contains_key(&nested)) else {
+            let Some(def) = partner
+                .def(nested)
+                .filter(|_| !self.copies.contains_key(&nested))
+            else {
                 continue;
             };
-            let mut copy = Instruction { lines: None, ..def.clone() };
+            let mut copy = Instruction {
+                lines: None,
+                ..def.clone()
+            };
             copy.map_ids(|part| self.copies.get(&part).copied().unwrap_or_default());
             if let Some(Type::Array { .. }) = partner.ty(nested) {
                 copy.set_id(1, self.uint(part_count(partner, nested)?));
@@ -130,10 +169,18 @@ impl<'m> Builder<'m> {
 
     /// Copies the decorations by which the inputs of one stage find the outputs of another.
     pub fn copy_placement(&mut self, from: Id, to: Id) {
-        let placing = [Decoration::Location, Decoration::Component, Decoration::Block].map(|it| it as u32);
+        let placing = [
+            Decoration::Location,
+            Decoration::Component,
+            Decoration::Block,
+        ]
+        .map(|it| it as u32);
         for inst in self.partner.decorations(from) {
             if placing.contains(&inst.word(if inst.op == Op::MemberDecorate { 2 } else { 1 })) {
-                let mut copy = Instruction { lines: None, ..inst.clone() };
+                let mut copy = Instruction {
+                    lines: None,
+                    ..inst.clone()
+                };
                 copy.set_id(0, to);
                 self.module.add(Section::Annotations, copy);
             }
@@ -141,8 +188,9 @@ impl<'m> Builder<'m> {
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, value: Option<u32>) {
-        let inst =
-            Instruction::effect(Op::Decorate, [id]).with_literals([decoration as u32]).with_literals(value);
+        let inst = Instruction::effect(Op::Decorate, [id])
+            .with_literals([decoration as u32])
+            .with_literals(value);
         self.module.add(Section::Annotations, inst);
     }
 
@@ -155,17 +203,30 @@ impl<'m> Builder<'m> {
     }
 
     /// A pointer to a scalar in a variable.
-    pub fn access(&mut self, class: StorageClass, variable: Id, path: &[u32], number: Number) -> Id {
+    pub fn access(
+        &mut self,
+        class: StorageClass,
+        variable: Id,
+        path: &[u32],
+        number: Number,
+    ) -> Id {
         let scalar = self.scalar(number);
-        let operands: Vec<Id> =
-            [variable].into_iter().chain(path.iter().map(|&index| self.uint(index))).collect();
+        let operands: Vec<Id> = [variable]
+            .into_iter()
+            .chain(path.iter().map(|&index| self.uint(index)))
+            .collect();
         let pointer = self.pointer(class, scalar);
-        if path.is_empty() { variable } else { self.emit(Op::AccessChain, pointer, &operands) }
+        if path.is_empty() {
+            variable
+        } else {
+            self.emit(Op::AccessChain, pointer, &operands)
+        }
     }
 
     pub fn emit(&mut self, op: Op, ty: Id, operands: &[Id]) -> Id {
         let id = self.fresh();
-        self.body.push(Instruction::value(op, ty, id, operands.iter().copied()));
+        self.body
+            .push(Instruction::value(op, ty, id, operands.iter().copied()));
         id
     }
 
@@ -185,7 +246,10 @@ impl<'m> Builder<'m> {
     pub fn sine(&mut self, angle: Id) -> Id {
         let (float, id) = (self.scalar(FLOAT), self.fresh());
         let call = Instruction::value(Op::ExtInst, float, id, [self.glsl]);
-        self.body.push(call.with_literals([GlslStd450Op::Sin as u32]).with_ids([angle]));
+        self.body.push(
+            call.with_literals([GlslStd450Op::Sin as u32])
+                .with_ids([angle]),
+        );
         id
     }
 
@@ -202,25 +266,34 @@ impl<'m> Builder<'m> {
     }
 
     pub fn store(&mut self, pointer: Id, value: Id) {
-        self.body.push(Instruction::effect(Op::Store, [pointer, value]));
+        self.body
+            .push(Instruction::effect(Op::Store, [pointer, value]));
     }
 
     pub fn finish(mut self, model: ExecutionModel) -> Module {
         let void = self.declare(Instruction::effect(Op::TypeVoid, []));
         let signature = self.declare(Instruction::effect(Op::TypeFunction, [void]));
         let (function, label) = (self.fresh(), self.fresh());
-        let Builder { mut module, interface, mut body, .. } = self;
+        let Builder {
+            mut module,
+            interface,
+            mut body,
+            ..
+        } = self;
         body.push(Instruction::effect(Op::Return, []));
         module.add_function(Function::new(
             Function::header(void, function, signature),
             vec![],
             [Block::new(label, body)],
         ));
-        let entry =
-            Instruction::effect(Op::EntryPoint, []).with_literals([model as u32]).with_ids([function]);
+        let entry = Instruction::effect(Op::EntryPoint, [])
+            .with_literals([model as u32])
+            .with_ids([function]);
         module.add(
             Section::EntryPoints,
-            entry.with_literals(string(ENTRY_POINT.to_bytes())).with_ids(interface),
+            entry
+                .with_literals(string(ENTRY_POINT.to_bytes()))
+                .with_ids(interface),
         );
         if model == ExecutionModel::Fragment {
             let mode = Instruction::effect(Op::ExecutionMode, [function])
@@ -233,5 +306,6 @@ impl<'m> Builder<'m> {
 
 fn string(text: &[u8]) -> impl Iterator<Item = u32> {
     let byte = |at: usize| text.get(at).copied().unwrap_or(0);
-    (0..=text.len() / 4).map(move |word| u32::from_le_bytes([0, 1, 2, 3].map(|at| byte(4 * word + at))))
+    (0..=text.len() / 4)
+        .map(move |word| u32::from_le_bytes([0, 1, 2, 3].map(|at| byte(4 * word + at))))
 }

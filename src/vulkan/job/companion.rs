@@ -14,9 +14,20 @@ use crate::vulkan::error::Obstacle;
 pub fn feeder(fragment: &Module, inputs: &[Port]) -> Result<Module, Obstacle> {
     let mut b = Builder::new(fragment);
     let (uint, vec4) = (b.scalar(UINT), b.vec4());
-    let (index, position) = (b.variable(StorageClass::Input, uint), b.variable(StorageClass::Output, vec4));
-    b.decorate(index, Decoration::BuiltIn, Some(BuiltIn::VertexIndex as u32));
-    b.decorate(position, Decoration::BuiltIn, Some(BuiltIn::Position as u32));
+    let (index, position) = (
+        b.variable(StorageClass::Input, uint),
+        b.variable(StorageClass::Output, vec4),
+    );
+    b.decorate(
+        index,
+        Decoration::BuiltIn,
+        Some(BuiltIn::VertexIndex as u32),
+    );
+    b.decorate(
+        position,
+        Decoration::BuiltIn,
+        Some(BuiltIn::Position as u32),
+    );
 
     // The corners are (0, 0), (2, 0) and (0, 2), where the picture is the unit square.
     let index = b.compute(Op::Load, UINT, &[index]);
@@ -26,7 +37,12 @@ pub fn feeder(fragment: &Module, inputs: &[Port]) -> Result<Module, Obstacle> {
         let masked = b.compute(Op::ConvertUToF, FLOAT, &[masked]);
         b.affine(masked, scale, 0.0)
     });
-    let clip = [b.affine(corner[0], 2.0, -1.0), b.affine(corner[1], 2.0, -1.0), b.float(0.0), b.float(1.0)];
+    let clip = [
+        b.affine(corner[0], 2.0, -1.0),
+        b.affine(corner[1], 2.0, -1.0),
+        b.float(0.0),
+        b.float(1.0),
+    ];
     let clip = b.emit(Op::CompositeConstruct, vec4, &clip);
     b.store(position, clip);
 
@@ -35,7 +51,9 @@ pub fn feeder(fragment: &Module, inputs: &[Port]) -> Result<Module, Obstacle> {
         for (slot, component, path) in scalars(port) {
             let seed = Seed::default().at(slot.location).at(component);
             let (value, number) = match corner[component as usize % 2] {
-                _ if slot.number.is_integer() => (b.uint(seed.value(UINT, made_up::SMALL) as u32), UINT),
+                _ if slot.number.is_integer() => {
+                    (b.uint(seed.value(UINT, made_up::SMALL) as u32), UINT)
+                }
                 ramp if slot.location == 0 && component < 2 => (ramp, FLOAT),
                 ramp => (b.affine(ramp, 0.5, seed.fraction() / 2.0), FLOAT),
             };
@@ -56,7 +74,11 @@ pub fn viewer(vertex: &Module, outputs: &[Port]) -> Result<Module, Obstacle> {
     let mut sum = b.float(0.0);
     for port in outputs {
         let input = mirror(&mut b, port, StorageClass::Input)?;
-        if port.slots.iter().any(|slot| slot.number.is_integer() || slot.number.bytes == 8) {
+        if port
+            .slots
+            .iter()
+            .any(|slot| slot.number.is_integer() || slot.number.bytes == 8)
+        {
             b.decorate(input, Decoration::Flat, None);
         }
         for (slot, component, path) in scalars(port) {
@@ -102,7 +124,11 @@ fn mirror(b: &mut Builder, port: &Port, class: StorageClass) -> Result<Id, Obsta
 fn scalars(port: &Port) -> impl Iterator<Item = (&Slot, u32, Vec<u32>)> {
     port.slots.iter().flat_map(|slot| {
         (0..slot.lanes).map(move |lane| {
-            let path = slot.path.iter().copied().chain((slot.lanes > 1).then_some(lane));
+            let path = slot
+                .path
+                .iter()
+                .copied()
+                .chain((slot.lanes > 1).then_some(lane));
             (slot, slot.component + lane, path.collect())
         })
     })

@@ -59,7 +59,10 @@ impl Draw {
     ) -> Result<Draw, Obstacle> {
         let inputs = ports(module, entry, StorageClass::Input)?;
         let mut outputs: BTreeMap<u32, (Number, u32)> = BTreeMap::new();
-        for slot in ports(module, entry, StorageClass::Output)?.iter().flat_map(|port| &port.slots) {
+        for slot in ports(module, entry, StorageClass::Output)?
+            .iter()
+            .flat_map(|port| &port.slots)
+        {
             outputs.entry(slot.location).or_insert((slot.number, 0)).1 |=
                 ((1 << slot.lanes) - 1) << slot.component;
         }
@@ -85,15 +88,30 @@ impl Draw {
     ) -> Result<Draw, Obstacle> {
         let outputs = ports(module, entry, StorageClass::Output)?;
         let mut inputs = BTreeMap::new();
-        for slot in ports(module, entry, StorageClass::Input)?.iter().flat_map(|port| &port.slots) {
+        for slot in ports(module, entry, StorageClass::Input)?
+            .iter()
+            .flat_map(|port| &port.slots)
+        {
             // Only 64-bit formats have to match the shader's count, and they can span two locations.
-            let channels = if slot.number.bytes == 8 { slot.lanes as usize } else { CHANNELS };
+            let channels = if slot.number.bytes == 8 {
+                slot.lanes as usize
+            } else {
+                CHANNELS
+            };
             inputs.insert(slot.location, (slot.number, channels));
         }
-        let position =
-            inputs.iter().find(|(_, (number, _))| !number.is_integer()).map(|(&location, _)| location);
+        let position = inputs
+            .iter()
+            .find(|(_, (number, _))| !number.is_integer())
+            .map(|(&location, _)| location);
         let attributes = inputs.into_iter().map(|(location, (number, channels))| {
-            attribute(location, number, channels, Some(location) == position, memories)
+            attribute(
+                location,
+                number,
+                channels,
+                Some(location) == position,
+                memories,
+            )
         });
         Ok(Draw {
             companion: companion::viewer(module, &outputs)?,
@@ -108,13 +126,19 @@ impl Draw {
 }
 
 fn locations(ports: &[Port]) -> u32 {
-    ports.iter().flat_map(|port| &port.slots).map(|slot| slot.location + 1).max().unwrap_or(0)
+    ports
+        .iter()
+        .flat_map(|port| &port.slots)
+        .map(|slot| slot.location + 1)
+        .max()
+        .unwrap_or(0)
 }
 
 /// The column and the row of each vertex.
 fn grid() -> impl Iterator<Item = [u32; 2]> {
-    (0..GRID * GRID)
-        .flat_map(|square| CORNERS.map(|[right, down]| [square % GRID + right, square / GRID + down]))
+    (0..GRID * GRID).flat_map(|square| {
+        CORNERS.map(|[right, down]| [square % GRID + right, square / GRID + down])
+    })
 }
 
 fn attribute(
@@ -133,16 +157,33 @@ fn attribute(
         // The margin shows vertices that move outwards.
         let [x, y] = point.map(|step| 0.75 * (2.0 * f64::from(step) / f64::from(GRID) - 1.0));
         for (channel, place) in vertex.chunks_mut(number.bytes).enumerate() {
-            let seed = Seed::default().at(location).at(point[0]).at(point[1]).at(channel as u64);
+            let seed = Seed::default()
+                .at(location)
+                .at(point[0])
+                .at(point[1])
+                .at(channel as u64);
             number.write(
-                if is_position { [x, y, 0.5, 1.0][channel] } else { seed.value(number, made_up::SMALL) },
+                if is_position {
+                    [x, y, 0.5, 1.0][channel]
+                } else {
+                    seed.value(number, made_up::SMALL)
+                },
                 place,
             );
         }
     }
-    let memory =
-        Memory { name: format!("input {location}"), bytes, shape: Shape::Packed(number), is_result: false };
-    Ok(Attribute { location, format, stride: stride as u32, memory: memories.add(memory)? })
+    let memory = Memory {
+        name: format!("input {location}"),
+        bytes,
+        shape: Shape::Packed(number),
+        is_result: false,
+    };
+    Ok(Attribute {
+        location,
+        format,
+        stride: stride as u32,
+        memory: memories.add(memory)?,
+    })
 }
 
 fn target(
@@ -153,7 +194,11 @@ fn target(
     memories: &mut Memories,
 ) -> Result<Target, Obstacle> {
     let written = vk::ColorComponentFlags::from_raw(written);
-    let number = if output.is_integer() { output } else { Number::COLOUR };
+    let number = if output.is_integer() {
+        output
+    } else {
+        Number::COLOUR
+    };
     let format = number
         .format(CHANNELS)
         .ok_or_else(|| Obstacle::Unsupported(format!("the output at location {location}")))?;
@@ -164,7 +209,11 @@ fn target(
     let memory = Memory {
         name: format!("output {location}"),
         bytes: blank.repeat(size.width as usize * size.height as usize),
-        shape: if output.is_integer() { Shape::Packed(number) } else { Shape::Picture(size) },
+        shape: if output.is_integer() {
+            Shape::Packed(number)
+        } else {
+            Shape::Picture(size)
+        },
         is_result: true,
     };
     let image = Image {
@@ -172,10 +221,18 @@ fn target(
         format,
         texel_bytes: blank.len(),
         view: vk::ImageViewType::TYPE_2D,
-        extent: vk::Extent3D { width: size.width, height: size.height, depth: 1 },
+        extent: vk::Extent3D {
+            width: size.width,
+            height: size.height,
+            depth: 1,
+        },
         layers: 1,
         levels: 1,
         usage: vk::ImageUsageFlags::COLOR_ATTACHMENT,
     };
-    Ok(Target { location, image, written })
+    Ok(Target {
+        location,
+        image,
+        written,
+    })
 }

@@ -26,19 +26,40 @@ pub struct Slot {
 }
 
 /// The inputs or the outputs of an entry point.
-pub fn ports(module: &Module, entry: &Instruction, class: StorageClass) -> Result<Vec<Port>, Obstacle> {
-    let is_built_in =
-        |it: &Variable| [it.id, it.ty].iter().any(|&id| module.has_decoration(id, Decoration::BuiltIn));
-    let listed = variables(module).filter(|it| it.class == class && entry.uses(it.id) && !is_built_in(it));
+pub fn ports(
+    module: &Module,
+    entry: &Instruction,
+    class: StorageClass,
+) -> Result<Vec<Port>, Obstacle> {
+    let is_built_in = |it: &Variable| {
+        [it.id, it.ty]
+            .iter()
+            .any(|&id| module.has_decoration(id, Decoration::BuiltIn))
+    };
+    let listed =
+        variables(module).filter(|it| it.class == class && entry.uses(it.id) && !is_built_in(it));
     let port = |variable: Variable| {
         let location = literal(module, variable.id, Decoration::Location);
         let component = literal(module, variable.id, Decoration::Component).unwrap_or(0);
-        let mut walk = Walk { module, variable: variable.id, location, path: vec![], slots: vec![] };
+        let mut walk = Walk {
+            module,
+            variable: variable.id,
+            location,
+            path: vec![],
+            slots: vec![],
+        };
         walk.visit(variable.ty, component)?;
-        Ok(Port { variable, slots: walk.slots })
+        Ok(Port {
+            variable,
+            slots: walk.slots,
+        })
     };
     let mut ports = listed.map(port).collect::<Result<Vec<_>, _>>()?;
-    ports.sort_by_key(|port| port.slots.first().map(|slot| (slot.location, slot.component)));
+    ports.sort_by_key(|port| {
+        port.slots
+            .first()
+            .map(|slot| (slot.location, slot.component))
+    });
     Ok(ports)
 }
 
@@ -55,10 +76,13 @@ impl Walk<'_> {
     fn visit(&mut self, ty: Id, component: u32) -> Result<(), Obstacle> {
         let (module, variable) = (self.module, self.variable);
         let malformed = || Obstacle::Malformed(format!("{variable} does not fit into locations"));
-        if let Some((number, lanes)) =
-            module.lanes(ty).and_then(|(lane, lanes)| Some((Number::of(lane)?, lanes)))
+        if let Some((number, lanes)) = module
+            .lanes(ty)
+            .and_then(|(lane, lanes)| Some((Number::of(lane)?, lanes)))
         {
-            let location = self.location.ok_or_else(|| missing(variable, Decoration::Location))?;
+            let location = self
+                .location
+                .ok_or_else(|| missing(variable, Decoration::Location))?;
             if location >= MOST_LOCATIONS
                 || self.slots.len() > 4 * MOST_LOCATIONS as usize
                 || !(1..=4).contains(&lanes)
@@ -66,17 +90,31 @@ impl Walk<'_> {
             {
                 return Err(malformed());
             }
-            self.slots.push(Slot { path: self.path.clone(), location, component, number, lanes });
+            self.slots.push(Slot {
+                path: self.path.clone(),
+                location,
+                component,
+                number,
+                lanes,
+            });
             self.location = Some(location + (lanes * number.bytes as u32).div_ceil(16));
             return Ok(());
         }
-        let count = Some(part_count(module, ty)?).filter(|&count| count > 0).ok_or_else(malformed)?;
+        let count = Some(part_count(module, ty)?)
+            .filter(|&count| count > 0)
+            .ok_or_else(malformed)?;
         for index in 0..count {
             let member = |decoration| member_literal(module, ty, index, decoration);
-            let part = module.ty(ty).and_then(Type::element).or_else(|| module.part_type(ty, index));
+            let part = module
+                .ty(ty)
+                .and_then(Type::element)
+                .or_else(|| module.part_type(ty, index));
             self.location = member(Decoration::Location).or(self.location);
             self.path.push(index);
-            self.visit(part.unwrap_or_default(), member(Decoration::Component).unwrap_or(component))?;
+            self.visit(
+                part.unwrap_or_default(),
+                member(Decoration::Component).unwrap_or(component),
+            )?;
             self.path.pop();
         }
         Ok(())

@@ -27,7 +27,11 @@ impl Seed {
 
     /// A fraction, or for an integer type a number from 1 to `most`.
     pub fn value(self, number: Number, most: u64) -> f64 {
-        if number.is_integer() { (self.0 % most + 1) as f64 } else { self.fraction() }
+        if number.is_integer() {
+            (self.0 % most + 1) as f64
+        } else {
+            self.fraction()
+        }
     }
 
     /// An entry of a matrix near the identity, which leaves a mesh in view.

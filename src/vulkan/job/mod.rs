@@ -43,9 +43,12 @@ impl FromStr for Size {
 
     fn from_str(text: &str) -> Result<Size, Self::Err> {
         let side = |text: &str| text.parse().ok().filter(|side| (1..=4096).contains(side));
-        let size = text
-            .split_once(['x', 'X'])
-            .and_then(|(width, height)| Some(Size { width: side(width)?, height: side(height)? }));
+        let size = text.split_once(['x', 'X']).and_then(|(width, height)| {
+            Some(Size {
+                width: side(width)?,
+                height: side(height)?,
+            })
+        });
         size.ok_or("expected a width and a height from 1 to 4096, such as 256x256")
     }
 }
@@ -80,7 +83,10 @@ pub struct Job {
 
 pub enum Work {
     Draw(Box<Draw>),
-    Dispatch { groups: [u32; 3], group_size: [u32; 3] },
+    Dispatch {
+        groups: [u32; 3],
+        group_size: [u32; 3],
+    },
 }
 
 /// The contents of one buffer or image before the run.
@@ -120,9 +126,15 @@ impl Memories {
     }
 
     fn check_room(&self, bytes: usize) -> Result<(), Obstacle> {
-        let too_much =
-            || Obstacle::Unsupported(format!("over {} MiB of buffers and images", MOST_BYTES >> 20));
-        (bytes <= MOST_BYTES - self.bytes).then_some(()).ok_or_else(too_much)
+        let too_much = || {
+            Obstacle::Unsupported(format!(
+                "over {} MiB of buffers and images",
+                MOST_BYTES >> 20
+            ))
+        };
+        (bytes <= MOST_BYTES - self.bytes)
+            .then_some(())
+            .ok_or_else(too_much)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Memory> {
@@ -157,10 +169,21 @@ impl Job {
             ),
             Some(ExecutionModel::GLCompute) => {
                 let group_size = group_size(&module, entry.id_at(1))?;
-                (vk::ShaderStageFlags::COMPUTE, Work::Dispatch { groups: setup.groups, group_size })
+                (
+                    vk::ShaderStageFlags::COMPUTE,
+                    Work::Dispatch {
+                        groups: setup.groups,
+                        group_size,
+                    },
+                )
             }
             Some(other) => return Err(Obstacle::Unsupported(format!("the {other:?} stage"))),
-            None => return Err(Obstacle::Unsupported(format!("execution model {}", entry.word(0)))),
+            None => {
+                return Err(Obstacle::Unsupported(format!(
+                    "execution model {}",
+                    entry.word(0)
+                )));
+            }
         };
         let (bindings, stray_facts) = descriptors::plan(&module, setup, &mut memories)?;
         let push_constants = blocks::push_constants(&module)?;
@@ -180,8 +203,14 @@ impl Job {
 /// The one that is named, or else `main`, or else the first.
 fn entry_point<'m>(module: &'m Module, wanted: Option<&str>) -> Result<&'m Instruction, Obstacle> {
     let all = module.section(Section::EntryPoints);
-    let first = all.first().ok_or_else(|| Obstacle::Malformed("it has no entry point".into()))?;
-    match (all.iter().find(|entry| entry.string(2) == wanted.unwrap_or("main")), wanted) {
+    let first = all
+        .first()
+        .ok_or_else(|| Obstacle::Malformed("it has no entry point".into()))?;
+    match (
+        all.iter()
+            .find(|entry| entry.string(2) == wanted.unwrap_or("main")),
+        wanted,
+    ) {
         (None, Some(wanted)) => Err(Obstacle::NoSuchEntry {
             wanted: wanted.into(),
             known: all.iter().map(|it| it.string(2)).collect(),
@@ -197,13 +226,19 @@ fn group_size(module: &Module, function: Id) -> Result<[u32; 3], Obstacle> {
     });
     let mode = |mode: ExecutionMode| {
         let modes = module.section(Section::ExecutionModes);
-        modes.iter().find(|inst| inst.id_at(0) == function && inst.word(1) == mode as u32)
+        modes
+            .iter()
+            .find(|inst| inst.id_at(0) == function && inst.word(1) == mode as u32)
     };
     let constants = |inst: &Instruction, first: usize| {
         let [x, y, z] = [0, 1, 2].map(|axis| blocks::evaluate(module, inst.id_at(first + axis)));
         Ok([x?, y?, z?])
     };
-    match (built_in, mode(ExecutionMode::LocalSizeId), mode(ExecutionMode::LocalSize)) {
+    match (
+        built_in,
+        mode(ExecutionMode::LocalSizeId),
+        mode(ExecutionMode::LocalSize),
+    ) {
         (Some(size), ..) => constants(size, 0),
         (_, Some(mode), _) => constants(mode, 2),
         (.., Some(mode)) => Ok([2, 3, 4].map(|at| mode.word(at))),
@@ -221,25 +256,37 @@ struct Variable {
 }
 
 fn variables(module: &Module) -> impl Iterator<Item = Variable> {
-    module.globals().iter().filter(|inst| inst.op == Op::Variable).filter_map(|inst| {
-        Some(Variable {
-            id: inst.id,
-            class: StorageClass::from_u32(inst.word(0))?,
-            ty: module.pointee(inst.ty)?,
+    module
+        .globals()
+        .iter()
+        .filter(|inst| inst.op == Op::Variable)
+        .filter_map(|inst| {
+            Some(Variable {
+                id: inst.id,
+                class: StorageClass::from_u32(inst.word(0))?,
+                ty: module.pointee(inst.ty)?,
+            })
         })
-    })
 }
 
 /// The number in a decoration of `id` itself.
 fn literal(module: &Module, id: Id, decoration: Decoration) -> Option<u32> {
-    let mut direct = module.decorations(id).filter(|inst| inst.op == Op::Decorate);
-    direct.find(|inst| inst.word(1) == decoration as u32).map(|inst| inst.word(2))
+    let mut direct = module
+        .decorations(id)
+        .filter(|inst| inst.op == Op::Decorate);
+    direct
+        .find(|inst| inst.word(1) == decoration as u32)
+        .map(|inst| inst.word(2))
 }
 
 /// The number in a decoration of a struct's member; zero if that decoration has none.
 fn member_literal(module: &Module, ty: Id, member: u32, decoration: Decoration) -> Option<u32> {
-    let mut direct = module.decorations(ty).filter(|inst| inst.op == Op::MemberDecorate);
-    direct.find(|inst| inst.word(1) == member && inst.word(2) == decoration as u32).map(|inst| inst.word(3))
+    let mut direct = module
+        .decorations(ty)
+        .filter(|inst| inst.op == Op::MemberDecorate);
+    direct
+        .find(|inst| inst.word(1) == member && inst.word(2) == decoration as u32)
+        .map(|inst| inst.word(3))
 }
 
 fn missing(id: Id, decoration: Decoration) -> Obstacle {

@@ -35,25 +35,57 @@ fn shader(stage: &str, class: &str, annotations: &str, globals: &str) -> Module 
 
 fn bound(class: &str, annotations: &str, globals: &str) -> Module {
     let slot = "OpDecorate %variable DescriptorSet 0\nOpDecorate %variable Binding 3";
-    shader("Fragment", class, &format!("{slot}\n{annotations}"), globals)
+    shader(
+        "Fragment",
+        class,
+        &format!("{slot}\n{annotations}"),
+        globals,
+    )
 }
 
 fn plan(module: Module, known: &[(&[u32], f32)]) -> Result<Job, Obstacle> {
     let fact = |&(path, value): &(&[u32], f32)| {
-        let element = UniformBufferElementDescriptor { descriptor_set: 0, binding: 3, index: path.to_vec() };
+        let element = UniformBufferElementDescriptor {
+            descriptor_set: 0,
+            binding: 3,
+            index: path.to_vec(),
+        };
         let fact = FactConstantUniform {
             uniform_buffer_element_descriptor: Some(element),
             constant_word: vec![value.to_bits()],
         };
-        Fact { kind: Some(fact::Kind::ConstantUniformFact(fact)) }
+        Fact {
+            kind: Some(fact::Kind::ConstantUniformFact(fact)),
+        }
     };
-    let facts = FactSequence { fact: known.iter().map(fact).collect() };
-    Job::plan(module, &Setup { facts, size: Size { width: 4, height: 2 }, groups: [1; 3], entry: None })
+    let facts = FactSequence {
+        fact: known.iter().map(fact).collect(),
+    };
+    Job::plan(
+        module,
+        &Setup {
+            facts,
+            size: Size {
+                width: 4,
+                height: 2,
+            },
+            groups: [1; 3],
+            entry: None,
+        },
+    )
 }
 
 fn floats(job: &Job) -> Vec<Vec<f32>> {
-    let floats =
-        |memory: &Memory| memory.bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+    let floats = |memory: &Memory| {
+        memory
+            .bytes
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(f32::from_le_bytes)
+            .collect()
+    };
     job.memories.iter().map(floats).collect()
 }
 
@@ -69,21 +101,48 @@ fn puts_facts_where_the_layout_says_and_makes_up_the_rest() {
         OpMemberDecorate %held 1 Offset 32
         OpMemberDecorate %held 1 RowMajor
         OpMemberDecorate %held 1 MatrixStride 16";
-    let module =
-        bound("Uniform", annotations, "%pair = OpTypeArray %float %two\n%held = OpTypeStruct %pair %mat2");
-    let job = plan(module, &[(&[0, 1], 7.0), (&[1, 1, 0], 9.0), (&[0, 2], 5.0), (&[1], 5.0)]).unwrap();
+    let module = bound(
+        "Uniform",
+        annotations,
+        "%pair = OpTypeArray %float %two\n%held = OpTypeStruct %pair %mat2",
+    );
+    let job = plan(
+        module,
+        &[
+            (&[0, 1], 7.0),
+            (&[1, 1, 0], 9.0),
+            (&[0, 2], 5.0),
+            (&[1], 5.0),
+        ],
+    )
+    .unwrap();
     let words = &floats(&job)[0];
-    assert_eq!((words.len(), words[4], words[9], job.stray_facts), (16, 7.0, 9.0, 2));
+    assert_eq!(
+        (words.len(), words[4], words[9], job.stray_facts),
+        (16, 7.0, 9.0, 2)
+    );
     assert!(words[0] > 0.0 && words[1] == 0.0);
-    assert!((words[8] - 1.0).abs() < 0.1 && words[12].abs() < 0.1, "a matrix is near the identity");
+    assert!(
+        (words[8] - 1.0).abs() < 0.1 && words[12].abs() < 0.1,
+        "a matrix is near the identity"
+    );
 }
 
 #[test]
 fn a_fact_picks_one_buffer_of_an_array() {
     let globals = "%block = OpTypeStruct %float\n%held = OpTypeArray %block %two";
-    let job =
-        plan(bound("Uniform", "OpMemberDecorate %block 0 Offset 0", globals), &[(&[1, 0], 7.0)]).unwrap();
-    assert_eq!(floats(&job).iter().map(|words| words[0] == 7.0).collect::<Vec<_>>(), [false, true]);
+    let job = plan(
+        bound("Uniform", "OpMemberDecorate %block 0 Offset 0", globals),
+        &[(&[1, 0], 7.0)],
+    )
+    .unwrap();
+    assert_eq!(
+        floats(&job)
+            .iter()
+            .map(|words| words[0] == 7.0)
+            .collect::<Vec<_>>(),
+        [false, true]
+    );
 }
 
 #[test]
@@ -106,54 +165,116 @@ fn sizes_an_array_by_its_specialisation_constants() {
         %held = OpTypeStruct %array";
     let annotations = "OpDecorate %array ArrayStride 4\nOpMemberDecorate %held 0 Offset 0";
     let job = plan(bound("StorageBuffer", annotations, globals), &[]).unwrap();
-    assert_eq!(job.memories.results().map(|memory| memory.bytes.len()).collect::<Vec<_>>(), [24]);
+    assert_eq!(
+        job.memories
+            .results()
+            .map(|memory| memory.bytes.len())
+            .collect::<Vec<_>>(),
+        [24]
+    );
 }
 
 #[test]
 fn chooses_descriptors_and_formats_for_images() {
     let planned = |image: &str| {
-        let job = plan(bound("UniformConstant", "", &format!("%held = OpTypeImage {image}")), &[]).unwrap();
-        let Resource::Image(image, _) = &job.bindings[0].resources[0] else { panic!("it is an image") };
+        let job = plan(
+            bound(
+                "UniformConstant",
+                "",
+                &format!("%held = OpTypeImage {image}"),
+            ),
+            &[],
+        )
+        .unwrap();
+        let Resource::Image(image, _) = &job.bindings[0].resources[0] else {
+            panic!("it is an image")
+        };
         let (_, last_level) = image.level_starts().last().unwrap();
-        (job.bindings[0].kind, image.format, last_level, job.memories[image.memory].bytes.len())
+        (
+            job.bindings[0].kind,
+            image.format,
+            last_level,
+            job.memories[image.memory].bytes.len(),
+        )
     };
-    let (sampled, storage) = (vk::DescriptorType::SAMPLED_IMAGE, vk::DescriptorType::STORAGE_IMAGE);
+    let (sampled, storage) = (
+        vk::DescriptorType::SAMPLED_IMAGE,
+        vk::DescriptorType::STORAGE_IMAGE,
+    );
     assert_eq!(
         planned("%float Cube 0 0 0 1 Unknown"),
         (sampled, vk::Format::R8G8B8A8_UNORM, 340 * 24, 341 * 24)
     );
-    assert_eq!(planned("%float 2D 0 0 0 2 Rg16Snorm"), (storage, vk::Format::R16G16_SNORM, 0, 32));
-    assert_eq!(planned("%int 2D 0 1 0 2 R32i"), (storage, vk::Format::R32_SINT, 0, 128));
+    assert_eq!(
+        planned("%float 2D 0 0 0 2 Rg16Snorm"),
+        (storage, vk::Format::R16G16_SNORM, 0, 32)
+    );
+    assert_eq!(
+        planned("%int 2D 0 1 0 2 R32i"),
+        (storage, vk::Format::R32_SINT, 0, 128)
+    );
 }
 
 #[test]
 fn builds_sound_companions() {
     for (stage, class) in [("Fragment", "Input"), ("Vertex", "Output")] {
         let globals = "%pair = OpTypeArray %int %two\n%held = OpTypeStruct %mat2 %pair";
-        let job = plan(shader(stage, class, "OpDecorate %variable Location 1", globals), &[]).unwrap();
-        let Work::Draw(draw) = job.work else { panic!("it is drawn") };
+        let job = plan(
+            shader(stage, class, "OpDecorate %variable Location 1", globals),
+            &[],
+        )
+        .unwrap();
+        let Work::Draw(draw) = job.work else {
+            panic!("it is drawn")
+        };
         let companion = Module::from_bytes(&draw.companion.to_bytes()).unwrap();
         let main = companion.functions().next().unwrap();
-        companion.verify_function(main.id()).unwrap_or_else(|flaw| panic!("{stage}: {flaw}"));
-        let scalars = main.instructions().filter(|inst| inst.op == Op::AccessChain).count();
+        companion
+            .verify_function(main.id())
+            .unwrap_or_else(|flaw| panic!("{stage}: {flaw}"));
+        let scalars = main
+            .instructions()
+            .filter(|inst| inst.op == Op::AccessChain)
+            .count();
         assert_eq!((draw.varying_locations, scalars), (5, 6));
     }
 }
 
 #[test]
 fn says_what_it_cannot_run() {
-    let image = |operands| bound("UniformConstant", "", &format!("%held = OpTypeImage %float {operands}"));
+    let image = |operands| {
+        bound(
+            "UniformConstant",
+            "",
+            &format!("%held = OpTypeImage %float {operands}"),
+        )
+    };
     let huge = "%many = OpConstant %int 2000000000\n%held = OpTypeArray %float %many";
     for (module, reason) in [
         (image("2D 0 0 1 1 Unknown"), "a multisampled image"),
         (image("2D 0 0 0 2 Rgb10A2"), "format Rgb10A2"),
-        (shader("Geometry", "Private", "", "%held = OpTypeBool"), "the Geometry stage"),
-        (shader("GLCompute", "Private", "", "%held = OpTypeBool"), "no workgroup size"),
-        (shader("Fragment", "Uniform", "", "%held = OpTypeStruct %float"), "no DescriptorSet"),
-        (bound("Uniform", "", "%held = OpTypeStruct %float"), "no Offset"),
+        (
+            shader("Geometry", "Private", "", "%held = OpTypeBool"),
+            "the Geometry stage",
+        ),
+        (
+            shader("GLCompute", "Private", "", "%held = OpTypeBool"),
+            "no workgroup size",
+        ),
+        (
+            shader("Fragment", "Uniform", "", "%held = OpTypeStruct %float"),
+            "no DescriptorSet",
+        ),
+        (
+            bound("Uniform", "", "%held = OpTypeStruct %float"),
+            "no Offset",
+        ),
         (bound("Uniform", "", huge), "2000000000 descriptors"),
         (shader("Fragment", "PushConstant", "", huge), "over 64 MiB"),
-        (shader("Fragment", "Input", "OpDecorate %variable Location 0", huge), "does not fit"),
+        (
+            shader("Fragment", "Input", "OpDecorate %variable Location 0", huge),
+            "does not fit",
+        ),
     ] {
         let refusal = refusal(module);
         assert!(refusal.contains(reason), "{refusal}");

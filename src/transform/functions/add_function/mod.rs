@@ -13,12 +13,21 @@ impl Transform for proto::TransformationAddFunction {
     type Plan = (Module, Id);
 
     fn fresh_ids(&self) -> Vec<u32> {
-        self.instruction.iter().map(|inst| inst.result_id).chain(guard_ids(self)).collect()
+        self.instruction
+            .iter()
+            .map(|inst| inst.result_id)
+            .chain(guard_ids(self))
+            .collect()
     }
 
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let mut fresh = FreshIds::new(cx);
-        fresh.claim_all(self.instruction.iter().map(|inst| inst.result_id).filter(|&id| id != 0))?;
+        fresh.claim_all(
+            self.instruction
+                .iter()
+                .map(|inst| inst.result_id)
+                .filter(|&id| id != 0),
+        )?;
         guard_ids(self).try_for_each(|id| fresh.claim_spare(id))?;
         let function = Function::from_messages(&self.instruction, &cx.module)?;
 
@@ -39,7 +48,9 @@ impl Transform for proto::TransformationAddFunction {
         for inst in &self.instruction {
             match Op(inst.opcode) {
                 Op::Label if !self.is_livesafe => cx.add_dead_block(Id(inst.result_id)),
-                Op::Variable | Op::FunctionParameter => cx.add_irrelevant_pointee(Id(inst.result_id)),
+                Op::Variable | Op::FunctionParameter => {
+                    cx.add_irrelevant_pointee(Id(inst.result_id))
+                }
                 _ => {}
             }
         }
@@ -48,17 +59,27 @@ impl Transform for proto::TransformationAddFunction {
     fn describe(&self) -> String {
         let id = Id(self.instruction.first().map_or(0, |def| def.result_id));
         let sort = if self.is_livesafe { "livesafe" } else { "dead" };
-        format!("add a {sort} function {id} of {} instructions", self.instruction.len())
+        format!(
+            "add a {sort} function {id} of {} instructions",
+            self.instruction.len()
+        )
     }
 }
 
 /// The ids set aside for limiting loops and clamping indices.
 fn guard_ids(message: &proto::TransformationAddFunction) -> impl Iterator<Item = u32> {
     let limiters = message.loop_limiter_info.iter();
-    let limiters = limiters.flat_map(|it| [it.load_id, it.increment_id, it.compare_id, it.logical_op_id]);
-    let clamps = message.access_chain_clamping_info.iter().flat_map(|it| &it.compare_and_select_ids);
-    let all = [message.loop_limiter_variable_id].into_iter().chain(limiters);
-    all.chain(clamps.flat_map(|pair| [pair.first, pair.second])).filter(|_| message.is_livesafe)
+    let limiters =
+        limiters.flat_map(|it| [it.load_id, it.increment_id, it.compare_id, it.logical_op_id]);
+    let clamps = message
+        .access_chain_clamping_info
+        .iter()
+        .flat_map(|it| &it.compare_and_select_ids);
+    let all = [message.loop_limiter_variable_id]
+        .into_iter()
+        .chain(limiters);
+    all.chain(clamps.flat_map(|pair| [pair.first, pair.second]))
+        .filter(|_| message.is_livesafe)
 }
 
 #[cfg(test)]

@@ -6,9 +6,18 @@ use crate::transform::testing::*;
 fn donation(globals: &str, function: &str) -> (Case, Add) {
     let donor = Case::new(&format!("{globals}\n{function}")).before.module;
     let instruction = donor.function(named("f")).unwrap().to_messages();
-    let lines = function.lines().map(str::trim).filter(|line| !line.starts_with('-'));
+    let lines = function
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.starts_with('-'));
     let added: String = lines.map(|line| format!("+ {line}\n")).collect();
-    (Case::new(&format!("{globals}\n{added}")), Add { instruction, ..Add::default() })
+    (
+        Case::new(&format!("{globals}\n{added}")),
+        Add {
+            instruction,
+            ..Add::default()
+        },
+    )
 }
 
 fn livesafe(globals: &str, function: &str) -> (Case, Add) {
@@ -52,7 +61,10 @@ const STORES: &str = "
 
 #[test]
 fn a_dead_function_has_dead_blocks_and_irrelevant_pointees() {
-    let (case, add) = donation("%signature = OpTypeFunction %void %Function_int %int", STORES);
+    let (case, add) = donation(
+        "%signature = OpTypeFunction %void %Function_int %int",
+        STORES,
+    );
     let facts = case.applies(add).facts;
     assert!(facts.is_dead(named("body")) && !facts.is_livesafe(named("f")));
     let irrelevant = ["pointer", "local", "value"].map(|it| facts.is_pointee_irrelevant(named(it)));
@@ -61,10 +73,16 @@ fn a_dead_function_has_dead_blocks_and_irrelevant_pointees() {
 
 #[test]
 fn the_function_must_be_new_and_valid_where_it_goes() {
-    let (_, add) = donation("%signature = OpTypeFunction %void %Function_int %int", STORES);
+    let (_, add) = donation(
+        "%signature = OpTypeFunction %void %Function_int %int",
+        STORES,
+    );
     let into = |globals, reason| Case::new(globals).refuses(add.clone(), reason);
     into("; %Function_int", "%signature does not exist");
-    into("%signature = OpTypeFunction %void %int %Function_int", "%pointer does not match");
+    into(
+        "%signature = OpTypeFunction %void %int %Function_int",
+        "%pointer does not match",
+    );
     into("%local = OpUndef %int", "%local is already in use");
 }
 
@@ -82,7 +100,13 @@ fn a_livesafe_function_returns_instead_of_aborting() {
     );
     let facts = case.applies(add.clone()).facts;
     assert!(facts.is_livesafe(named("f")) && !facts.is_dead(named("body")));
-    case.refuses(Add { kill_unreachable_return_value_id: id("float_0"), ..add }, "function's result type");
+    case.refuses(
+        Add {
+            kill_unreachable_return_value_id: id("float_0"),
+            ..add
+        },
+        "function's result type",
+    );
 }
 
 #[test]
@@ -127,7 +151,13 @@ fn indices_are_clamped_unless_known_to_be_in_bounds() {
     case.applies(add.clone());
     let without_constants = format!("{globals} ; %Private_float %int_0 %uint_7 %bool");
     Case::new(&without_constants).refuses(add.clone(), "%any cannot be clamped");
-    case.refuses(Add { access_chain_clamping_info: vec![], ..add }, "%chain has no ids");
+    case.refuses(
+        Add {
+            access_chain_clamping_info: vec![],
+            ..add
+        },
+        "%chain has no ids",
+    );
 }
 
 #[test]
@@ -154,8 +184,20 @@ fn a_conditional_back_edge_also_tests_the_limit() {
         ",
     );
     case.applies(add.clone());
-    case.refuses(Add { loop_limit_constant_id: id("true"), ..add.clone() }, "not a 32-bit integer constant");
-    case.refuses(Add { loop_limiter_info: vec![], ..add }, "%header heads a loop that has no ids");
+    case.refuses(
+        Add {
+            loop_limit_constant_id: id("true"),
+            ..add.clone()
+        },
+        "not a 32-bit integer constant",
+    );
+    case.refuses(
+        Add {
+            loop_limiter_info: vec![],
+            ..add
+        },
+        "%header heads a loop that has no ids",
+    );
 }
 
 /// A loop with an unconditional back edge, after which `after` runs.
