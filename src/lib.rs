@@ -13,8 +13,9 @@
 //! # Ok::<(), spirv_shrink::InputError>(())
 //! ```
 
+mod campaign;
+mod engine;
 mod facts;
-mod judge;
 mod proto;
 mod record;
 mod recording;
@@ -22,10 +23,11 @@ mod reduce;
 mod replay;
 mod report;
 mod search;
-mod shrink;
 mod spirv;
+mod support;
+mod sys;
+mod test;
 mod transform;
-mod triage;
 mod vulkan;
 
 #[doc(hidden)]

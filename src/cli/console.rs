@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::engine::{Observer, Progress};
 use crate::recording::Opened;
-use crate::shrink::{Observer, Progress};
 
 /// In a pipe, progress that only counts more tests is printed this often.
 const HEARTBEAT: Duration = Duration::from_secs(30);

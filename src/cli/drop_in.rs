@@ -9,10 +9,10 @@ use super::console::{Console, count};
 use super::record::{RecordError, USUAL_COUNT, any_seed};
 use super::test_args::ValidationArgs;
 use super::{Failure, catch_signals};
-use crate::judge::{CommandLine, Matchers, Scratch, Test, Validator};
+use crate::engine::{self, EarlierResults, Interrupt, Observer, Settings, Status};
 use crate::record::{Recipe, all_passes};
 use crate::recording::{Inputs, Opened, Recording, read_shader, sequence_to_json};
-use crate::shrink::{self, EarlierResults, Interrupt, Observer, Settings, Status};
+use crate::test::{CommandLine, Matchers, Scratch, Test, Validator};
 
 pub const NAME: &str = "spirv-fuzz";
 
@@ -105,14 +105,14 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
     let inputs = opened
         .paths()
         .chain(donors.iter().chain(&args.donors).map(PathBuf::as_path));
-    shrink::refuse_to_overwrite(inputs, &outputs)?;
+    engine::refuse_to_overwrite(inputs, &outputs)?;
 
     // As in spirv-fuzz, only the original has to be valid unless more is asked for.
     let mut validator = args.validation.validator(console)?;
     if let Some(validator) =
         validator.take_if(|_| !args.replay_validation && !args.fuzzer_pass_validation)
     {
-        shrink::validate_original(&validator, &opened, &Scratch::new(false)?, interrupt)?;
+        engine::validate_original(&validator, &opened, &Scratch::new(false)?, interrupt)?;
     }
     let result = if args.shrink.is_some() {
         run_shrink(args, &opened, validator, console, interrupt)?
@@ -149,13 +149,13 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
             sequence_to_json(&result.steps).into_bytes(),
             result.replay(),
         ];
-        shrink::write_atomically(
+        engine::write_atomically(
             &outputs
                 .iter()
                 .zip(contents.iter().map(Vec::as_slice))
                 .collect::<Vec<_>>(),
         )?;
-        shrink::discard(&progress_folder(&outputs[2]));
+        engine::discard(&progress_folder(&outputs[2]));
         console.note(&format!(
             "wrote {}, with {}",
             outputs[2].display(),
@@ -219,10 +219,10 @@ fn run_shrink(
         deep: None,
     };
     catch_signals(interrupt);
-    let outcome = match shrink::shrink(opened, &settings, interrupt, console) {
-        Err(shrink::ShrinkError::CannotResume { .. }) => {
+    let outcome = match engine::shrink(opened, &settings, interrupt, console) {
+        Err(engine::ShrinkError::CannotResume { .. }) => {
             settings.earlier_results = EarlierResults::Replace;
-            shrink::shrink(opened, &settings, interrupt, console)?
+            engine::shrink(opened, &settings, interrupt, console)?
         }
         outcome => outcome?,
     };

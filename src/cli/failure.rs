@@ -2,9 +2,9 @@
 
 use std::io;
 
-use crate::judge::JudgeError;
+use crate::engine::ShrinkError;
 use crate::recording::InputError;
-use crate::shrink::ShrinkError;
+use crate::test::JudgeError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {

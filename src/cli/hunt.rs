@@ -9,9 +9,9 @@ use super::record::{RecipeArgs, open};
 use super::test_args::TestArgs;
 use super::triage::{BatchArgs, triage_folder};
 use super::{Failure, catch_signals, print};
-use crate::record::{FOUND, Hunt};
-use crate::shrink::{Interrupt, OTHER_BUGS, Observer, refuse_to_overwrite};
-use crate::triage::refuse_foreign_index;
+use crate::campaign::hunt::{FOUND, Hunt};
+use crate::campaign::triage::refuse_foreign_index;
+use crate::engine::{Interrupt, OTHER_BUGS, Observer, refuse_to_overwrite};
 
 #[derive(Args)]
 pub struct HuntArgs {

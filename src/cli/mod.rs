@@ -9,6 +9,7 @@ mod outputs;
 mod record;
 mod reduce;
 mod replay;
+mod results_cache;
 mod show;
 mod shrink;
 mod test_args;
@@ -27,7 +28,7 @@ use console::Console;
 use failure::Failure;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-use crate::shrink::Interrupt;
+use crate::engine::Interrupt;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {

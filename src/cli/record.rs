@@ -10,14 +10,14 @@ use super::Failure;
 use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
 use super::test_args::ValidationArgs;
-use crate::judge::{Scratch, Validator};
+use crate::engine::{
+    Interrupt, Observer, refuse_to_overwrite, validate_original, write_atomically,
+};
 use crate::record::{self, Pass, Recipe};
 use crate::recording::{InputError, Opened, Recording, read_shader};
 use crate::replay::Variant;
-use crate::shrink::{
-    Interrupt, Observer, refuse_to_overwrite, validate_original, write_atomically,
-};
 use crate::spirv::Module;
+use crate::test::{Scratch, Validator};
 
 pub const USUAL_COUNT: u32 = 500;
 

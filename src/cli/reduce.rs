@@ -8,9 +8,9 @@ use super::console::{Console, count};
 use super::shrink::{RunArgs, caveats, check_deep, warn_of_doubts};
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
+use crate::engine::{self, Deep, Interrupt, MINIMAL_SHADER, Observer, Summary};
 use crate::recording::Opened;
 use crate::report;
-use crate::shrink::{self, Deep, Interrupt, MINIMAL_SHADER, Observer, Summary};
 
 #[derive(Args)]
 pub struct ReduceArgs {
@@ -41,7 +41,7 @@ pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result
     let settings = args.run.settings(args.test.test(console)?, Some(deep));
     check_deep(&settings, console)?;
     catch_signals(interrupt);
-    let outcome = shrink::reduce(&opened, &settings, interrupt, console)?;
+    let outcome = engine::reduce(&opened, &settings, interrupt, console)?;
     console.end_progress();
     report::write(&outcome, &settings, interrupt, console);
     let summary = outcome.summary;

@@ -9,10 +9,10 @@ use super::args::RecordingArgs;
 use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
 use super::test_args::ValidationArgs;
-use crate::judge::{Scratch, Validator};
+use crate::engine::{Interrupt, Observer, refuse_to_overwrite, validate, write_atomically};
 use crate::recording::Opened;
 use crate::replay::Variant;
-use crate::shrink::{Interrupt, Observer, refuse_to_overwrite, validate, write_atomically};
+use crate::test::{Scratch, Validator};
 
 #[derive(Args)]
 pub struct ReplayArgs {

@@ -8,9 +8,9 @@ use clap::Args;
 use super::args::RecordingArgs;
 use super::console::{Console, count};
 use super::{Failure, print};
+use crate::engine::Observer;
 use crate::recording::{Sequence, Step, sequence_to_json};
 use crate::replay::Variant;
-use crate::shrink::Observer;
 use crate::transform::Refusal;
 
 #[derive(Args)]

@@ -8,11 +8,11 @@ use super::args::RecordingArgs;
 use super::console::{Console, count};
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
-use crate::judge::{ORIGINAL, Test};
-use crate::report;
-use crate::shrink::{
+use crate::engine::{
     self, Deep, EarlierResults, Interrupt, MINIMAL_SHADER, Observer, Settings, Status, Summary,
 };
+use crate::report;
+use crate::test::{ORIGINAL, Test};
 
 /// A longer list of what remains is left to `show`.
 const MOST_LISTED: usize = 30;
@@ -84,7 +84,7 @@ pub fn run(args: ShrinkArgs, console: &Console, interrupt: &Interrupt) -> Result
     let settings = args.run.settings(args.test.test(console)?, deep);
     check_deep(&settings, console)?;
     catch_signals(interrupt);
-    let outcome = shrink::shrink(&opened, &settings, interrupt, console)?;
+    let outcome = engine::shrink(&opened, &settings, interrupt, console)?;
     console.end_progress();
     report::write(&outcome, &settings, interrupt, console);
     let summary = outcome.summary;
@@ -147,7 +147,7 @@ pub fn check_deep(settings: &Settings, console: &Console) -> Result<(), Failure>
     if settings.deep.is_none() || !command.mentions(ORIGINAL) {
         return Ok(());
     }
-    if command.is_own(crate::vulkan::SUBCOMMAND) {
+    if command.is_own(crate::test::vulkan::SUBCOMMAND) {
         return Err(Failure::Usage(
             "--deep and `reduce` change what the shader draws, so every candidate would pass --vulkan image. Shrink the \
              recording without --deep, or look for a crash with --vulkan crash".into(),

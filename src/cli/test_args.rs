@@ -8,9 +8,9 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::Failure;
 use super::vulkan::DriverArgs;
-use crate::judge::{CommandLine, JudgeError, Matchers, Test, Validator};
-use crate::shrink::Observer;
-use crate::vulkan::Bug;
+use crate::engine::Observer;
+use crate::test::vulkan::Bug;
+use crate::test::{CommandLine, JudgeError, Matchers, Test, Validator};
 
 #[derive(Args)]
 #[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep", "vulkan"]).multiple(true))]

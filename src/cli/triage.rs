@@ -8,9 +8,9 @@ use super::console::{Console, count};
 use super::shrink::check_deep;
 use super::test_args::TestArgs;
 use super::{Failure, catch_signals, print};
-use crate::judge::Test;
-use crate::shrink::{Deep, EarlierResults, Interrupt, Settings};
-use crate::triage::{self, INDEX_PAGE, Index, Shard, TriageError};
+use crate::campaign::triage::{self, INDEX_PAGE, Index, Shard, TriageError};
+use crate::engine::{Deep, EarlierResults, Interrupt, Settings};
+use crate::test::Test;
 
 #[derive(Args)]
 pub struct TriageArgs {

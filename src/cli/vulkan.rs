@@ -6,14 +6,13 @@ use clap::{Args, ValueHint};
 
 use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
+use super::results_cache::run_once;
 use super::{Failure, print};
+use crate::engine::{Interrupt, Observer, refuse_to_overwrite, write_atomically};
 use crate::proto::FactSequence;
 use crate::recording::{read_facts, read_shader};
-use crate::shrink::{Interrupt, Observer, refuse_to_overwrite, write_atomically};
-use crate::vulkan::{
-    self, BAD_INPUT_STATUS, DEVICE_LABEL, DIFFERENT, DIFFERENT_STATUS, Job, Loader, Results, Setup,
-    Size, Tolerance, VulkanError,
-};
+use crate::test::vulkan::{self, DEVICE_LABEL, DIFFERENT, DIFFERENT_STATUS};
+use crate::vulkan::{BAD_INPUT_STATUS, Job, Loader, Results, Setup, Size, Tolerance, VulkanError};
 
 /// What GraphicsFuzz's shaders are written for.
 const DEFAULT_SIZE: Size = Size {
@@ -235,8 +234,7 @@ fn run_and_compare(path: &Path, args: &VulkanArgs, console: &Console) -> Result<
     print(format!("{DEVICE_LABEL}{device}\n"))?;
     let mut expected = None;
     if let Some((other_path, other_job)) = args.compare.as_deref().zip(other_job.as_ref()) {
-        let results =
-            vulkan::run_once(&device, other_job, &setup).map_err(|it| it.in_file(other_path))?;
+        let results = run_once(&device, other_job, &setup).map_err(|it| it.in_file(other_path))?;
         expected = Some((other_path, results));
     }
     let results = device.run(&job).map_err(|it| it.in_file(path))?;

@@ -7,13 +7,11 @@
 mod declare;
 mod dice;
 mod hazards;
-mod hunt;
 mod passes;
 mod places;
 mod recorder;
 mod values;
 
-pub use hunt::{FOUND, Hunt};
 pub use passes::{Pass, all_passes, pass_names, passes_named};
 use recorder::Recorder;
 

@@ -12,9 +12,9 @@ use crate::fuzzing::{
     check_bundle, check_derive, check_module, check_replay, damage_shader, damage_step,
     mutate_bundle,
 };
-use crate::judge::Digest;
 use crate::proto;
 use crate::spirv::{Id, Instruction, Section, StorageClass};
+use crate::support::Digest;
 use crate::transform::testing::{Case, id};
 
 /// Recordings in `tests/fixtures`, with the SHA-256 of the variant that spirv-fuzz makes of each.

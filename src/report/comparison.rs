@@ -3,8 +3,8 @@
 use super::blame::{Blame, Change, changes};
 use super::diff::Diff;
 use super::listing::{Listing, keys};
+use crate::engine::{Outcome, Status};
 use crate::replay::Variant;
-use crate::shrink::{Outcome, Status};
 
 /// Tracing costs steps times instructions. A shrink that was told to stop has no time for more.
 const MOST_TRACED_AFTER_STOP: usize = 2_000_000;

@@ -12,8 +12,8 @@ use super::plot::Plot;
 use super::repro;
 use super::scripts::Script;
 use super::tools::{self, Tool};
-use crate::judge::Test;
-use crate::shrink::{Observed, Outcome, Summary};
+use crate::engine::{Observed, Outcome, Summary};
+use crate::test::Test;
 
 #[derive(Serialize)]
 pub struct Contents<'c> {

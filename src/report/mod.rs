@@ -26,12 +26,12 @@ use minijinja::value::{Serde, Value};
 use pictures::Pictures;
 pub use render::render;
 
-use crate::judge::Test;
-use crate::shrink::{
+use crate::engine::{
     Interrupt, MINIMAL_SHADER, Observer, Outcome, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY,
     Settings, ShrinkError,
 };
-use crate::vulkan::Evidence;
+use crate::test::Test;
+use crate::test::vulkan::Evidence;
 
 pub const PAGE: &str = "report.html";
 const TEXT: &str = "report.md";

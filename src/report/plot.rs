@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::shrink::Progress;
+use crate::engine::Progress;
 
 /// Of the area within the axes.
 const WIDTH: f64 = 440.0;

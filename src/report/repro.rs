@@ -8,8 +8,8 @@ use bstr::{ByteSlice, ByteVec};
 
 use super::File;
 use super::scripts::{Script, is_installed};
-use crate::judge::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, Test};
 use crate::recording::Recording;
+use crate::test::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, Test};
 
 const ORIGINAL_FILE: &str = "repro-original.spv";
 const FACTS_FILE: &str = "repro-original.facts";

@@ -15,7 +15,7 @@ use serde::Serialize;
 use wait_timeout::ChildExt;
 
 use super::scripts::Script;
-use crate::judge::{CommandLine, Test, find_on_path, is_script};
+use crate::test::{CommandLine, Test, find_on_path, is_script};
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ash::vk;
 
 pub const BAD_INPUT_STATUS: u8 = 2;
-pub(super) const CANNOT_RUN_STATUS: u8 = 3;
+pub const CANNOT_RUN_STATUS: u8 = 3;
 const DRIVER_FAILED_STATUS: u8 = 4;
 
 const INSTALL: &str = "Install your GPU's Vulkan driver, or lavapipe (Debian: mesa-vulkan-drivers)";

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::job::{Job, Memory, Shape};
 use super::number::Number;
-use crate::judge::Digest;
+use crate::support::Digest;
 
 /// How many of a buffer's values its summary shows.
 const SHOWN: usize = 8;

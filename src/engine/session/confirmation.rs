@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering;
 
 use super::{Session, Stop};
-use crate::judge::Verdict;
-use crate::shrink::specimen::Specimen;
+use crate::engine::specimen::Specimen;
+use crate::test::Verdict;
 
 /// A shader that is interesting this many times in a row is taken to be so reliably.
 const STEADY_RUNS: usize = 12;

@@ -9,20 +9,20 @@ mod scratch;
 mod shared;
 mod signature;
 mod validator;
+pub mod vulkan;
 
-use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
+pub use crate::support::Digest;
 pub use command::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, find_on_path, is_script};
 pub use error::JudgeError;
 pub use matcher::Matchers;
 pub use process::{Ending, Run};
 pub use scratch::Scratch;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 pub use shared::SHARED_FOLDER;
 use shared::Shared;
 pub use validator::Validator;
@@ -31,27 +31,6 @@ use crate::recording::Recording;
 
 /// With `--hang` and no `--timeout`, a test has hung after this long.
 const HANG_LIMIT: Duration = Duration::from_secs(10);
-
-/// The SHA-256 of some bytes, in hexadecimal.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Digest(String);
-
-impl Digest {
-    pub fn of(bytes: &[u8]) -> Digest {
-        Digest(
-            Sha256::digest(bytes)
-                .iter()
-                .fold(String::new(), |mut hex, byte| {
-                    let _ = write!(hex, "{byte:02x}");
-                    hex
-                }),
-        )
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
 
 /// What makes a shader interesting.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::shrink::ShrinkError;
+use crate::engine::ShrinkError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TriageError {

@@ -13,12 +13,12 @@ use std::time::{Duration, Instant};
 
 use journal::Journal;
 
-use super::{Pass, Recipe, record};
-use crate::judge::{Assessment, Digest, Judge, JudgeError, Test, Verdict};
+use crate::engine::{self, EarlierResults, Interrupt, OTHER_BUGS, Observer, Settings, ShrinkError};
+use crate::record::{Pass, Recipe, record};
 use crate::recording::{Opened, Recording};
-use crate::shrink::{self, EarlierResults, Interrupt, OTHER_BUGS, Observer, Settings, ShrinkError};
 use crate::spirv::Module;
-use crate::vulkan;
+use crate::test::vulkan;
+use crate::test::{Assessment, Digest, Judge, JudgeError, Test, Verdict};
 
 /// The folder, in the output directory, of the interesting recordings.
 pub const FOUND: &str = "found";
@@ -167,7 +167,7 @@ impl Hunt<'_> {
         for start in self.shaders {
             let judge = Judge::new(test.clone(), &start.recording, None)?;
             if let Some(validator) = &test.validator {
-                shrink::validate_original(validator, start, judge.scratch(), interrupt)?;
+                engine::validate_original(validator, start, judge.scratch(), interrupt)?;
             }
             let assessment =
                 judge.assess(start.recording.original(), &|| interrupt.signal().is_some())?;
@@ -255,7 +255,7 @@ impl Trial<'_> {
                 .unwrap_or_default()
                 .to_string_lossy();
             let path = output.join(FOUND).join(format!("{stem}-{seed}.pb"));
-            shrink::write_atomically(&[(path, &self.recording.to_bundle()[..])])?;
+            engine::write_atomically(&[(path, &self.recording.to_bundle()[..])])?;
             let signature = signature.map(|it| format!(": {it}")).unwrap_or_default();
             observer.note(&format!(
                 "seed {seed} on {shader} is interesting{signature}"
@@ -266,11 +266,11 @@ impl Trial<'_> {
             verdict = Verdict::OtherFailure;
             let (folder, path) = (
                 output.join(OTHER_BUGS),
-                output.join(shrink::other_bug_file(&signature, "pb")),
+                output.join(engine::other_bug_file(&signature, "pb")),
             );
             if !path.exists() {
                 fs::create_dir_all(&folder).map_err(ShrinkError::writing(&folder))?;
-                shrink::write_atomically(&[(&path, &self.recording.to_bundle()[..])])?;
+                engine::write_atomically(&[(&path, &self.recording.to_bundle()[..])])?;
                 let path = path.display();
                 observer.note(&format!(
                     "seed {seed} on {shader} crashes instead, saved as {path}: {signature}"

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::judge::{Ending, JudgeError};
+use crate::test::{Ending, JudgeError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ShrinkError {

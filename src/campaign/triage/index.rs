@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::CASES;
 use super::case::{Case, Fate};
 use super::group::{Group, Reproducer, group};
-use crate::report;
-use crate::shrink::{
+use crate::engine::{
     MINIMAL_SHADER, REDUCED_SHADER, Settings, ShrinkError, Status, Summary, write_atomically,
 };
+use crate::report;
 
 pub const INDEX_DATA: &str = "triage.json";
 pub const INDEX_PAGE: &str = "index.html";

@@ -5,10 +5,10 @@ use std::convert::Infallible;
 
 use super::candidate::Candidate;
 use super::phases::{self, Tester};
-use crate::judge::Digest;
 use crate::recording::Recording;
 use crate::replay::Variant;
 use crate::search::Oracle;
+use crate::test::Digest;
 
 struct Closure<F> {
     is_interesting: F,

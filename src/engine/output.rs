@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::checkpoint::Checkpoint;
 use super::specimen::{Source, Specimen};
 use super::{EarlierResults, ShrinkError, Summary};
-use crate::judge::Digest;
+use crate::test::Digest;
 
 pub const REDUCED_SHADER: &str = "reduced.spv";
 pub const REDUCED_BUNDLE: &str = "reduced.pb";

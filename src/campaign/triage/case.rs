@@ -8,13 +8,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{CASES, TriageError};
-use crate::judge::{Digest, Ending, Test};
-use crate::recording::{InputError, Inputs, Opened};
-use crate::report;
-use crate::shrink::{
+use crate::engine::{
     self, Deep, EarlierResults, Interrupt, Observer, SUMMARY, Settings, ShrinkError, Status,
     Summary,
 };
+use crate::recording::{InputError, Inputs, Opened};
+use crate::report;
+use crate::test::{Digest, Ending, Test};
 
 const RECORD: &str = "case.json";
 
@@ -59,7 +59,7 @@ impl Case {
         let digest = Digest::of(&[relative.as_os_str().as_encoded_bytes(), &contents].concat());
         let place = format!(
             "{CASES}/{}",
-            shrink::slug(&relative.with_extension("").to_string_lossy(), &digest)
+            engine::slug(&relative.with_extension("").to_string_lossy(), &digest)
         );
         let name = relative.display().to_string();
         Case {
@@ -115,7 +115,7 @@ impl Case {
 
     pub fn forget(&self) {
         let _ = fs::remove_file(self.folder.join(RECORD));
-        shrink::discard(&self.folder);
+        engine::discard(&self.folder);
     }
 
     /// Shrinks it, or goes on with that. `None` if it was interrupted first, or another run has it.
@@ -143,7 +143,7 @@ impl Case {
             ..settings.clone()
         };
         Some(
-            match shrink::shrink(&opened, &settings, interrupt, observer) {
+            match engine::shrink(&opened, &settings, interrupt, observer) {
                 Ok(outcome) => {
                     report::write(&outcome, &settings, interrupt, observer);
                     Fate::Shrunk(Box::new(outcome.summary))
@@ -176,7 +176,7 @@ impl Case {
     pub fn save(&self, record: &Record) -> Result<(), ShrinkError> {
         let json = serde_json::to_string_pretty(record).expect("a record is plain data") + "\n";
         fs::create_dir_all(&self.folder).map_err(ShrinkError::writing(&self.folder))?;
-        shrink::write_atomically(&[(self.folder.join(RECORD), json.as_bytes())])
+        engine::write_atomically(&[(self.folder.join(RECORD), json.as_bytes())])
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::Interrupt;
 use super::specimen::Specimen;
-use crate::judge::{Assessment, Digest, Judge, JudgeError};
+use crate::test::{Assessment, Digest, Judge, JudgeError};
 
 /// `Ok(None)` if the test was cancelled, or there was no run left for it.
 pub type Finding = Result<Option<Assessment>, JudgeError>;

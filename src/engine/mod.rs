@@ -26,10 +26,10 @@ pub use output::{
 use session::{Session, Stop};
 pub use summary::{Status, Summary};
 
-use crate::judge::{Judge, Scratch, Test, Validator};
 use crate::recording::Opened;
 use crate::replay::Variant;
 use crate::spirv::Module;
+use crate::test::{Judge, Scratch, Test, Validator};
 
 #[derive(Clone)]
 pub struct Settings {

@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::index::INDEX_DATA;
 use super::{CASES, TriageError};
-use crate::shrink::Observer;
+use crate::engine::Observer;
 
 /// The sequences and bundles under `folder`, sorted, so that every machine sees one order.
 pub fn recordings(

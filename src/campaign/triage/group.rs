@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::shrink::Status;
+use crate::engine::Status;
 
 /// Cases that fail alike, after the same kinds of transformation.
 #[derive(Serialize)]

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::ShrinkError;
-use crate::judge::{Baseline, Digest, Run, Verdict};
+use crate::test::{Baseline, Digest, Run, Verdict};
 
 const FORMAT_VERSION: u32 = 1;
 /// A power cut loses at most the verdicts of this long.

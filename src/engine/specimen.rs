@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::judge::Digest;
 use crate::replay::Variant;
 use crate::spirv::Module;
+use crate::test::Digest;
 
 pub enum Source {
     Variant(Variant),

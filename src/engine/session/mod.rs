@@ -15,10 +15,10 @@ use super::specimen::{Source, Specimen};
 use super::summary::{Instructions, Summary, Transformations};
 use super::trials::Trials;
 use super::{EarlierResults, Interrupt, Observer, Progress, Settings, ShrinkError};
-use crate::judge::{Assessment, Baseline, Digest, Judge, Verdict};
 use crate::recording::Opened;
 use crate::replay::Variant;
 use crate::search::Oracle;
+use crate::test::{Assessment, Baseline, Digest, Judge, Verdict};
 
 /// How often progress is shown while tests run.
 const TICK: Duration = Duration::from_millis(100);

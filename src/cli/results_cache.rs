@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use super::error::Obstacle;
-use super::{Device, Job, Results, Setup};
-use crate::judge::{Digest, SHARED_FOLDER};
-use crate::shrink::write_atomically;
+use crate::engine::write_atomically;
+use crate::support::Digest;
+use crate::test::SHARED_FOLDER;
+use crate::vulkan::{Device, Job, Obstacle, Results, Setup};
 
 /// As [`Device::run`]. Within a shrink, the results are kept in the folder that its tests share.
 pub fn run_once<'j>(device: &Device, job: &'j Job, setup: &Setup) -> Result<Results<'j>, Obstacle> {

@@ -5,11 +5,11 @@ use std::{env, fs};
 
 use regex::bytes::Regex;
 
-use super::error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS};
-use crate::judge::{
+use crate::recording::Recording;
+use crate::test::{
     CommandLine, Ending, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Run, Scratch, Test,
 };
-use crate::recording::Recording;
+use crate::vulkan::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS};
 
 pub const SUBCOMMAND: &str = "vulkan";
 /// Starts the line of output that names the device and its driver.

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::Session;
-use crate::judge::Verdict;
+use crate::engine::candidate::Candidate;
+use crate::engine::output::{MINIMAL_SHADER, REDUCED_BUNDLE, REDUCED_SHADER, REPORT, SUMMARY};
+use crate::engine::specimen::{Source, Specimen};
+use crate::engine::summary::{MinimalSummary, OtherBug, Remaining, Status, Summary, Tests};
+use crate::engine::{Minimal, Outcome, ShrinkError};
 use crate::replay::Variant;
 use crate::search::List;
-use crate::shrink::candidate::Candidate;
-use crate::shrink::output::{MINIMAL_SHADER, REDUCED_BUNDLE, REDUCED_SHADER, REPORT, SUMMARY};
-use crate::shrink::specimen::{Source, Specimen};
-use crate::shrink::summary::{MinimalSummary, OtherBug, Remaining, Status, Summary, Tests};
-use crate::shrink::{Minimal, Outcome, ShrinkError};
+use crate::test::Verdict;
 
 /// Which results are newer than their files. A new variant is also the smallest shader so far.
 #[derive(Default)]

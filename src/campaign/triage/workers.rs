@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::case::{Case, Fate, Record};
-use crate::shrink::{Interrupt, Observer, Progress, Settings, Status};
+use crate::engine::{Interrupt, Observer, Progress, Settings, Status};
 
 /// After this long without a case ending, the running ones say where they are.
 const HEARTBEAT: Duration = Duration::from_secs(30);

@@ -22,7 +22,7 @@ use index::INDEX_DATA;
 pub use index::{INDEX_PAGE, Index};
 pub use shard::Shard;
 
-use crate::shrink::{EarlierResults, Interrupt, Observer, Settings, ShrinkError};
+use crate::engine::{EarlierResults, Interrupt, Observer, Settings, ShrinkError};
 
 const CASES: &str = "cases";
 /// Without it, one variant that hangs would hold up all the rest.

@@ -8,8 +8,8 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{FOUND, HuntError, Tally};
-use crate::judge::{Digest, Verdict};
-use crate::shrink::{OTHER_BUGS, ShrinkError};
+use crate::engine::{OTHER_BUGS, ShrinkError};
+use crate::test::{Digest, Verdict};
 
 const NAME: &str = "hunt.jsonl";
 

@@ -1,0 +1,5 @@
+//! Plumbing that knows nothing of shaders.
+
+mod digest;
+
+pub use digest::Digest;
