@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::candidate::Candidate;
 use crate::proto::{Kind, TransformationAddFunction};
 use crate::recording::Step;
-use crate::reduce::{Memory, Reduction, Scope};
+use crate::reduce::{Memory, Reduction, Scope, Undef};
 use crate::replay::Variant;
 use crate::search::{Oracle, drive};
 use crate::spirv::{Function, Id, Instruction, Module, Op};
@@ -61,7 +61,11 @@ fn reduction(best: &Candidate, at: usize, memory: Memory) -> Option<Reduction<Ca
     let touched = crate::reduce::touched(&module, best.variant.module());
     let scope = Scope::Body {
         function: id,
-        can_run: donation.is_livesafe,
+        undef: if donation.is_livesafe {
+            Undef::Forbidden
+        } else {
+            Undef::Allowed
+        },
     };
     let (variant, donation) = (
         best.variant.clone(),

@@ -4,7 +4,7 @@ use super::Deep;
 use super::bodies::Bodies;
 use super::candidate::Candidate;
 use super::specimen::{Source, Specimen};
-use crate::reduce::{self, Memory, Reduction, Scope};
+use crate::reduce::{self, Interface, Memory, Reduction, Scope};
 use crate::replay::Variant;
 use crate::search::{Bisection, List, Oracle, Polish, drive};
 use crate::spirv::Module;
@@ -54,9 +54,11 @@ pub fn run_deep<T: Tester + Oracle<Specimen>>(
     tester.enter("reducing the shader");
     let module = start.variant.module();
     let touched = reduce::touched(&start.variant.context_after(0).module, module);
-    let scope = Scope::Module {
-        keep_interface: deep.keep_interface,
-    };
+    let scope = Scope::Module(if deep.keep_interface {
+        Interface::Keep
+    } else {
+        Interface::Reduce
+    });
     let realise = |module: &Module| Some(Specimen::new(Source::Bare(Box::new(module.clone()))));
     let first = (module.clone(), start.specimen.clone());
     drive(

@@ -33,6 +33,11 @@ pub fn id(name: &str) -> u32 {
     })
 }
 
+/// [`id`], typed.
+pub fn named(name: &str) -> Id {
+    Id(id(name))
+}
+
 /// Puts back the names of the ids in printed text.
 pub fn with_names(text: &str) -> String {
     let ids = regex::Regex::new(r"%(\d+)").unwrap();

@@ -16,16 +16,24 @@ pub(super) struct Header {
     pub is_switch: bool,
 }
 
+impl Header {
+    /// The merge block, and then the continue target.
+    pub fn declared(self) -> impl Iterator<Item = Node> {
+        [self.merge].into_iter().chain(self.continue_target)
+    }
+}
+
 /// Questions about a block of another function are answered with `false` or nothing.
 pub struct Cfg {
-    labels: Vec<Id>,
+    pub(super) labels: Vec<Id>,
     nodes: FxHashMap<Id, Node>,
-    forward: Graph,
-    backward: Graph,
-    headers: Vec<Option<Header>>,
+    pub(super) forward: Graph,
+    pub(super) backward: Graph,
+    pub(super) headers: Vec<Option<Header>>,
     dominators: OnceCell<Dominators>,
     post_dominators: OnceCell<Dominators>,
     constructs: OnceCell<Vec<Construct>>,
+    declarers: OnceCell<Graph>,
 }
 
 impl Cfg {
@@ -54,11 +62,25 @@ impl Cfg {
             dominators: OnceCell::new(),
             post_dominators: OnceCell::new(),
             constructs: OnceCell::new(),
+            declarers: OnceCell::new(),
         }
     }
 
     fn node(&self, block: Id) -> Option<Node> {
         self.nodes.get(&block).copied()
+    }
+
+    /// The branches, with an edge from each header to its merge block and its continue target.
+    pub(super) fn structural_graph(&self) -> Graph {
+        Graph::new(self.headers.iter().enumerate().map(|(node, header)| {
+            let declared = header.iter().flat_map(|header| header.declared());
+            declared.chain(self.forward.edges(node).iter().copied())
+        }))
+    }
+
+    pub(super) fn dominators(&self) -> &Dominators {
+        self.dominators
+            .get_or_init(|| Dominators::new(&self.forward, &self.backward, &[0]))
     }
 
     /// In layout order, once for each edge, unreachable ones included.
@@ -85,10 +107,7 @@ impl Cfg {
         let (Some(first), Some(second)) = (self.node(first), self.node(second)) else {
             return false;
         };
-        let tree = self
-            .dominators
-            .get_or_init(|| Dominators::new(&self.forward, &self.backward, &[0]));
-        tree.dominates(first, second)
+        self.dominators().dominates(first, second)
     }
 
     /// Whether every path from `earlier` out of the function passes `later`. A block with no such
@@ -106,21 +125,34 @@ impl Cfg {
 
     /// The headers whose merge block is `block`, reachable or not. A valid module has at most one.
     pub fn headers_merging_at(&self, block: Id) -> impl Iterator<Item = Id> {
-        let node = self.node(block);
-        self.headers_where(move |header| Some(header.merge) == node)
+        self.headers_naming(block, |header| Some(header.merge))
     }
 
     /// The loop headers whose continue target is `block`, reachable or not.
     pub fn headers_continuing_at(&self, block: Id) -> impl Iterator<Item = Id> {
-        let node = self.node(block);
-        self.headers_where(move |header| node.is_some() && header.continue_target == node)
+        self.headers_naming(block, |header| header.continue_target)
     }
 
-    fn headers_where(&self, test: impl Fn(Header) -> bool) -> impl Iterator<Item = Id> {
-        let headers = self.labels.iter().zip(&self.headers);
-        headers
-            .filter(move |(_, header)| header.is_some_and(&test))
-            .map(|(&label, _)| label)
+    fn headers_naming(
+        &self,
+        block: Id,
+        role: fn(Header) -> Option<Node>,
+    ) -> impl Iterator<Item = Id> {
+        let declarers = self.declarers.get_or_init(|| {
+            let declared = self
+                .headers
+                .iter()
+                .map(|it| it.iter().flat_map(|it| it.declared()));
+            Graph::new(declared).reversed()
+        });
+        let node = self.node(block);
+        // A header that gives the block both roles is listed twice.
+        let runs = node
+            .map_or(&[][..], |node| declarers.edges(node))
+            .chunk_by(|a, b| a == b);
+        runs.map(|run| run[0])
+            .filter(move |&header| self.headers[header].and_then(role) == node)
+            .map(|header| self.labels[header])
     }
 
     /// Whether any merge instruction names `block`.
@@ -137,7 +169,7 @@ impl Cfg {
     fn construct(&self, block: Id) -> Construct {
         let all = self
             .constructs
-            .get_or_init(|| constructs::analyse(&self.forward, &self.headers));
+            .get_or_init(|| constructs::analyse(&self.structural_graph(), &self.headers));
         self.node(block).map(|node| all[node]).unwrap_or_default()
     }
 

@@ -16,14 +16,7 @@ pub struct Construct {
 
 /// Walks the blocks in an order where each construct is contiguous: its header, its body, its
 /// continue construct, and then its merge block.
-pub fn analyse(forward: &Graph, headers: &[Option<Header>]) -> Vec<Construct> {
-    let structured = Graph::new(headers.iter().enumerate().map(|(node, header)| {
-        let declared = header
-            .iter()
-            .flat_map(|it| [Some(it.merge), it.continue_target])
-            .flatten();
-        declared.chain(forward.edges(node).iter().copied())
-    }));
+pub fn analyse(structured: &Graph, headers: &[Option<Header>]) -> Vec<Construct> {
     let order = if headers.is_empty() {
         vec![]
     } else {

@@ -1,4 +1,8 @@
 //! Directed graphs and their dominator trees.
+//!
+//! The tree comes from Cooper, Harvey and Kennedy's iteration: in reverse postorder, each node's
+//! parent becomes the common ancestor of its predecessors, until nothing changes. Each node is then
+//! given the span that its subtree takes in a preorder walk, so that dominance is one comparison.
 
 use std::ops::Range;
 
@@ -63,13 +67,16 @@ impl Graph {
     }
 }
 
-/// For each node, the span that its subtree takes in a preorder walk; empty if it is not reached.
 pub struct Dominators {
+    /// For each node, the span that its subtree takes in a preorder walk; empty if it is not reached.
     spans: Vec<Range<usize>>,
+    /// Immediate dominators. A root has none, nor has a node that is not reached.
+    parents: Vec<Option<Node>>,
+    postorder: Vec<Node>,
 }
 
 impl Dominators {
-    /// Cooper, Harvey and Kennedy's iteration, below a virtual node that leads to each root.
+    /// Several roots hang below a virtual node that leads to each.
     pub fn new(forward: &Graph, backward: &Graph, roots: &[Node]) -> Dominators {
         const UNKNOWN: usize = usize::MAX;
         let order = forward.postorder(roots);
@@ -105,13 +112,33 @@ impl Dominators {
         (0..top).for_each(|at| size[parent[at]] += size[at]);
         let mut next_free = vec![0; top + 1];
         let mut spans = vec![UNKNOWN..UNKNOWN; forward.len()];
+        let mut parents = vec![None; forward.len()];
         for at in (0..top).rev() {
+            debug_assert!(parent[at] > at, "a parent outranks its children");
+            parents[order[at]] = order.get(parent[at]).copied();
             let start = next_free[parent[at]];
             next_free[parent[at]] += size[at];
             next_free[at] = start + 1;
             spans[order[at]] = start..start + size[at];
         }
-        Dominators { spans }
+        Dominators {
+            spans,
+            parents,
+            postorder: order,
+        }
+    }
+
+    pub fn parent(&self, node: Node) -> Option<Node> {
+        self.parents[node]
+    }
+
+    /// The nodes that are reached, in reverse postorder.
+    pub fn order(&self) -> impl Iterator<Item = Node> {
+        self.postorder.iter().rev().copied()
+    }
+
+    pub fn reaches(&self, node: Node) -> bool {
+        self.dominates(node, node)
     }
 
     pub fn dominates(&self, first: Node, second: Node) -> bool {

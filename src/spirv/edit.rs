@@ -8,22 +8,22 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::module::Home;
+use super::module::Location;
 use super::{
     Block, Function, Id, IdTable, Instruction, Module, Op, Operand, Section, Site, StorageClass,
 };
 
 /// Records new definitions while another part of the module is borrowed.
 struct Registry<'m> {
-    homes: &'m mut IdTable<Home>,
+    locations: &'m mut IdTable<Location>,
     bound: &'m mut u32,
     is_overlong: &'m mut bool,
 }
 
 impl Registry<'_> {
-    fn put(&mut self, id: Id, home: Home) {
+    fn put(&mut self, id: Id, location: Location) {
         if id.is_in_range() {
-            self.homes.set(id, home);
+            self.locations.set(id, location);
             *self.bound = (id.0 + 1).max(*self.bound);
         }
     }
@@ -36,20 +36,20 @@ impl Registry<'_> {
             .take(range.end)
             .skip(range.start)
         {
-            self.put(inst.id, Home::Body(block.id(), at as u32));
+            self.put(inst.id, Location::Body(block.id(), at as u32));
             *self.is_overlong |= !inst.is_encodable();
         }
     }
 
     fn put_labels(&mut self, function: &Function, from: usize) {
         for (at, block) in function.blocks().enumerate().skip(from) {
-            self.put(block.id(), Home::Block(function.id(), at as u32));
+            self.put(block.id(), Location::Block(function.id(), at as u32));
         }
     }
 
     fn put_params(&mut self, function: &Function) {
         for (at, param) in function.params.iter().enumerate() {
-            self.put(param.id, Home::Parameter(function.id(), at as u32));
+            self.put(param.id, Location::Parameter(function.id(), at as u32));
         }
     }
 }
@@ -70,7 +70,7 @@ const WHOLE: Range<usize> = 0..usize::MAX;
 impl Module {
     fn registry(&mut self) -> Registry<'_> {
         Registry {
-            homes: &mut self.homes,
+            locations: &mut self.locations,
             bound: &mut self.bound,
             is_overlong: &mut self.is_overlong,
         }
@@ -79,7 +79,7 @@ impl Module {
     fn open_function(&mut self, id: Id) -> Option<(&mut Function, Registry<'_>)> {
         let at = self.function_position(id)?;
         let registry = Registry {
-            homes: &mut self.homes,
+            locations: &mut self.locations,
             bound: &mut self.bound,
             is_overlong: &mut self.is_overlong,
         };
@@ -260,7 +260,7 @@ impl Module {
     pub fn add_function(&mut self, function: Function) {
         let at = self.functions.len() as u32;
         let mut registry = self.registry();
-        registry.put(function.id(), Home::Function(at));
+        registry.put(function.id(), Location::Function(at));
         registry.put_params(&function);
         registry.put_labels(&function, 0);
         function
@@ -287,8 +287,8 @@ impl Module {
             self.function_position(second),
         ) {
             self.functions.swap(a, b);
-            self.homes.set(first, Home::Function(b as u32));
-            self.homes.set(second, Home::Function(a as u32));
+            self.locations.set(first, Location::Function(b as u32));
+            self.locations.set(second, Location::Function(a as u32));
         }
     }
 
@@ -318,7 +318,7 @@ impl Module {
         let instructions = Rc::clone(&self.sections[section as usize]);
         for (at, inst) in instructions.iter().enumerate().skip(from) {
             self.registry()
-                .put(inst.id, Home::Section(section, at as u32));
+                .put(inst.id, Location::Section(section, at as u32));
             self.is_overlong |= !inst.is_encodable();
             if section == Section::Annotations {
                 for target in super::decorations::targets(inst) {

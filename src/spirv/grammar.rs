@@ -100,26 +100,30 @@ impl Signature {
         }
     }
 
-    /// Divides the first operand from `words`, which is not empty. Words beyond the grammar come
-    /// one by one, with no slot.
-    pub fn split<'w>(
+    /// Divides `words` into operands and visits each. Words beyond the grammar come one by one, with
+    /// no slot. Each case of an `OpSwitch` has a literal of `case_words` words.
+    pub fn walk(
         &mut self,
-        words: &mut &'w [u32],
+        mut words: &[u32],
         case_words: usize,
-    ) -> (Option<Slot>, &'w [u32]) {
-        let slot = self.next_slot();
-        let length = match slot {
-            Some(Slot::String) => words
-                .iter()
-                .position(|word| word >> 24 == 0)
-                .map_or(words.len(), |at| at + 1),
-            Some(Slot::Constant) => words.len(),
-            Some(Slot::Case) => case_words.min(words.len()),
-            _ => 1,
-        };
-        slot.inspect(|&slot| self.saw(slot, words[0]));
-        let (operand, rest) = words.split_at(length);
-        *words = rest;
-        (slot, operand)
+        mut visit: impl FnMut(Option<Slot>, &[u32]),
+    ) {
+        debug_assert!(case_words > 0, "each operand takes a word");
+        while let Some(&first) = words.first() {
+            let slot = self.next_slot();
+            let length = match slot {
+                Some(Slot::String) => words
+                    .iter()
+                    .position(|word| word >> 24 == 0)
+                    .map_or(words.len(), |at| at + 1),
+                Some(Slot::Constant) => words.len(),
+                Some(Slot::Case) => case_words.min(words.len()),
+                _ => 1,
+            };
+            slot.inspect(|&slot| self.saw(slot, first));
+            let (operand, rest) = words.split_at(length);
+            visit(slot, operand);
+            words = rest;
+        }
     }
 }

@@ -24,8 +24,11 @@ mod function;
 mod grammar;
 mod id;
 mod instruction;
+#[cfg(test)]
+pub mod listing;
 mod module;
 mod op;
+mod operands;
 mod print;
 mod read;
 mod rewrite;

@@ -43,7 +43,7 @@ impl Site {
 
 /// Where an id was last put. Removals leave entries behind, so a lookup confirms what it finds.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Home {
+pub(super) enum Location {
     #[default]
     Nowhere,
     Section(Section, u32),
@@ -64,7 +64,7 @@ pub struct Module {
     pub(super) functions: Vec<Rc<Function>>,
     /// Line instructions with nothing after them.
     pub(super) last_lines: Vec<Instruction>,
-    pub(super) homes: IdTable<Home>,
+    pub(super) locations: IdTable<Location>,
     /// For each id, the position of the first annotation that targets it.
     pub(super) first_annotation: IdTable<Option<u32>>,
     pub(super) is_overlong: bool,
@@ -115,13 +115,13 @@ impl Module {
 
     /// The instruction that defines `id`.
     pub fn def(&self, id: Id) -> Option<&Instruction> {
-        let found = match self.homes.get(id) {
-            Home::Nowhere => None,
-            Home::Section(section, at) => self.section(section).get(at as usize),
-            Home::Function(_) => self.function(id).map(|function| &function.def),
-            Home::Parameter(function, at) => self.function(function)?.params.get(at as usize),
-            Home::Block(..) => self.block(id).map(|block| &block.label),
-            Home::Body(block, at) => self.block(block)?.body.get(at as usize),
+        let found = match self.locations.get(id) {
+            Location::Nowhere => None,
+            Location::Section(section, at) => self.section(section).get(at as usize),
+            Location::Function(_) => self.function(id).map(|function| &function.def),
+            Location::Parameter(function, at) => self.function(function)?.params.get(at as usize),
+            Location::Block(..) => self.block(id).map(|block| &block.label),
+            Location::Body(block, at) => self.block(block)?.body.get(at as usize),
         };
         found.filter(|inst| inst.id == id)
     }
@@ -133,7 +133,7 @@ impl Module {
 
     /// The place of `id`'s definition, if it is in the body of a block.
     pub fn site(&self, id: Id) -> Option<Site> {
-        let Home::Body(block, at) = self.homes.get(id) else {
+        let Location::Body(block, at) = self.locations.get(id) else {
             return None;
         };
         self.def(id).map(|_| Site {
@@ -147,7 +147,7 @@ impl Module {
     }
 
     pub fn function_position(&self, id: Id) -> Option<usize> {
-        let Home::Function(at) = self.homes.get(id) else {
+        let Location::Function(at) = self.locations.get(id) else {
             return None;
         };
         (self.functions.get(at as usize)?.id() == id).then_some(at as usize)
@@ -160,7 +160,7 @@ impl Module {
 
     /// A block's function, and its position in that function's layout.
     pub fn block_position(&self, id: Id) -> Option<(&Function, usize)> {
-        let Home::Block(function, at) = self.homes.get(id) else {
+        let Location::Block(function, at) = self.locations.get(id) else {
             return None;
         };
         let function = self.function(function)?;
@@ -174,10 +174,10 @@ impl Module {
 
     /// The function that a parameter, a block or a result in a block belongs to.
     pub fn function_of(&self, id: Id) -> Option<&Function> {
-        match self.homes.get(id) {
-            Home::Parameter(function, _) => self.def(id).and(self.function(function)),
-            Home::Block(..) => Some(self.block_position(id)?.0),
-            Home::Body(block, _) => self.def(id).and(self.function_of(block)),
+        match self.locations.get(id) {
+            Location::Parameter(function, _) => self.def(id).and(self.function(function)),
+            Location::Block(..) => Some(self.block_position(id)?.0),
+            Location::Body(block, _) => self.def(id).and(self.function_of(block)),
             _ => None,
         }
     }

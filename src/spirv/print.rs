@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::grammar::{Signature, Slot};
+use super::grammar::Slot;
 use super::{Id, Instruction, Module, Op, Type, enumerants};
 
 pub(super) const GLSL: &str = "GLSL.std.450";
@@ -28,30 +28,6 @@ impl Module {
             }
         });
         text
-    }
-
-    /// Returns what the grammar still allows after the last operand.
-    pub(super) fn for_each_operand(
-        &self,
-        inst: &Instruction,
-        mut visit: impl FnMut(Option<Slot>, &[u32]),
-    ) -> Signature {
-        let words: Vec<u32> = inst.words().collect();
-        let case_words = if inst.op == Op::Switch {
-            self.words_in_number(self.selector_type(inst))
-        } else {
-            1
-        };
-        let (mut signature, mut rest) = (Signature::of(inst.op), &words[..]);
-        while !rest.is_empty() {
-            let (slot, operand) = signature.split(&mut rest, case_words);
-            visit(slot, operand);
-        }
-        signature
-    }
-
-    pub(super) fn selector_type(&self, switch: &Instruction) -> Id {
-        self.type_id_of(switch.id_at(0)).unwrap_or_default()
     }
 
     /// `None` unless the text stands for exactly these words.

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::grammar::{Signature, Slot};
-use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Operand, Section};
+use super::grammar::Signature;
+use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Section};
 
 const HEADER_WORDS: usize = 5;
 /// How deep types, and selections and loops, may nest. SPIR-V asks tools for 255 and for 1,023.
@@ -150,14 +150,7 @@ impl Reader {
             .filter(|_| op == Op::Switch)
             .and_then(|&id| self.types.get(Id(id)));
         let case_words = selector.map_or(1, |ty| self.module.words_in_number(ty));
-        while !words.is_empty() {
-            match signature.split(&mut words, case_words) {
-                (Some(Slot::Id), &[id]) => inst.operands.push(Operand::Id(Id(id))),
-                (_, literal) => inst
-                    .operands
-                    .extend(literal.iter().copied().map(Operand::Literal)),
-            }
-        }
+        inst.push_words(&mut signature, words, case_words);
         if signature.is_satisfied() {
             Ok(inst)
         } else {
@@ -316,15 +309,6 @@ fn set_depth(depths: &mut IdTable<u16>, id: Id, depth: u16) -> Result<(), Module
         Err(ModuleError::Nesting(id))
     } else {
         Ok(())
-    }
-}
-
-impl Module {
-    /// How many words a literal of this type takes.
-    pub fn words_in_number(&self, ty: Id) -> usize {
-        self.ty(ty)
-            .and_then(|ty| ty.width())
-            .map_or(1, |width| width.div_ceil(32).max(1) as usize)
     }
 }
 

@@ -3,8 +3,7 @@
 use std::fmt::Write;
 
 use super::*;
-use crate::spirv::assemble::{assemble, assemble_words, with_names};
-use crate::transform::testing::named;
+use crate::spirv::assemble::{assemble, assemble_words, named, with_names};
 
 const HEAD: &str = r#"
     OpCapability Shader

@@ -1,10 +1,10 @@
 //! Where instructions may stand in a block, and the operands of those that pass control.
 
-use super::{Verdict, ensure};
+use super::{Verified, ensure};
 use crate::spirv::{Block, Capability, Function, Id, Instruction, Module, Op, Type};
 
 /// Checks the order of the block's instructions, and that the blocks it names are in `function`.
-pub fn verify_outline(module: &Module, function: &Function, block: &Block) -> Verdict {
+pub fn verify_outline(module: &Module, function: &Function, block: &Block) -> Verified {
     let (id, last) = (block.id(), block.terminator());
     super::syntax::verify(module, &block.label, id)?;
     let has_end = last.op.is_terminator() || last.op.known().is_none();
@@ -68,7 +68,7 @@ pub fn verify_control(
     function: &Function,
     block: Id,
     inst: &Instruction,
-) -> Verdict {
+) -> Verified {
     let (first, result) = (inst.id_at(0), function.def.ty);
     let returns_void = || module.ty(result) == Some(Type::Void);
     match inst.op {
@@ -125,7 +125,7 @@ pub fn verify_control(
     }
 }
 
-fn verify_phi(module: &Module, function: &Function, block: Id, phi: &Instruction) -> Verdict {
+fn verify_phi(module: &Module, function: &Function, block: Id, phi: &Instruction) -> Verified {
     let can_merge = match module.op(phi.ty) {
         Some(Op::TypeVoid) => false,
         Some(op @ (Op::TypeSampledImage | Op::TypeImage | Op::TypeSampler)) => {

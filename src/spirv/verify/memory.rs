@@ -3,10 +3,10 @@
 use spirv::AddressingModel;
 
 use super::typing::Typing;
-use super::{Flaw, Verdict, ensure};
+use super::{Flaw, Verified, ensure};
 use crate::spirv::{Capability, Id, Instruction, Module, Op, Section, StorageClass, Type};
 
-pub fn verify(it: &Typing) -> Verdict {
+pub fn verify(it: &Typing) -> Verified {
     let (module, inst) = (it.module, it.inst);
     let (first, second) = (inst.id_at(0), inst.id_at(1));
     verify_pointer_result(module, inst)?;
@@ -60,7 +60,7 @@ pub fn verify(it: &Typing) -> Verdict {
     }
 }
 
-pub fn verify_call(it: &Typing) -> Verdict {
+pub fn verify_call(it: &Typing) -> Verified {
     let (module, call, callee) = (it.module, it.inst, it.inst.id_at(0));
     let function = module.function(callee).ok_or(Flaw {
         subject: callee,
@@ -91,7 +91,7 @@ pub fn verify_call(it: &Typing) -> Verdict {
     verify_pointer_result(module, call)
 }
 
-fn verify_pointer_argument(module: &Module, argument: Id, class: StorageClass) -> Verdict {
+fn verify_pointer_argument(module: &Module, argument: Id, class: StorageClass) -> Verified {
     use StorageClass::*;
     if class == UniformConstant || can_vary(module, class) {
         return Ok(());
@@ -117,7 +117,7 @@ fn verify_pointer_argument(module: &Module, argument: Id, class: StorageClass) -
 }
 
 /// Without variable pointers, it must be plain from the code which variable a pointer is into.
-pub fn verify_pointer_result(module: &Module, inst: &Instruction) -> Verdict {
+pub fn verify_pointer_result(module: &Module, inst: &Instruction) -> Verified {
     let Some(class) = logical_class(module, inst.ty) else {
         return Ok(());
     };
@@ -134,7 +134,7 @@ pub fn verify_pointer_result(module: &Module, inst: &Instruction) -> Verdict {
     )
 }
 
-fn verify_variable(module: &Module, variable: &Instruction) -> Verdict {
+fn verify_variable(module: &Module, variable: &Instruction) -> Verified {
     let (id, initial) = (variable.id, variable.id_at(1));
     let Some(Type::Pointer { class, pointee }) = module.ty(variable.ty) else {
         return Err(Flaw {
@@ -165,7 +165,7 @@ fn verify_variable(module: &Module, variable: &Instruction) -> Verdict {
     )
 }
 
-fn verify_access_chain(it: &Typing) -> Verdict {
+fn verify_access_chain(it: &Typing) -> Verified {
     let (module, chain) = (it.module, it.inst);
     let (class, mut ty) = pointer(module, chain.id_at(0))?;
     for index in chain.ids().skip(1) {
@@ -207,7 +207,7 @@ fn verify_access_chain(it: &Typing) -> Verdict {
     )
 }
 
-fn verify_atomic(it: &Typing) -> Verdict {
+fn verify_atomic(it: &Typing) -> Verified {
     let (target, op) = (it.inst.id_at(0), it.inst.op);
     let (_, pointee) = pointer(it.module, target)?;
     // Extensions let these take floats, and an exchange take vectors of them.
@@ -252,7 +252,7 @@ fn verify_atomic(it: &Typing) -> Verdict {
 }
 
 /// The storage class and the type that a value points to.
-fn pointer(module: &Module, value: Id) -> Verdict<(StorageClass, Id)> {
+fn pointer(module: &Module, value: Id) -> Verified<(StorageClass, Id)> {
     match module.type_of(value) {
         Some(Type::Pointer { class, pointee }) => Ok((class, pointee)),
         _ => Err(Flaw {
@@ -263,7 +263,7 @@ fn pointer(module: &Module, value: Id) -> Verdict<(StorageClass, Id)> {
 }
 
 /// As [`pointer()`], for the operand of a load or a store.
-fn accessed(module: &Module, value: Id) -> Verdict<(StorageClass, Id)> {
+fn accessed(module: &Module, value: Id) -> Verified<(StorageClass, Id)> {
     let is_wild =
         module.op(value) == Some(Op::Undef) && addressing(module) == Some(AddressingModel::Logical);
     ensure(

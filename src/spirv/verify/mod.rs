@@ -20,7 +20,6 @@ mod typing;
 use std::fmt;
 
 use super::{Capability, Function, Id, Instruction, Module, Op};
-use flow::Flow;
 
 /// The first thing found wrong: an id, and a phrase that follows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,9 +34,9 @@ impl fmt::Display for Flaw {
     }
 }
 
-type Verdict<T = ()> = Result<T, Flaw>;
+type Verified<T = ()> = Result<T, Flaw>;
 
-fn ensure(holds: bool, subject: Id, problem: &'static str) -> Verdict {
+fn ensure(holds: bool, subject: Id, problem: &'static str) -> Verified {
     if holds {
         Ok(())
     } else {
@@ -68,10 +67,9 @@ impl Module {
                 typing::verify(self, inst, name)?;
             }
         }
-        let flow = Flow::new(function);
-        flow.verify_layout()?;
+        function.cfg().verify_layout()?;
         if self.has_capability(Capability::Shader) {
-            flow.verify_structure()
+            function.cfg().verify_structure(function)
         } else {
             Ok(())
         }
@@ -88,7 +86,7 @@ impl Module {
         }
     }
 
-    fn verify_signature(&self, function: &Function) -> Verdict {
+    fn verify_signature(&self, function: &Function) -> Verified {
         let (id, signature) = (function.id(), function.signature());
         for inst in [&function.def]
             .into_iter()

@@ -1,6 +1,6 @@
 //! That each id used exists, is of the right sort, and is defined on every path to its use.
 
-use super::{Flaw, Verdict, ensure};
+use super::{Flaw, Verified, ensure};
 use crate::spirv::{Function, Id, Instruction, Module, Op, Site};
 
 /// As [`verify_sorts`], and checks that each operand may be used at `site`.
@@ -9,8 +9,8 @@ pub fn verify_uses(
     function: &Function,
     site: Site,
     inst: &Instruction,
-) -> Verdict<bool> {
-    let is_legible = verify_sorts(module, Some(function), inst)?;
+) -> Verified<bool> {
+    let is_decoded = verify_sorts(module, Some(function), inst)?;
     if has_foreign_grammar(module, inst) {
         return Ok(false);
     }
@@ -25,7 +25,7 @@ pub fn verify_uses(
             )?;
         }
     }
-    Ok(is_legible)
+    Ok(is_decoded)
 }
 
 fn verify_local_use(
@@ -34,7 +34,7 @@ fn verify_local_use(
     def: Site,
     site: Site,
     operand: usize,
-) -> Verdict {
+) -> Verified {
     let (value, user, cfg) = (&module[def], &module[site], function.cfg());
     if value.op == Op::SampledImage {
         ensure(
@@ -74,7 +74,7 @@ pub fn verify_sorts(
     module: &Module,
     function: Option<&Function>,
     inst: &Instruction,
-) -> Verdict<bool> {
+) -> Verified<bool> {
     if inst.ty.is_some() {
         let Some(ty) = definition(module, function, inst.ty)? else {
             return Ok(false);
@@ -84,10 +84,10 @@ pub fn verify_sorts(
     if has_foreign_grammar(module, inst) {
         return Ok(false);
     }
-    let mut is_legible = true;
+    let mut is_decoded = true;
     for (position, id) in inst.ids().enumerate() {
         let Some(def) = definition(module, function, id)? else {
-            is_legible = false;
+            is_decoded = false;
             continue;
         };
         if takes_value(module, inst, position) {
@@ -98,7 +98,7 @@ pub fn verify_sorts(
             )?;
         }
     }
-    Ok(is_legible)
+    Ok(is_decoded)
 }
 
 /// `None` if an instruction that we cannot decode may define the id.
@@ -106,7 +106,7 @@ fn definition<'m>(
     module: &'m Module,
     function: Option<&Function>,
     id: Id,
-) -> Verdict<Option<&'m Instruction>> {
+) -> Verified<Option<&'m Instruction>> {
     let may_define = |inst: &Instruction| {
         !inst.id.is_some()
             && inst.words().take(2).any(|word| word == id.0)

@@ -5,15 +5,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Verdict;
-use super::flow::{DominatorTree, Flow};
-use crate::spirv::Op;
+use super::Verified;
 use crate::spirv::cfg::Header;
 use crate::spirv::dominators::{Dominators, Graph, Node};
+use crate::spirv::{Cfg, Function, Op};
 
 pub struct Structure<'f> {
-    pub flow: &'f Flow<'f>,
-    pub tree: DominatorTree,
+    pub cfg: &'f Cfg,
+    pub tree: Dominators,
     edges: Graph,
     post_dominators: Dominators,
     /// For each merge block, its header.
@@ -22,9 +21,9 @@ pub struct Structure<'f> {
     latches: Vec<Option<Node>>,
 }
 
-impl Flow<'_> {
-    pub fn verify_structure(&self) -> Verdict {
-        if self.blocks.is_empty() {
+impl Cfg {
+    pub(super) fn verify_structure(&self, function: &Function) -> Verified {
+        if self.labels.is_empty() {
             return Ok(());
         }
         let structure = Structure::new(self)?;
@@ -42,37 +41,31 @@ impl Flow<'_> {
                 None => {}
             }
         }
-        structure.verify_choices_have_merges()
+        structure.verify_choices_have_merges(function)
     }
 }
 
 impl<'f> Structure<'f> {
     /// Checks the back edges on the way.
-    fn new(flow: &'f Flow) -> Verdict<Structure<'f>> {
-        let edges = Graph::new(flow.headers.iter().enumerate().map(|(block, header)| {
-            let declared = header
-                .iter()
-                .flat_map(|it| [Some(it.merge), it.continue_target])
-                .flatten();
-            declared.chain(flow.successors.edges(block).iter().copied())
-        }));
+    fn new(cfg: &'f Cfg) -> Verified<Structure<'f>> {
+        let edges = cfg.structural_graph();
         let backward = edges.reversed();
-        let tree = DominatorTree::new(&edges, &backward);
+        let tree = Dominators::new(&edges, &backward, &[0]);
         let mut merged_from = vec![None; edges.len()];
-        for (block, header) in flow.headers.iter().enumerate() {
+        for (block, header) in cfg.headers.iter().enumerate() {
             header.inspect(|header| merged_from[header.merge] = Some(block));
         }
         Ok(Structure {
-            latches: find_latches(flow, &edges, &backward, &tree)?,
+            latches: find_latches(cfg, &edges, &backward, &tree)?,
             post_dominators: Dominators::new(&backward, &edges, &exits(&edges, &backward)),
-            flow,
+            cfg,
             tree,
             edges,
             merged_from,
         })
     }
 
-    fn verify_selection(&self, block: Node, header: Header) -> Verdict {
+    fn verify_selection(&self, block: Node, header: Header) -> Verified {
         if !self.tree.reaches(block) {
             return Ok(());
         }
@@ -88,8 +81,8 @@ impl<'f> Structure<'f> {
         }
     }
 
-    fn verify_loop(&self, header: Node, merge: Node, target: Node) -> Verdict {
-        let (flow, tree) = (self.flow, &self.tree);
+    fn verify_loop(&self, header: Node, merge: Node, target: Node) -> Verified {
+        let (cfg, tree) = (self.cfg, &self.tree);
         if !tree.reaches(header) {
             return Ok(());
         }
@@ -97,10 +90,10 @@ impl<'f> Structure<'f> {
         let is_inside = |it| !tree.dominates(merge, it) && !tree.dominates(target, it);
         let body =
             self.verify_construct(header, is_inside, |exit| exit == merge || exit == target)?;
-        for &source in flow.predecessors.edges(target) {
+        for &source in cfg.backward.edges(target) {
             let may_continue = body.contains(&source) || self.latches[target] == Some(source);
             let holds = may_continue || target == header || !tree.reaches(source);
-            flow.ensure(
+            cfg.ensure(
                 holds,
                 source,
                 "branches to the continue target of a loop that it is not in",
@@ -109,21 +102,21 @@ impl<'f> Structure<'f> {
         Ok(())
     }
 
-    fn verify_continue(&self, header: Node, merge: Node, target: Node) -> Verdict {
-        let (flow, tree) = (self.flow, &self.tree);
+    fn verify_continue(&self, header: Node, merge: Node, target: Node) -> Verified {
+        let (cfg, tree) = (self.cfg, &self.tree);
         if !tree.reaches(target) {
             return Ok(());
         }
         let Some(latch) = self.latches[header] else {
-            return flow.ensure(false, header, "heads a loop that has no back edge");
+            return cfg.ensure(false, header, "heads a loop that has no back edge");
         };
         let leads_to_latch = |it| self.post_dominators.dominates(latch, it);
-        flow.ensure(
+        cfg.ensure(
             tree.dominates(target, latch),
             target,
             "does not dominate its loop's back edge",
         )?;
-        flow.ensure(
+        cfg.ensure(
             leads_to_latch(target),
             target,
             "is a continue target with a path that avoids the back edge",
@@ -133,9 +126,9 @@ impl<'f> Structure<'f> {
             .map(drop)
     }
 
-    fn verify_dominates_merge(&self, header: Node, merge: Node) -> Verdict {
+    fn verify_dominates_merge(&self, header: Node, merge: Node) -> Verified {
         let holds = header != merge && self.tree.dominates(header, merge);
-        self.flow
+        self.cfg
             .ensure(holds, header, "does not dominate its merge block")
     }
 
@@ -146,8 +139,8 @@ impl<'f> Structure<'f> {
         entry: Node,
         is_inside: impl Fn(Node) -> bool,
         may_exit: impl Fn(Node) -> bool,
-    ) -> Verdict<FxHashSet<Node>> {
-        let (flow, tree) = (self.flow, &self.tree);
+    ) -> Verified<FxHashSet<Node>> {
+        let (cfg, tree) = (self.cfg, &self.tree);
         let (mut members, mut order, mut pending) = (FxHashSet::default(), vec![], vec![entry]);
         while let Some(block) = pending.pop() {
             if tree.dominates(entry, block) && is_inside(block) && members.insert(block) {
@@ -156,29 +149,29 @@ impl<'f> Structure<'f> {
             }
         }
         for block in order {
-            let leaves_well = flow
-                .successors
+            let leaves_well = cfg
+                .forward
                 .edges(block)
                 .iter()
                 .all(|it| members.contains(it) || may_exit(*it));
-            flow.ensure(
+            cfg.ensure(
                 leaves_well,
                 block,
                 "leaves its construct by neither a merge, a break nor a continue",
             )?;
             if block != entry {
-                let mut sources = flow
-                    .predecessors
+                let mut sources = cfg
+                    .backward
                     .edges(block)
                     .iter()
                     .filter(|&&it| tree.reaches(it));
-                flow.ensure(
+                cfg.ensure(
                     sources.all(|it| members.contains(it)),
                     block,
                     "is entered from outside its construct",
                 )?;
-                let nests = flow.headers[block].is_none_or(|inner| members.contains(&inner.merge));
-                flow.ensure(
+                let nests = cfg.headers[block].is_none_or(|inner| members.contains(&inner.merge));
+                cfg.ensure(
                     nests,
                     block,
                     "has its merge block outside the construct that it is in",
@@ -194,10 +187,10 @@ impl<'f> Structure<'f> {
         let outwards = |&inner: &Node| {
             let own_header =
                 self.merged_from[inner].filter(|&it| it != inner && self.tree.dominates(it, inner));
-            own_header.or(self.tree.parents[inner])
+            own_header.or(self.tree.parent(inner))
         };
-        let above = std::iter::successors(outwards(&block), outwards)
-            .filter_map(|it| self.flow.headers[it]);
+        let above =
+            std::iter::successors(outwards(&block), outwards).filter_map(|it| self.cfg.headers[it]);
         let mut may_break_switch = !header.is_switch;
         if target == header.merge {
             return true;
@@ -214,26 +207,22 @@ impl<'f> Structure<'f> {
     }
 
     /// Without a merge instruction, one arm of a branch must be a block that an earlier one named.
-    fn verify_choices_have_merges(&self) -> Verdict {
-        let flow = self.flow;
-        let mut named = vec![false; flow.blocks.len()];
-        for &block in &self.tree.order {
-            let header = flow.headers[block];
-            for declared in header
-                .iter()
-                .flat_map(|it| [Some(it.merge), it.continue_target])
-                .flatten()
-            {
+    fn verify_choices_have_merges(&self, function: &Function) -> Verified {
+        let cfg = self.cfg;
+        let mut named = vec![false; cfg.labels.len()];
+        for block in self.tree.order() {
+            let header = cfg.headers[block];
+            for declared in header.into_iter().flat_map(Header::declared) {
                 named[declared] = true;
             }
-            let op = flow.blocks[block].terminator().op;
+            let op = function.blocks[block].terminator().op;
             if op != Op::Branch {
-                let targets = flow.successors.edges(block).iter();
+                let targets = cfg.forward.edges(block).iter();
                 let new = targets
                     .filter(|&&it| !std::mem::replace(&mut named[it], true))
                     .count();
                 let is_selection = header.is_some_and(|it| it.continue_target.is_none());
-                flow.ensure(
+                cfg.ensure(
                     is_selection || op != Op::Switch && new < 2,
                     block,
                     "needs an OpSelectionMerge",
@@ -246,11 +235,11 @@ impl<'f> Structure<'f> {
 
 /// Finds the branches that close a cycle, reachable or not, and checks that they end loops.
 fn find_latches(
-    flow: &Flow,
+    cfg: &Cfg,
     edges: &Graph,
     backward: &Graph,
-    tree: &DominatorTree,
-) -> Verdict<Vec<Option<Node>>> {
+    tree: &Dominators,
+) -> Verified<Vec<Option<Node>>> {
     let all = 0..edges.len();
     let roots: Vec<Node> = all
         .clone()
@@ -266,21 +255,21 @@ fn find_latches(
 
     let mut latches = vec![None; edges.len()];
     for source in all {
-        for &header in flow
-            .successors
+        for &header in cfg
+            .forward
             .edges(source)
             .iter()
             .filter(|&&it| finished[it] >= finished[source])
         {
-            flow.ensure(
-                flow.blocks[header].is_loop_header(),
+            cfg.ensure(
+                cfg.headers[header].is_some_and(|it| it.continue_target.is_some()),
                 header,
                 "has a back edge but heads no loop",
             )?;
             let is_only = latches[header]
                 .replace(source)
                 .is_none_or(|other| other == source);
-            flow.ensure(
+            cfg.ensure(
                 is_only || !tree.reaches(header),
                 header,
                 "heads a loop that has two back edges",

@@ -2,15 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Verdict;
+use super::Verified;
 use super::structure::Structure;
 use crate::spirv::cfg::Header;
 use crate::spirv::dominators::Node;
 
 impl Structure<'_> {
-    pub fn verify_cases(&self, switch: Node, header: Header) -> Verdict {
-        let flow = self.flow;
-        let targets = flow.successors.edges(switch);
+    pub fn verify_cases(&self, switch: Node, header: Header) -> Verified {
+        let cfg = self.cfg;
+        let targets = cfg.forward.edges(switch);
         let Some((&default, listed)) = targets.split_first() else {
             return Ok(());
         };
@@ -26,13 +26,13 @@ impl Structure<'_> {
             .iter()
             .filter(|&&it| it != header.merge && visited.insert(it))
         {
-            flow.ensure(
+            cfg.ensure(
                 self.tree.dominates(switch, case),
                 case,
                 "is a case that its switch does not dominate",
             )?;
             if let Some(next) = self.fall_through(switch, header, case, &cases)? {
-                flow.ensure(
+                cfg.ensure(
                     entered.insert(next),
                     next,
                     "is a case that two others fall through to",
@@ -53,7 +53,7 @@ impl Structure<'_> {
                 other => other,
             };
             let is_in_order = next.is_none() || next == runs.peek().copied();
-            flow.ensure(
+            cfg.ensure(
                 is_in_order,
                 *case,
                 "falls through to a case that is not the next one",
@@ -69,8 +69,8 @@ impl Structure<'_> {
         header: Header,
         case: Node,
         cases: &FxHashSet<Node>,
-    ) -> Verdict<Option<Node>> {
-        let flow = self.flow;
+    ) -> Verified<Option<Node>> {
+        let cfg = self.cfg;
         let (mut next, mut seen, mut pending) =
             (None, FxHashSet::from_iter([header.merge]), vec![case]);
         while let Some(block) = pending.pop() {
@@ -78,16 +78,16 @@ impl Structure<'_> {
                 continue;
             }
             if self.tree.dominates(case, block) {
-                pending.extend(flow.successors.edges(block));
+                pending.extend(cfg.forward.edges(block));
             } else if cases.contains(&block) {
-                flow.ensure(
+                cfg.ensure(
                     next.replace(block).is_none(),
                     case,
                     "falls through to two cases",
                 )?;
             } else {
                 let may_exit = self.selection_may_exit(switch, header, block);
-                flow.ensure(
+                cfg.ensure(
                     may_exit,
                     case,
                     "is a case that branches into the middle of another",

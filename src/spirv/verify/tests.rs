@@ -1,6 +1,6 @@
-use crate::spirv::assemble::with_names;
+use crate::spirv::assemble::{named, with_names};
+use crate::spirv::listing::shader;
 use crate::spirv::{Instruction, Module, Op};
-use crate::transform::testing::{Case, named};
 
 fn verdict(module: &Module) -> String {
     module
@@ -10,7 +10,7 @@ fn verdict(module: &Module) -> String {
 
 #[track_caller]
 fn assert_verdict(listing: &str, expected: &str) {
-    let actual = verdict(&Case::new(listing).before.module);
+    let actual = verdict(&shader(listing));
     assert!(
         actual.contains(expected),
         "\"{actual}\", not \"{expected}\", for:\n{listing}"
@@ -261,9 +261,7 @@ fn cases_fall_through_only_to_the_next() {
 
 #[test]
 fn an_unknown_opcode_passes_and_may_define_an_id() {
-    let mut module = Case::new("%entry = OpLabel\n%y = OpIAdd %int %x %int_1\nOpReturn")
-        .before
-        .module;
+    let mut module = shader("%entry = OpLabel\n%y = OpIAdd %int %x %int_1\nOpReturn");
     assert_eq!(verdict(&module), "%x does not exist");
     let unknown = Instruction::effect(Op(60_000), []).with_literals([named("int").0, named("x").0]);
     module.insert(module.site(named("y")).unwrap(), [unknown]);

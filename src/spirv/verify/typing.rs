@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Verdict, composites, ensure, glsl, memory, numeric};
+use super::{Verified, composites, ensure, glsl, memory, numeric};
 use crate::spirv::{Capability, Id, Instruction, Module, Op, Type};
 
 /// The layout of a scalar or vector.
@@ -112,7 +112,7 @@ impl Typing<'_> {
 
 /// Takes it that the instruction fits the grammar and that its operands are values. `name` is its
 /// result, or else its block.
-pub fn verify(module: &Module, inst: &Instruction, name: Id) -> Verdict {
+pub fn verify(module: &Module, inst: &Instruction, name: Id) -> Verified {
     if inst.op == Op::SpecConstantOp {
         let op = Op(inst.word(0));
         ensure(

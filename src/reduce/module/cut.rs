@@ -1,0 +1,76 @@
+//! One way to make a module smaller.
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
+
+use super::prelude::*;
+
+pub struct Cut {
+    /// With `detail`, this names the cut within its pass for as long as it is on offer.
+    pub subject: Id,
+    pub detail: u64,
+    /// A cut waits until those of lower rank are made or have failed.
+    pub rank: usize,
+    /// The ids that it would affect. If transformations touched one, the bug more likely needs it.
+    pub affects: Vec<Id>,
+    /// Other cuts of its stage may have been made first, so it must allow for things being gone.
+    pub make: Box<dyn Fn(&mut Editor)>,
+}
+
+impl Cut {
+    pub fn new(subject: Id, make: impl Fn(&mut Editor) + 'static) -> Cut {
+        Cut {
+            subject,
+            detail: 0,
+            rank: 0,
+            affects: vec![subject],
+            make: Box::new(make),
+        }
+    }
+
+    /// Removes an instruction that has no result and stands outside functions.
+    pub fn dropping(inst: &Instruction) -> Cut {
+        let dropped = inst.clone();
+        Cut::new(inst.id_at(0), move |editor| editor.drop_statement(&dropped))
+            .detail((inst.op, &inst.operands))
+    }
+
+    pub fn detail(self, detail: impl Hash) -> Cut {
+        Cut {
+            detail: FxBuildHasher.hash_one(detail),
+            ..self
+        }
+    }
+
+    pub fn rank(self, rank: usize) -> Cut {
+        Cut { rank, ..self }
+    }
+
+    /// The same cut, but `ids` stay even if it leaves them unused.
+    pub fn keeping(self, ids: Vec<Id>) -> Cut {
+        let Cut {
+            subject,
+            detail,
+            rank,
+            affects,
+            make,
+        } = self;
+        let make = Box::new(move |editor: &mut Editor| {
+            editor.kept.extend(&ids);
+            make(editor);
+        });
+        Cut {
+            subject,
+            detail,
+            rank,
+            affects,
+            make,
+        }
+    }
+
+    pub fn affecting(mut self, ids: impl IntoIterator<Item = Id>) -> Cut {
+        self.affects.extend(ids);
+        self
+    }
+}

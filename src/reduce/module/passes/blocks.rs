@@ -1,0 +1,65 @@
+//! Joins blocks, and skips empty ones.
+
+use crate::reduce::module::prelude::*;
+use crate::transform::BlockMerge;
+
+pub fn merge(analysis: &Analysis) -> Vec<Cut> {
+    let joinable = analysis
+        .blocks()
+        .map(Block::id)
+        .filter(|&block| BlockMerge::plan(analysis.module, block).is_ok());
+    joinable
+        .map(|block| Cut::new(block, move |editor| join(editor, block)))
+        .collect()
+}
+
+/// Joins a block to its predecessor, if it can be.
+pub fn join(editor: &mut Editor, block: Id) {
+    if let Ok(merge) = BlockMerge::plan(&editor.module, block) {
+        // Otherwise these would pass to the values that take their place.
+        let phis = editor
+            .module
+            .block(block)
+            .into_iter()
+            .flat_map(Block::phis)
+            .map(|phi| phi.id);
+        phis.collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|phi| editor.module.strip(phi));
+        merge.apply(&mut editor.module);
+    }
+}
+
+/// Sends the predecessors of a block that only branches on to its target.
+pub fn bypass(analysis: &Analysis) -> Vec<Cut> {
+    let is_detour = |block: &&Block| {
+        let has_role = analysis
+            .module
+            .cfg(block.id())
+            .is_none_or(|cfg| cfg.is_merge_or_continue(block.id()));
+        block.starts_with(Op::Branch) && !has_role
+    };
+    analysis
+        .blocks()
+        .filter(is_detour)
+        .map(Block::id)
+        .map(|block| Cut::new(block, move |editor| _ = skip(editor, block)))
+        .collect()
+}
+
+fn skip(editor: &mut Editor, block: Id) -> Option<()> {
+    let target = editor.module.block(block)?.successors().next()?;
+    let predecessors = editor.module.cfg(block)?.distinct_predecessors(block);
+    for &from in &predecessors {
+        let source = editor.module.block(from)?;
+        let (site, is_new_edge) = (source.terminator_site(), !source.branches_to(target));
+        editor
+            .module
+            .edit(site, |branch| branch.replace_uses(block, target));
+        if is_new_edge {
+            editor.module.redirect_phis(target, block, from);
+        }
+    }
+    editor.rewire(block);
+    Some(())
+}

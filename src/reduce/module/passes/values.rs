@@ -1,0 +1,188 @@
+//! Replaces a value, wherever it is an operand, so that it and what only it needs can go.
+
+use rustc_hash::FxHashMap;
+
+use crate::reduce::module::editor::is_storage_only;
+use crate::reduce::module::liveness::has_effect;
+use crate::reduce::module::prelude::*;
+
+/// The results in blocks that would go if nothing used them.
+fn computed<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = (Site, &'m Instruction)> {
+    analysis
+        .sites()
+        .filter(|(_, inst)| !has_effect(analysis.module, inst) && is_replaceable(analysis, inst))
+}
+
+fn is_replaceable(analysis: &Analysis, value: &Instruction) -> bool {
+    let users = analysis.users(value.id);
+    !users.is_empty()
+        && !analysis.unused.contains(&value.id)
+        && users.iter().all(|user| user.op.known().is_some())
+}
+
+/// The constants and undefined values whose users would take any value. Scopes, image offsets and
+/// the lengths of arrays must stay what they are.
+fn constants<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = &'m Instruction> {
+    let takes_any = |user: &&Instruction| {
+        user.op.is_pure()
+            || user.op.is_terminator()
+            || matches!(user.op, Op::Store | Op::FunctionCall | Op::ExtInst)
+                && analysis.module.site(user.id).is_some() == user.id.is_some()
+            || matches!(user.op, Op::Variable | Op::ConstantComposite)
+    };
+    let globals = analysis
+        .module
+        .globals()
+        .iter()
+        .filter(|_| analysis.scope.is_module());
+    globals.filter(move |inst| {
+        (inst.op.is_constant() || inst.op == Op::Undef)
+            && is_replaceable(analysis, inst)
+            && !analysis.frozen.contains(&inst.id)
+            && analysis.users(inst.id).iter().all(takes_any)
+    })
+}
+
+fn is_plain(module: &Module, value: &Instruction) -> bool {
+    module.ty(value.ty).is_some_and(|ty| !ty.is_pointer()) && !is_storage_only(module, value.ty)
+}
+
+pub fn to_undef(analysis: &Analysis) -> Vec<Cut> {
+    let values = constants(analysis).chain(computed(analysis).map(|(_, inst)| inst));
+    let wanted = values.filter(|inst| {
+        analysis.scope.allows_undef() && inst.op != Op::Undef && is_plain(analysis.module, inst)
+    });
+    let replacement = |inst: &Instruction| {
+        let (id, ty) = (inst.id, inst.ty);
+        Cut::new(id, move |editor| {
+            match (editor.undef(ty), editor.module.site(id)) {
+                (Some(undef), _) => editor.replace(id, undef),
+                (None, Some(site)) => editor.module.edit(site, |inst| {
+                    *inst = Instruction::value(Op::Undef, ty, id, [])
+                }),
+                (None, None) => {}
+            }
+        })
+    };
+    wanted.map(replacement).collect()
+}
+
+pub fn to_constant(analysis: &Analysis) -> Vec<Cut> {
+    let composites = constants(analysis).filter(|inst| inst.ids().next().is_some());
+    let nullified = composites
+        .filter(|inst| analysis.module.can_be_constant(inst.ty))
+        .map(|inst| {
+            let null = Instruction::value(Op::ConstantNull, inst.ty, inst.id, []);
+            Cut::new(inst.id, move |editor| editor.redefine_global(&null))
+        });
+    let replaced = computed(analysis)
+        .filter(|(_, inst)| analysis.module.can_be_constant(inst.ty))
+        .map(|(_, inst)| {
+            let (id, ty) = (inst.id, inst.ty);
+            Cut::new(id, move |editor| {
+                editor
+                    .constant(ty)
+                    .into_iter()
+                    .for_each(|constant| editor.replace(id, constant))
+            })
+        });
+    nullified.chain(replaced).collect()
+}
+
+/// Skips an instruction: an operation gives way to an operand, an `OpPhi` to one of its inputs and a
+/// load to what was stored.
+pub fn to_operand(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let mut cuts = vec![];
+    for (site, inst) in computed(analysis) {
+        let stores = analysis
+            .users(inst.id_at(0))
+            .iter()
+            .filter(|user| inst.op == Op::Load && user.op == Op::Store);
+        let mut sources: Vec<Id> = vec![];
+        for id in inst.ids().chain(stores.map(|store| store.id_at(1))) {
+            let fits =
+                module.type_id_of(id) == Some(inst.ty) && module.is_available_before(id, site);
+            sources.extend((fits && !sources.contains(&id)).then_some(id));
+        }
+        // Constants have had their turn.
+        sources.sort_by_key(|&id| module.function_of(id).is_none());
+        cuts.extend(
+            sources
+                .into_iter()
+                .take(2)
+                .enumerate()
+                .map(|(rank, new)| substitution(inst.id, new).rank(rank)),
+        );
+    }
+    cuts
+}
+
+/// Replaces a value by the first or the latest one of its type that dominates it, and a pointer
+/// into a composite by a variable of its own.
+pub fn to_dominating(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let mut cuts = vec![];
+    let mut firsts: FxHashMap<Id, Id> = FxHashMap::default();
+    for inst in module
+        .globals()
+        .iter()
+        .filter(|inst| inst.op.is_constant() || inst.op == Op::Variable)
+    {
+        firsts.entry(inst.ty).or_insert(inst.id);
+    }
+    let variables = module
+        .globals()
+        .iter()
+        .filter(|inst| inst.op == Op::Variable && analysis.scope.is_module());
+    for inst in constants(analysis).chain(variables.filter(|inst| is_replaceable(analysis, inst))) {
+        let first = firsts.get(&inst.ty).filter(|&&first| first != inst.id);
+        cuts.extend(first.map(|&first| substitution(inst.id, first)));
+    }
+    let mut earlier: FxHashMap<(Id, Id), Vec<Id>> = FxHashMap::default();
+    for function in analysis.functions() {
+        for inst in function
+            .instructions()
+            .skip(1)
+            .filter(|inst| inst.ty.is_some())
+        {
+            earlier
+                .entry((function.id(), inst.ty))
+                .or_default()
+                .push(inst.id);
+        }
+    }
+    for (site, inst) in computed(analysis) {
+        let peers = module
+            .function_of(inst.id)
+            .and_then(|function| earlier.get(&(function.id(), inst.ty)));
+        let peers = peers
+            .into_iter()
+            .flatten()
+            .copied()
+            .take_while(|&id| id != inst.id);
+        let mut available =
+            peers.filter(|&id| !inst.uses(id) && module.is_available_before(id, site));
+        let options = available
+            .next()
+            .into_iter()
+            .chain(available.last())
+            .enumerate();
+        cuts.extend(options.map(|(rank, new)| substitution(inst.id, new).rank(rank)));
+        if inst.op.is_access_chain() {
+            let (id, ty) = (inst.id, inst.ty);
+            let detach = move |editor: &mut Editor| {
+                editor
+                    .variable(ty, site.block)
+                    .into_iter()
+                    .for_each(|it| editor.replace(id, it))
+            };
+            cuts.push(Cut::new(id, detach).rank(2));
+        }
+    }
+    cuts
+}
+
+fn substitution(old: Id, new: Id) -> Cut {
+    Cut::new(old, move |editor| editor.replace(old, new)).detail(new)
+}
