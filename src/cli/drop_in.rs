@@ -10,7 +10,7 @@ use super::record::{RecordError, USUAL_COUNT, any_seed};
 use super::test_args::ValidationArgs;
 use super::{Failure, catch_signals};
 use crate::engine::{self, EarlierResults, Interrupt, Observer, Settings, Status};
-use crate::record::{Recipe, all_passes};
+use crate::record::{Options, all_passes};
 use crate::recording::{Inputs, Opened, Recording, read_shader, sequence_to_json};
 use crate::test::{CommandLine, Matchers, Scratch, Test, Validator};
 
@@ -126,7 +126,7 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
             .then(|| all_passes().collect::<Vec<_>>());
         let seed = args.seed.unwrap_or_else(any_seed);
         console.note(&format!("recording with --seed={seed}"));
-        let recipe = Recipe {
+        let recipe = Options {
             seed,
             count: USUAL_COUNT as usize,
             donors: &donors,

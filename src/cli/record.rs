@@ -13,7 +13,7 @@ use super::test_args::ValidationArgs;
 use crate::engine::{
     Interrupt, Observer, refuse_to_overwrite, validate_original, write_atomically,
 };
-use crate::record::{self, Pass, Recipe};
+use crate::record::{self, Options, Pass};
 use crate::recording::{InputError, Opened, Recording, read_shader};
 use crate::replay::Variant;
 use crate::spirv::Module;
@@ -128,7 +128,7 @@ pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result
     ])?;
 
     let (seed, passes) = (args.seed.unwrap_or_else(any_seed), args.recipe.passes());
-    let recipe = Recipe {
+    let recipe = Options {
         seed,
         count: args.recipe.count as usize,
         donors: &donors,
@@ -176,7 +176,7 @@ pub fn any_seed() -> u64 {
 /// Records, validating the shader before and the variant after.
 pub fn record(
     start: &Opened,
-    recipe: &Recipe,
+    recipe: &Options,
     validator: Option<&Validator>,
     console: &Console,
     interrupt: &Interrupt,

@@ -1,6 +1,5 @@
 //! A whole shrink: its phases, its tests, and its output directory.
 
-mod bodies;
 mod candidate;
 mod checkpoint;
 mod error;
@@ -10,7 +9,6 @@ mod phases;
 mod session;
 mod specimen;
 mod summary;
-mod suspicion;
 mod trials;
 
 use std::path::PathBuf;

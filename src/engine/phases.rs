@@ -1,12 +1,12 @@
 //! The searches that make up a shrink, in order.
 
 use super::Deep;
-use super::bodies::Bodies;
 use super::candidate::Candidate;
 use super::specimen::{Source, Specimen};
+use crate::reduce::sequence::Phase;
 use crate::reduce::{self, Interface, Memory, Reduction, Scope};
 use crate::replay::Variant;
-use crate::search::{Bisection, List, Oracle, Polish, drive};
+use crate::search::{Oracle, Question, Search, drive};
 use crate::spirv::Module;
 
 /// An oracle that is told what the tests are for.
@@ -16,32 +16,31 @@ pub trait Tester: Oracle<Candidate> {
 
 /// Shrinks a variant that is known to be interesting.
 pub fn run<T: Tester>(full: Variant, tester: &mut T) -> Result<Candidate, T::Stop> {
-    tester.enter("bisecting");
-    let Bisection {
-        mut best, culprits, ..
-    } = drive(Bisection::new(Candidate::new(full)), tester)?;
-    let (mut bodies, mut polished) = (Bodies::default(), None);
-    // A smaller function needs fewer enablers, and fewer transformations need less of a function.
+    let mut phase = Phase::first(full);
     loop {
-        tester.enter("reducing added functions");
-        best = bodies.reduce(best, tester)?;
-        if polished.is_some_and(|polished: Candidate| {
-            polished
-                .variant
-                .steps()
-                .iter()
-                .zip(best.variant.steps())
-                .all(|(a, b)| a.is(b))
-        }) {
-            return Ok(best);
+        tester.enter(phase.name());
+        phase = drive(WithBinaries(phase), tester)?.0;
+        match phase.next() {
+            Some(next) => phase = next,
+            None => return Ok(Candidate::new(phase.best().clone())),
         }
-        tester.enter("removing singly");
-        let count = best.items().len();
-        best = drive(Polish::new(best, &culprits), tester)?.best;
-        if best.items().len() == count {
-            return Ok(best);
-        }
-        polished = Some(best.clone());
+    }
+}
+
+#[derive(Clone)]
+struct WithBinaries(Phase);
+
+impl Search for WithBinaries {
+    type Candidate = Candidate;
+
+    fn ask(&self) -> Option<Question<Self>> {
+        let question = self.0.ask()?;
+        Some(Question {
+            candidate: Candidate::new(question.candidate),
+            odds: question.odds,
+            if_interesting: WithBinaries(question.if_interesting),
+            otherwise: WithBinaries(question.otherwise),
+        })
     }
 }
 

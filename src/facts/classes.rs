@@ -145,7 +145,7 @@ impl Classes {
         if a == b {
             return;
         }
-        let (deposed, leader) = (self.entry(a).leader, self.entry(b).leader);
+        let (former_leader, leader) = (self.entry(a).leader, self.entry(b).leader);
         let (small, large) = if self.entry(a).size < self.entry(b).size {
             (a, b)
         } else {
@@ -158,9 +158,10 @@ impl Classes {
         let next = std::mem::replace(&mut root.next, next);
         let child = self.entry_mut(small);
         (child.parent, child.next) = (large, next);
-        for operation in self.equations.remove(&deposed).unwrap_or_default() {
+        for operation in self.equations.remove(&former_leader).unwrap_or_default() {
             self.file_equation(leader, operation);
         }
+        debug_assert!(self.same(first, second) && self.leader(first) == leader);
         self.merged_since_closure = true;
     }
 

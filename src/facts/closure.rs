@@ -1,4 +1,8 @@
 //! From equal parts to equal wholes.
+//!
+//! Each composite whose parts all have synonyms gets a key: its type, and the class of each part.
+//! Composites with the same key are equal. Merging them can give larger composites the same key, so this
+//! repeats until nothing merges.
 
 use std::collections::hash_map::Entry;
 

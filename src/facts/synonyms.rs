@@ -1,4 +1,9 @@
 //! What follows from a new synonym or equation.
+//!
+//! Equal composites have equal parts, and equal integers convert to equal floats; a work list follows
+//! both. A new equation is cancelled against the equations of its operands, so that `(x + y) - y` becomes
+//! a synonym of `x`. Replay must find exactly the synonyms that spirv-fuzz does, so no further rule may
+//! be added.
 
 use super::classes::{Classes, Datum, Member, Operation};
 use crate::spirv::{Id, Module, Op};

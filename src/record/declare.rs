@@ -4,6 +4,7 @@ use super::hazards::is_plain;
 use super::recorder::{Recorder, numbers, only_if};
 use crate::proto::*;
 use crate::spirv::{Id, Op, StorageClass, Type};
+use crate::transform::Relevance::{self, Irrelevant, Relevant};
 
 pub const INT: Type = Type::Int {
     width: 32,
@@ -125,14 +126,14 @@ impl Recorder<'_> {
             .iter()
             .filter(|inst| !inst.ty.is_some())
             .map(|inst| inst.id);
-        self.dice.pick(types.filter(|&ty| is_plain(module, ty)))
+        self.rng.pick(types.filter(|&ty| is_plain(module, ty)))
     }
 
     /// A boolean, integer or float constant whose value may be relied on.
     pub fn scalar(&mut self, ty: Id, words: &[u32]) -> Option<Id> {
         self.cx
             .scalar_constant(ty, words)
-            .or_else(|| self.declare_scalar(ty, words, false))
+            .or_else(|| self.declare_scalar(ty, words, Relevant))
     }
 
     /// As [`Recorder::scalar`], for a type of at most one word.
@@ -148,7 +149,7 @@ impl Recorder<'_> {
     pub fn composite(&mut self, ty: Id, parts: &[Id]) -> Option<Id> {
         self.cx
             .composite_constant(ty, parts.iter().copied())
-            .or_else(|| self.declare_composite(ty, parts, false))
+            .or_else(|| self.declare_composite(ty, parts, Relevant))
     }
 
     pub fn zero(&mut self, ty: Id) -> Option<Id> {
@@ -173,13 +174,17 @@ impl Recorder<'_> {
             return Some(found);
         }
         let Some(types) = self.part_types(ty) else {
-            return self.declare_scalar(ty, &vec![0; self.module().words_in_number(ty)], true);
+            return self.declare_scalar(
+                ty,
+                &vec![0; self.module().words_in_number(ty)],
+                Irrelevant,
+            );
         };
         let parts: Vec<Id> = types
             .into_iter()
             .map(|part| self.irrelevant_zero(part))
             .collect::<Option<_>>()?;
-        self.declare_composite(ty, &parts, true)
+        self.declare_composite(ty, &parts, Irrelevant)
     }
 
     pub fn irrelevant_boolean(&mut self, value: bool) -> Option<Id> {
@@ -193,10 +198,11 @@ impl Recorder<'_> {
             .module()
             .constants(op, ty, &[])
             .find(|&id| self.cx.is_irrelevant(id));
-        found.or_else(|| self.declare_scalar(ty, &[value.into()], true))
+        found.or_else(|| self.declare_scalar(ty, &[value.into()], Irrelevant))
     }
 
-    pub fn declare_scalar(&mut self, ty: Id, words: &[u32], is_irrelevant: bool) -> Option<Id> {
+    fn declare_scalar(&mut self, ty: Id, words: &[u32], relevance: Relevance) -> Option<Id> {
+        let is_irrelevant = relevance == Irrelevant;
         if self.module().ty(ty)? == Type::Bool {
             let is_true = words != [0];
             return self.define(|fresh_id| TransformationAddConstantBoolean {
@@ -214,7 +220,8 @@ impl Recorder<'_> {
         })
     }
 
-    fn declare_composite(&mut self, ty: Id, parts: &[Id], is_irrelevant: bool) -> Option<Id> {
+    fn declare_composite(&mut self, ty: Id, parts: &[Id], relevance: Relevance) -> Option<Id> {
+        let is_irrelevant = relevance == Irrelevant;
         self.define(|fresh_id| TransformationAddConstantComposite {
             fresh_id,
             type_id: ty.0,

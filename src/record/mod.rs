@@ -5,11 +5,11 @@
 //! verifier. What is left to a pass is what neither can see: the rules in `hazards.rs`.
 
 mod declare;
-mod dice;
 mod hazards;
 mod passes;
 mod places;
 mod recorder;
+mod rng;
 mod values;
 
 pub use passes::{Pass, all_passes, pass_names, passes_named};
@@ -22,10 +22,10 @@ use crate::spirv::Module;
 /// A chosen pass gets this many places to try.
 const TRIES: usize = 4;
 /// After this many chosen passes in a row have found nothing to do, none is likely to.
-const PATIENCE: usize = 300;
+const MOST_IDLE_PASSES: usize = 300;
 
 /// All that decides a recording, apart from the shader and its facts.
-pub struct Recipe<'a> {
+pub struct Options<'a> {
     pub seed: u64,
     /// How many transformations to record.
     pub count: usize,
@@ -36,31 +36,31 @@ pub struct Recipe<'a> {
 
 /// A new recording on the shader and facts of `start`. It is shorter than asked only if the passes
 /// run out of things to do.
-pub fn record(start: &Recording, recipe: &Recipe) -> Recording {
+pub fn record(start: &Recording, options: &Options) -> Recording {
     let cx = Variant::replay(start, 0).0.context_after(0);
-    let mut recorder = Recorder::new(cx, &start.facts, recipe.donors, recipe.seed);
-    let mut enabled = recipe
+    let mut recorder = Recorder::new(cx, &start.facts, options.donors, options.seed);
+    let mut enabled = options
         .passes
-        .map_or_else(|| passes::swarm(&recorder.dice), <[_]>::to_vec);
-    run(&mut recorder, &enabled, recipe.count);
-    if recipe.passes.is_none() {
+        .map_or_else(|| passes::swarm(&recorder.rng), <[_]>::to_vec);
+    run(&mut recorder, &enabled, options.count);
+    if options.passes.is_none() {
         // Only a subset that has got stuck leaves anything to do here.
         enabled = all_passes().collect();
-        run(&mut recorder, &enabled, recipe.count);
+        run(&mut recorder, &enabled, options.count);
     }
     // Every step leaves a valid module, so the last pass may be cut short.
-    recorder.steps.truncate(recipe.count);
+    recorder.steps.truncate(options.count);
     start.with_steps(recorder.steps)
 }
 
 fn run(recorder: &mut Recorder, enabled: &[&Pass], count: usize) {
-    let lots: Vec<&Pass> = enabled
+    let weighted: Vec<&Pass> = enabled
         .iter()
         .flat_map(|&pass| std::iter::repeat_n(pass, pass.weight))
         .collect();
     let mut idle = 0;
-    while recorder.steps.len() < count && idle < PATIENCE {
-        let Some(pass) = recorder.dice.pick(&lots) else {
+    while recorder.steps.len() < count && idle < MOST_IDLE_PASSES {
+        let Some(pass) = recorder.rng.pick(&weighted) else {
             return;
         };
         let before = recorder.steps.len();

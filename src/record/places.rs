@@ -27,17 +27,17 @@ impl Recorder<'_> {
     }
 
     pub fn function(&self, suits: impl Fn(&Function) -> bool) -> Option<&Function> {
-        self.dice
+        self.rng
             .pick(self.module().functions().filter(|function| suits(function)))
     }
 
     pub fn block(&self, suits: impl Fn(&Block) -> bool) -> Option<&Block> {
-        self.dice.pick(self.blocks().filter(|block| suits(block)))
+        self.rng.pick(self.blocks().filter(|block| suits(block)))
     }
 
     /// A copy of a random instruction that suits, with its place.
     pub fn instruction(&self, suits: impl Fn(&Instruction) -> bool) -> Option<(Site, Instruction)> {
-        let (site, inst) = self.dice.pick(
+        let (site, inst) = self.rng.pick(
             self.blocks()
                 .flat_map(Block::sites)
                 .filter(|(_, inst)| suits(inst)),
@@ -59,7 +59,7 @@ impl Recorder<'_> {
         let sites = blocks.flat_map(|block| {
             (start_of(block).index..=block.ending().index).map(|at| block.site(at))
         });
-        self.dice.pick(sites)
+        self.rng.pick(sites)
     }
 
     pub fn is_dead(&self, site: Site) -> bool {
@@ -81,7 +81,7 @@ impl Recorder<'_> {
                     })
                 })
             });
-        self.dice.pick(uses.filter(|used| suits(used.id)))
+        self.rng.pick(uses.filter(|used| suits(used.id)))
     }
 
     /// The last place where a value for this use could be computed.
@@ -159,7 +159,7 @@ impl Recorder<'_> {
 
     /// A block that ends in an `OpBranch`: one that there is, or half of one that is cut for it.
     pub fn branching_block(&mut self) -> Option<Id> {
-        if self.dice.coin() {
+        if self.rng.coin() {
             return self
                 .block(|block| block.terminator().op == Op::Branch)
                 .map(Block::id);
@@ -180,7 +180,7 @@ impl Recorder<'_> {
                 && !exit.is_loop_header()
                 && suits_as_exit(exit)
         });
-        Some((entry, self.dice.pick(exits)?.id()))
+        Some((entry, self.rng.pick(exits)?.id()))
     }
 
     /// The instructions of the blocks from `entry` to `exit`.

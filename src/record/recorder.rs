@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::dice::Dice;
+use super::rng::Rng;
 use crate::facts::Uniform;
 use crate::proto::{FactSequence, Kind, UInt32Pair, fact};
 use crate::recording::Step;
@@ -18,7 +18,7 @@ pub struct Recorder<'a> {
     /// The shader after `steps`.
     pub cx: Context,
     pub steps: Vec<Step>,
-    pub dice: Dice,
+    pub rng: Rng,
     pub original: Module,
     pub uniforms: Vec<Uniform>,
     pub donors: &'a [Module],
@@ -36,7 +36,7 @@ impl<'a> Recorder<'a> {
         });
         Recorder {
             steps: vec![],
-            dice: Dice::new(seed),
+            rng: Rng::new(seed),
             original: cx.module.clone(),
             uniforms: uniforms.collect(),
             donors,

@@ -243,7 +243,7 @@ fn a_bare_shader_is_given_the_types_that_passes_need() {
     let passes = passes_named(&["types".into()]);
     let recording = record(
         &start,
-        &Recipe {
+        &Options {
             seed: 1,
             count: 30,
             donors: &[],

@@ -34,11 +34,11 @@ impl Recorder<'_> {
             })
         });
         let local = self
-            .dice
+            .rng
             .pick(function.params.iter().chain(code).filter(suits));
-        let global = || self.dice.pick(module.globals().iter().filter(suits));
+        let global = || self.rng.pick(module.globals().iter().filter(suits));
         local
-            .filter(|_| self.dice.percent(80))
+            .filter(|_| self.rng.percent(80))
             .or_else(global)
             .or(local)
     }
@@ -64,7 +64,7 @@ impl Recorder<'_> {
     pub fn filler(&mut self, site: Site, ty: Id) -> Option<Id> {
         let available = self
             .value(site, |value| value.ty == ty)
-            .filter(|_| self.dice.percent(80));
+            .filter(|_| self.rng.percent(80));
         available
             .map(|value| value.id)
             .or_else(|| self.irrelevant_zero(ty))
@@ -106,9 +106,9 @@ impl Recorder<'_> {
         while let Some(count) = self
             .module()
             .part_count(ty)
-            .filter(|_| path.is_empty() || self.dice.percent(70))
+            .filter(|_| path.is_empty() || self.rng.percent(70))
         {
-            let index = self.dice.below(count);
+            let index = self.rng.below(count);
             ty = self.module().part_type(ty, index)?;
             path.push(index);
         }

@@ -20,6 +20,7 @@ pub use shader::read_shader;
 
 use crate::proto::{self, Kind};
 use crate::spirv::{Id, Module};
+use crate::transform::{NamedIds, Role};
 
 /// The newest bundle format, which this release writes.
 const BUNDLE_VERSION: u32 = 1;
@@ -158,6 +159,14 @@ impl Step {
             || "a transformation that this release cannot read".into(),
             Kind::describe,
         )
+    }
+
+    pub fn named_ids(&self) -> NamedIds {
+        self.kind().map(Kind::named_ids).unwrap_or_default()
+    }
+
+    pub fn role(&self) -> Role {
+        self.kind().map_or(Role::Change, Kind::role)
     }
 
     pub fn encoded(&self) -> &[u8] {

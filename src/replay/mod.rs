@@ -1,4 +1,8 @@
 //! Replaying a recording, and sequences made from it.
+//!
+//! Replay applies each step whose precondition holds and skips the rest. A search replays thousands of
+//! sequences that start alike, so a [`Variant`] keeps snapshots of states on its way, and a sequence
+//! derived from it starts from the last snapshot before their first difference.
 
 mod fit;
 mod snapshots;
@@ -73,6 +77,7 @@ impl Variant {
 
     /// Replays another sequence on the same original, exactly as if it were a recording of its own.
     pub fn derive(&self, sequence: &[Placed]) -> Variant {
+        debug_assert!(sequence.is_sorted_by(|a, b| a.0 < b.0), "positions ascend");
         let shared = self
             .steps()
             .iter()

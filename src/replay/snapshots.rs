@@ -21,6 +21,7 @@ impl Snapshots {
     }
 
     fn count_up_to(&self, steps: usize) -> usize {
+        debug_assert_eq!(self.0[0].0, 0, "the start is never dropped");
         self.0.partition_point(|(done, _)| *done <= steps)
     }
 

@@ -15,10 +15,11 @@ use crate::fuzzing::{
 use crate::proto;
 use crate::spirv::{Id, Instruction, Section, StorageClass};
 use crate::support::Digest;
+use crate::transform::Role;
 use crate::transform::testing::{Case, id};
 
 /// Recordings in `tests/fixtures`, with the SHA-256 of the variant that spirv-fuzz makes of each.
-const FIXTURES: [(&str, &str); 7] = [
+const FIXTURES: [(&str, &str); 17] = [
     (
         "algebra-opt",
         "a1254526d7692d687a53f50ffdf1011faf8e71551f8cb034d9cd9cab5bc05cff",
@@ -47,7 +48,52 @@ const FIXTURES: [(&str, &str); 7] = [
         "wide-opt",
         "121e59caf19699cf7b903f19721c02f63c5dce4a7cdb6dbf5583eed8eadb6c9b",
     ),
+    (
+        "kinds/texture-opt-5462",
+        "748832eac7d4551db23ff94ebb50b6ade9992a3c44174eea6afb4d56e92aca50",
+    ),
+    (
+        "kinds/histogram-1227",
+        "98129420464dba35c3a30e294032520a093e9650bd1258220e7ba3d2108492d7",
+    ),
+    (
+        "kinds/skin-opt-1433",
+        "f613ee335eaf1564a9762b7572ea91eb49b27965e049f99a5748f63f01677de3",
+    ),
+    (
+        "kinds/bits-v15-5123",
+        "257fc8e70d45458941f8a27d6a750a84dea059233f95a05cad991a1ff72035cc",
+    ),
+    (
+        "kinds/specialised-9009",
+        "91cd9265fc3b6c6f9aa19aeb48858f31102c3bd94d4b7e9b844d4e7522609126",
+    ),
+    (
+        "kinds/search-opt-1348",
+        "d493ac1d4e4b2ce30c17275bfa95dc94b97116ba2e88e5568cd851589e131ee4",
+    ),
+    (
+        "kinds/bits-opt-5093",
+        "cfc98b2d85ace65c775fc0155d712602b882c5cab46ce13c3639b03a1312da25",
+    ),
+    (
+        "kinds/bits-v15-1122",
+        "2343be15e454c1334b86ce95d6f1db0e719482a2b6070675bad06a565257df21",
+    ),
+    (
+        "kinds/search-dbg-1329",
+        "9cbdd1204069c46debfe19d570d7b2cbac6a26ce43f45e0d1b59543af6519996",
+    ),
+    // No recording of spirv-fuzz's that may be copied has these three kinds. The digest is of what
+    // `spirv-as --preserve-numeric-ids --target-env spv1.3` 2023.1 makes of `bare.expected.spvasm`.
+    (
+        "kinds/bare",
+        "319e40cb4ed87948fc434216b6573020586cd75eb2725f75309e1b2c54d44be3",
+    ),
 ];
+
+/// The first ones are short enough to replay many times over.
+const SHORT_FIXTURES: usize = 7;
 
 fn fixture(name: &str) -> Recording {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -64,13 +110,13 @@ fn fixture(name: &str) -> Recording {
 fn some_fixture(seed: u64) -> (Recording, ChaCha8Rng) {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     (
-        fixture(FIXTURES[rng.random_range(0..FIXTURES.len())].0),
+        fixture(FIXTURES[rng.random_range(0..SHORT_FIXTURES)].0),
         rng,
     )
 }
 
 #[test]
-fn whole_recordings_replay_as_in_spirv_fuzz() {
+fn every_kind_replays_as_in_spirv_fuzz() {
     let (mut kinds, mut completed) = (HashSet::new(), 0);
     for (name, expected) in FIXTURES {
         let recording = fixture(name);
@@ -86,12 +132,24 @@ fn whole_recordings_replay_as_in_spirv_fuzz() {
             .filter(|(at, step)| !step.is(&recording.steps[*at]))
             .count();
     }
-    assert!(
-        kinds.len() >= 66,
-        "the fixtures cover only {} kinds",
-        kinds.len()
-    );
+    let missing = Vec::from_iter(proto::Kind::NAMES.iter().filter(|it| !kinds.contains(*it)));
+    assert!(missing.is_empty(), "no fixture applies {missing:?}");
+    assert_eq!(kinds.len(), 88);
     assert!(completed > 0, "no fixture draws overflow ids");
+}
+
+#[test]
+fn every_kind_names_the_ids_that_it_describes() {
+    let id = regex::Regex::new(r"%(\d+)").unwrap();
+    for step in FIXTURES.iter().flat_map(|(name, _)| fixture(name).steps) {
+        let description = step.describe();
+        let described = id
+            .captures_iter(&description)
+            .map(|it| Id(it[1].parse().unwrap()));
+        let named = HashSet::<Id>::from_iter(step.named_ids());
+        assert_eq!(named, described.collect(), "{description}");
+        assert_eq!(step.role(), Role::of(step.name()));
+    }
 }
 
 proptest! {

@@ -2,7 +2,7 @@
 //!
 //! Each round keeps the list's tail, from the latest culprit on, with whatever enables it. It then
 //! bisects for the shortest prefix that must be added. The last item of that prefix is the next
-//! culprit; if no prefix is needed, the search is over. Cuts halve the suspicion, not the length.
+//! culprit; if no prefix is needed, the search is over. Cuts halve the prior, not the length.
 
 use std::rc::Rc;
 
@@ -26,8 +26,8 @@ struct Round<L> {
     least: L,
     /// All other items.
     suspects: Vec<usize>,
-    /// `belief[n]` is proportional to the chance that at most `n` suspects are needed.
-    belief: Vec<f64>,
+    /// `cumulative[n]` is proportional to the chance that at most `n` suspects are needed.
+    cumulative: Vec<f64>,
 }
 
 impl<L: List> Bisection<L> {
@@ -48,12 +48,12 @@ impl<L: List> Bisection<L> {
             .filter(|&item| !has_all(&least, &[item]))
             .collect();
 
-        let suspicion = best.suspicion(&suspects, &culprits);
+        let prior = best.prior(&suspects, &culprits);
         let done = chance_of_no_more(culprits.len());
-        let mut belief = vec![suspicion.iter().sum::<f64>() * done / (1.0 - done)];
-        suspicion
+        let mut cumulative = vec![prior.iter().sum::<f64>() * done / (1.0 - done)];
+        prior
             .iter()
-            .for_each(|weight| belief.push(belief[belief.len() - 1] + weight));
+            .for_each(|weight| cumulative.push(cumulative[cumulative.len() - 1] + weight));
 
         let (high, tail) = (suspects.len(), tail.to_vec());
         Bisection {
@@ -63,7 +63,7 @@ impl<L: List> Bisection<L> {
                 tail,
                 least,
                 suspects,
-                belief,
+                cumulative,
             }),
             low: 0,
             high,
@@ -72,9 +72,9 @@ impl<L: List> Bisection<L> {
 
     /// The cut to test, and the chance that it is enough.
     fn choose_cut(&self) -> (usize, f64) {
-        let belief = &self.round.belief;
-        let below = self.low.checked_sub(1).map_or(0.0, |cut| belief[cut]);
-        let chance = |cut: usize| (belief[cut] - below) / (belief[self.high] - below);
+        let cumulative = &self.round.cumulative;
+        let below = self.low.checked_sub(1).map_or(0.0, |cut| cumulative[cut]);
+        let chance = |cut: usize| (cumulative[cut] - below) / (cumulative[self.high] - below);
         let unevenness = |cut: &usize| (chance(*cut) - 0.5).abs();
         let even = (self.low..self.high).min_by(|a, b| unevenness(a).total_cmp(&unevenness(b)));
         // An empty list that is interesting is news to the user, so that is always asked first.
@@ -124,6 +124,7 @@ impl<L: List> Search for Bisection<L> {
                 .push(state.round.suspects[state.low.checked_sub(1)?]);
             state = Bisection::begin_round(state.best, state.culprits);
         }
+        debug_assert!(state.low < state.high && state.high <= state.round.suspects.len());
         let (cut, odds) = state.choose_cut();
         let candidate = state.candidate(cut);
         let if_interesting = Bisection {

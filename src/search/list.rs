@@ -11,10 +11,10 @@ pub trait List: Clone {
 
     /// For each of `suspects`, how likely it is, beside the others, to be the last of them that the
     /// test needs. `culprits` are the later items found to be needed so far.
-    fn suspicion(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64>;
+    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64>;
 
     /// The same items, altered a little so that they depend less on one another.
-    fn loosened(&self) -> Self;
+    fn reanchored(&self) -> Self;
 
     /// Pairs of items of which one may undo or rely on the other.
     fn related_pairs(&self) -> Vec<[usize; 2]>;
@@ -31,6 +31,7 @@ pub(super) fn has_all(list: &impl List, wanted: &[usize]) -> bool {
 
 /// The first `count` items of `list`, and `others`, which are in ascending order.
 pub(super) fn prefix_and<L: List>(list: &L, count: usize, others: &[usize]) -> L {
+    debug_assert!(others.is_sorted());
     let (prefix, rest) = list.items().split_at(count);
     let later = others
         .iter()

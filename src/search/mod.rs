@@ -7,12 +7,12 @@
 mod bisection;
 mod drive;
 mod list;
-mod polish;
+mod minimization;
 
 pub use bisection::Bisection;
 pub use drive::{Oracle, drive};
 pub use list::List;
-pub use polish::Polish;
+pub use minimization::Minimization;
 
 pub trait Search: Clone {
     type Candidate;

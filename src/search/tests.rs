@@ -9,7 +9,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::{Bisection, List, Oracle, Polish, drive};
+use super::{Bisection, List, Minimization, Oracle, drive};
 
 /// When an item stays, in terms of earlier items.
 #[derive(Clone, Debug)]
@@ -61,14 +61,14 @@ impl List for Items {
         }
     }
 
-    fn suspicion(&self, suspects: &[usize], _: &[usize]) -> Vec<f64> {
+    fn prior(&self, suspects: &[usize], _: &[usize]) -> Vec<f64> {
         suspects
             .iter()
             .map(|item| 1.0 + (item % 3) as f64)
             .collect()
     }
 
-    fn loosened(&self) -> Items {
+    fn reanchored(&self) -> Items {
         self.clone()
     }
 
@@ -147,8 +147,8 @@ fn shrink(
         rounds: 0,
     };
     let Ok(Bisection { best, culprits, .. }) = drive(Bisection::new(list.clone()), &mut bench);
-    let Ok(polished) = drive(Polish::new(best, &culprits), &mut bench);
-    (polished.best.kept, bench.rounds)
+    let Ok(minimal) = drive(Minimization::new(best, &culprits), &mut bench);
+    (minimal.best.kept, bench.rounds)
 }
 
 fn rules() -> impl Strategy<Value = Vec<Rule>> {
@@ -229,6 +229,6 @@ fn drops_a_pair_that_only_goes_together() {
         answers: HashMap::new(),
         rounds: 0,
     };
-    let Ok(polished) = drive(Polish::new(list, &[0, 1, 2]), &mut bench);
-    assert_eq!(polished.best.kept, [2]);
+    let Ok(minimal) = drive(Minimization::new(list, &[0, 1, 2]), &mut bench);
+    assert_eq!(minimal.best.kept, [2]);
 }

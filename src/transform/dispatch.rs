@@ -1,6 +1,6 @@
 //! The table of kinds.
 
-use super::{Checked, Context, Refusal, Transform};
+use super::{Checked, Context, NamedIds, Refusal, Role, Transform};
 use crate::proto::{self, Kind};
 
 fn run<T: Transform>(message: &T, cx: &mut Context) -> Checked<Option<T>> {
@@ -21,6 +21,9 @@ fn run<T: Transform>(message: &T, cx: &mut Context) -> Checked<Option<T>> {
 macro_rules! kinds {
     ($($variant:ident($message:ident) = $name:literal,)*) => {
         impl Kind {
+            #[cfg(test)]
+            pub const NAMES: &[&str] = &[$($name),*];
+
             /// Applies the transformation, or changes nothing and says why not. If it drew overflow
             /// ids, the result is a copy that names them.
             pub fn apply(&self, cx: &mut Context) -> Checked<Option<Kind>> {
@@ -42,9 +45,31 @@ macro_rules! kinds {
                 }
             }
 
+            pub fn named_ids(&self) -> NamedIds {
+                match self {
+                    $(Kind::$variant(message) => message.named_ids(),)*
+                }
+            }
+
+            pub fn role(&self) -> Role {
+                match self {
+                    $(Kind::$variant(_) => proto::$message::ROLE,)*
+                }
+            }
+
             pub fn describe(&self) -> String {
                 match self {
                     $(Kind::$variant(message) => message.describe(),)*
+                }
+            }
+        }
+
+        impl Role {
+            /// The role of the kind that has this name. An unknown kind counts as a change.
+            pub fn of(kind: &str) -> Role {
+                match kind {
+                    $($name => proto::$message::ROLE,)*
+                    _ => Role::Change,
                 }
             }
         }

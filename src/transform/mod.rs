@@ -20,6 +20,7 @@ mod context;
 mod dispatch;
 mod fresh;
 mod known_constants;
+mod named_ids;
 mod refusal;
 mod region;
 #[cfg(test)]
@@ -31,12 +32,28 @@ pub use blocks::merge_blocks::BlockMerge;
 pub use context::Context;
 pub use fresh::OverflowPool;
 pub use functions::inline_function::Inlining;
+pub use known_constants::Relevance;
+pub use named_ids::NamedIds;
 pub use refusal::{Checked, Refusal};
+
+/// What a kind of transformation is for, which says how likely it is to be what a bug needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Adds a type, a constant, a global or a fact for later steps to use. No function changes.
+    Declaration,
+    /// Adds or changes code mostly for the sake of other steps, so it remains in many reduced
+    /// sequences whatever the bug.
+    Preparation,
+    /// Changes code for its own sake.
+    Change,
+}
 
 /// A precondition and an effect. Both must agree with spirv-fuzz on every valid module.
 trait Transform: Clone {
     /// What `check` looked up and `apply` needs.
     type Plan;
+
+    const ROLE: Role = Role::Change;
 
     /// Whether the kind implements [`Transform::complete`].
     const DRAWS_OVERFLOW_IDS: bool = false;
@@ -55,17 +72,21 @@ trait Transform: Clone {
 
     fn apply(&self, plan: Self::Plan, cx: &mut Context);
 
-    /// What it does, as a lower-case imperative phrase that names its ids.
+    /// The ids that it works on and the chief ones that it defines. Searches use them to tell which
+    /// steps belong together.
+    fn named_ids(&self) -> NamedIds;
+
+    /// What it does, as a lower-case imperative phrase that names the same ids.
     fn describe(&self) -> String;
 }
 
 /// What the file of a kind needs.
 mod prelude {
-    pub(super) use super::Transform;
     pub(super) use super::context::Context;
     pub(super) use super::fresh::{FreshIds, IdMap, OverflowPool, ids, seconds};
     pub(super) use super::refusal::{Checked, OrRefuse, Refusal, require};
     pub(super) use super::wording::{list, place, storage_class, use_of};
+    pub(super) use super::{NamedIds, Relevance, Role, Transform};
     pub(super) use crate::facts::Datum;
     pub(super) use crate::proto;
     pub(super) use crate::spirv::{

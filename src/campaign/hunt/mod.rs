@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use journal::Journal;
 
 use crate::engine::{self, EarlierResults, Interrupt, OTHER_BUGS, Observer, Settings, ShrinkError};
-use crate::record::{Pass, Recipe, record};
+use crate::record::{Options, Pass, record};
 use crate::recording::{Opened, Recording};
 use crate::spirv::Module;
 use crate::test::vulkan;
@@ -114,7 +114,7 @@ impl Hunt<'_> {
                     let next = || left.lock().ok().filter(|_| !stop())?.next();
                     while let Some((seed, quarry)) = next() {
                         let trial = quarry.try_variant(
-                            &Recipe {
+                            &Options {
                                 seed,
                                 count,
                                 donors: &donors,
@@ -220,7 +220,7 @@ impl Quarry<'_> {
     /// `None` if it was stopped first.
     fn try_variant(
         &self,
-        recipe: &Recipe,
+        recipe: &Options,
         stop: &dyn Fn() -> bool,
     ) -> Result<Option<Trial<'_>>, JudgeError> {
         let recording = record(&self.start.recording, recipe);

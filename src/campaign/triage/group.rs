@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::engine::Status;
+use crate::transform::Role;
 
 /// Cases that fail alike, after the same kinds of transformation.
 #[derive(Serialize)]
@@ -34,24 +35,6 @@ pub struct Reproducer {
     pub kinds: BTreeSet<String>,
 }
 
-/// These are in most reduced sequences, whatever the bug.
-fn only_enables(kind: &str) -> bool {
-    const ENABLERS: [&str; 11] = [
-        "add_spec_constant_op",
-        "add_global_undef",
-        "record_synonymous_constants",
-        "add_global_variable",
-        "add_local_variable",
-        "add_function",
-        "add_early_terminator_wrapper",
-        "add_dead_block",
-        "split_block",
-        "compute_data_synonym_fact_closure",
-        "replace_id_with_synonym",
-    ];
-    kind.starts_with("add_type_") || kind.starts_with("add_constant_") || ENABLERS.contains(&kind)
-}
-
 /// The groups of one signature stand together. The commonest signature and group come first.
 pub fn group(mut reproducers: Vec<Reproducer>) -> Vec<Group> {
     reproducers.sort_by_key(|it| (it.instructions, it.transformations));
@@ -60,7 +43,7 @@ pub fn group(mut reproducers: Vec<Reproducer>) -> Vec<Group> {
         let kinds = case
             .kinds
             .iter()
-            .filter(|kind| !only_enables(kind))
+            .filter(|kind| Role::of(kind) == Role::Change)
             .cloned()
             .collect();
         by_signature

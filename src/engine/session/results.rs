@@ -172,7 +172,7 @@ impl Session<'_> {
     }
 
     fn neighbours(&self, status: Status) -> Vec<Variant> {
-        let items = self.best.items();
+        let items = self.best.variant.items();
         // Only a finished search has tested them, and an unfinished one may have thousands.
         let removable =
             if status == Status::Minimal || matches!(self.smallest.source(), Source::Bare(_)) {
@@ -180,8 +180,11 @@ impl Session<'_> {
             } else {
                 0..0
             };
-        let singles =
-            removable.map(|at| self.best.keep(&[&items[..at], &items[at + 1..]].concat()));
+        let singles = removable.map(|at| {
+            self.best
+                .variant
+                .keep(&[&items[..at], &items[at + 1..]].concat())
+        });
         let passes = |it: &Candidate| {
             self.output
                 .checkpoint
@@ -189,7 +192,8 @@ impl Session<'_> {
                 .is_some_and(|it| it.verdict == Verdict::Boring)
         };
         singles
-            .chain([self.best.keep(&[])])
+            .chain([self.best.variant.keep(&[])])
+            .map(Candidate::new)
             .filter(passes)
             .map(|it| it.variant)
             .collect()

@@ -17,7 +17,7 @@ passes![
 
 /// Either truth value, once it has a constant.
 fn condition(r: &mut Recorder) -> Option<bool> {
-    let value = r.dice.coin();
+    let value = r.rng.coin();
     r.boolean(value).map(|_| value)
 }
 
@@ -53,7 +53,7 @@ fn add_dead_break(r: &mut Recorder) -> Option<()> {
         cfg.enclosing_merge(from),
         cfg.enclosing_loop_merge(from),
     ];
-    let to = r.dice.pick(merges.into_iter().flatten())?;
+    let to = r.rng.pick(merges.into_iter().flatten())?;
     let (break_condition_value, phi_id) = (condition(r)?, phi_values(r, from, to)?);
     r.propose(TransformationAddDeadBreak {
         from_block: from.0,
@@ -101,7 +101,7 @@ fn move_block_down(r: &mut Recorder) -> Option<()> {
 
 fn permute_phi_operands(r: &mut Recorder) -> Option<()> {
     let (_, phi) = r.instruction_of(&[Op::Phi])?;
-    let permutation = r.dice.permutation(phi.phi_inputs().count());
+    let permutation = r.rng.permutation(phi.phi_inputs().count());
     only_if(!permutation.is_sorted())?;
     r.propose(TransformationPermutePhiOperands {
         result_id: phi.id.0,
@@ -118,7 +118,7 @@ fn replace_branch_from_dead_block_with_exit(r: &mut Recorder) -> Option<()> {
         r.module()[site].id_at(0),
     );
     let (op, value) = match r
-        .dice
+        .rng
         .pick([Op::Return, Op::Return, Op::Kill, Op::Unreachable])?
     {
         Op::Return if r.module().ty(result)? != Type::Void => {

@@ -40,7 +40,7 @@ fn add_image_sample_unused_components(r: &mut Recorder) -> Option<()> {
     })?;
     let coordinate = sample.id_at(1);
     let (lane, used) = r.module().lanes(r.module().type_id_of(coordinate)?)?;
-    let (component, count) = (r.ty(lane)?, r.dice.pick(used + 1..=4)?);
+    let (component, count) = (r.ty(lane)?, r.rng.pick(used + 1..=4)?);
     let (ty, padding) = (
         r.ty(Type::Vector { component, count })?,
         r.irrelevant_zero(component)?,
@@ -69,11 +69,11 @@ fn composite_construct(r: &mut Recorder) -> Option<()> {
         .iter()
         .filter(|inst| !inst.ty.is_some() && inst.uses(value.ty));
     let ty = r
-        .dice
+        .rng
         .pick(types.map(|inst| inst.id).filter(|&ty| is_plain(module, ty)))?;
     let types = r.part_types(ty)?;
     let place = r
-        .dice
+        .rng
         .pick((0..types.len()).filter(|&place| types[place] == value.ty))?;
     let mut parts: Vec<Id> = types
         .into_iter()
@@ -105,7 +105,7 @@ fn composite_insert(r: &mut Recorder) -> Option<()> {
 
 fn make_vector_operation_dynamic(r: &mut Recorder) -> Option<()> {
     let (_, inst) = r.instruction_of(&[Op::CompositeExtract, Op::CompositeInsert])?;
-    let index = r.number(r.dice.pick([INT, UINT])?, inst.words().last()?)?;
+    let index = r.number(r.rng.pick([INT, UINT])?, inst.words().last()?)?;
     r.propose(TransformationMakeVectorOperationDynamic {
         instruction_result_id: inst.id.0,
         constant_index_id: index.0,
@@ -121,22 +121,22 @@ fn vector_shuffle(r: &mut Recorder) -> Option<()> {
         .module()
         .part_count(first.ty)?
         .checked_add(r.module().part_count(second.ty)?)?;
-    let count = r.dice.between(2, 4);
+    let count = r.rng.between(2, 4);
     r.ty(Type::Vector { component, count })?;
     r.propose(TransformationVectorShuffle {
         instruction_to_insert_before: r.at(site),
         fresh_id: r.fresh(),
         vector1: first.id.0,
         vector2: second.id.0,
-        component: (0..count).map(|_| r.dice.below(lanes)).collect(),
+        component: (0..count).map(|_| r.rng.below(lanes)).collect(),
     })
 }
 
 fn wrap_vector_synonym(r: &mut Recorder) -> Option<()> {
     let (_, scalar) = r.instruction(|inst| (Op::IAdd..=Op::FMul).contains(&inst.op))?;
     only_if(r.module().ty(scalar.ty)?.is_scalar())?;
-    let count = r.dice.between(2, 4);
-    let scalar_position = r.dice.below(count);
+    let count = r.rng.between(2, 4);
+    let scalar_position = r.rng.below(count);
     r.ty(Type::Vector {
         component: scalar.ty,
         count,

@@ -19,17 +19,17 @@ fn add_global_undef(r: &mut Recorder) -> Option<()> {
 }
 
 fn add_spec_constant_op(r: &mut Recorder) -> Option<()> {
-    let int = r.dice.pick([INT, UINT])?;
+    let int = r.rng.pick([INT, UINT])?;
     let operands = [
-        r.number(int, r.dice.below(8))?,
-        r.number(int, r.dice.below(8))?,
+        r.number(int, r.rng.below(8))?,
+        r.number(int, r.rng.below(8))?,
     ];
     let type_id = r.ty(int)?.0;
     r.propose(TransformationAddSpecConstantOp {
         fresh_id: r.fresh(),
         type_id,
         opcode: r
-            .dice
+            .rng
             .pick([Op::IAdd, Op::ISub, Op::IMul, Op::BitwiseAnd, Op::BitwiseXor])?
             .0,
         operand: operands
@@ -55,7 +55,7 @@ fn record_synonymous_constants(r: &mut Recorder) -> Option<()> {
         Type::Int {
             width: width @ 32..,
             signed,
-        } if r.dice.coin() => {
+        } if r.rng.coin() => {
             let ty = r.ty(Type::Int {
                 width,
                 signed: !signed,
@@ -91,10 +91,10 @@ fn replace_boolean_constant_with_constant_binary(r: &mut Recorder) -> Option<()>
         )
     })?;
     only_if(hazards::may_vary(r.module(), used))?;
-    let (left, right) = match r.dice.pick(&r.uniforms).cloned() {
+    let (left, right) = match r.rng.pick(&r.uniforms).cloned() {
         Some(first) => {
             let second = r
-                .dice
+                .rng
                 .pick(r.uniforms.iter().filter(|it| it.ty == first.ty))?
                 .clone();
             (
@@ -103,12 +103,12 @@ fn replace_boolean_constant_with_constant_binary(r: &mut Recorder) -> Option<()>
             )
         }
         None => (
-            r.number(INT, r.dice.below(8))?,
-            r.number(INT, r.dice.below(8))?,
+            r.number(INT, r.rng.below(8))?,
+            r.number(INT, r.rng.below(8))?,
         ),
     };
     let comparisons = Op::UGreaterThan.0..=Op::FUnordGreaterThanEqual.0;
-    let (order, fresh) = (r.dice.permutation(comparisons.clone().count()), r.fresh());
+    let (order, fresh) = (r.rng.permutation(comparisons.clone().count()), r.fresh());
     order.into_iter().find_map(|offset| {
         r.propose(TransformationReplaceBooleanConstantWithConstantBinary {
             id_use_descriptor: r.at_use(used),
@@ -132,7 +132,7 @@ fn replace_constant_with_uniform(r: &mut Recorder) -> Option<()> {
         module.op(id) == Some(Op::Constant) && r.uniforms.iter().any(|it| holds(it, id))
     })?;
     let uniform = r
-        .dice
+        .rng
         .pick(r.uniforms.iter().filter(|it| holds(it, used.id)))?
         .clone();
     let is_listed =

@@ -16,13 +16,17 @@ const SOME_LENGTH: u32 = 4;
 const MOST_ITERATIONS: u32 = 8;
 
 pub fn add_function(r: &mut Recorder) -> Option<()> {
-    let donor = r.dice.pick(r.donors)?;
-    let function = r.dice.pick(donor.functions())?.id();
-    let is_livesafe = r.dice.percent(60);
+    let donor = r.rng.pick(r.donors)?;
+    let function = r.rng.pick(donor.functions())?.id();
+    let liveness = if r.rng.percent(60) {
+        Liveness::Livesafe
+    } else {
+        Liveness::Dead
+    };
     Donation {
         r,
         donor,
-        is_livesafe,
+        liveness,
         imported: FxHashMap::default(),
         depth: 0,
     }
@@ -30,10 +34,17 @@ pub fn add_function(r: &mut Recorder) -> Option<()> {
     .map(drop)
 }
 
+/// Where a donated function may be called from.
+#[derive(PartialEq)]
+enum Liveness {
+    Dead,
+    Livesafe,
+}
+
 struct Donation<'r, 'a> {
     r: &'r mut Recorder<'a>,
     donor: &'a Module,
-    is_livesafe: bool,
+    liveness: Liveness,
     /// The host's id for each of the donor's. `None` for what cannot be had.
     imported: FxHashMap<Id, Option<Id>>,
     depth: usize,
@@ -162,7 +173,7 @@ impl Donation<'_, '_> {
             instruction: copy.to_messages(),
             ..Default::default()
         };
-        if self.is_livesafe {
+        if self.liveness == Liveness::Livesafe {
             prepare_guards(self.r, &copy, &mut message)?;
         }
         self.r.propose(message).map(|()| id)
@@ -256,7 +267,7 @@ fn prepare_guards(
     r.pointer_type(StorageClass::Function, uint)
         .and(r.number(UINT, 0))
         .and(r.number(UINT, 1))?;
-    message.loop_limit_constant_id = r.number(UINT, r.dice.between(1, MOST_ITERATIONS))?.0;
+    message.loop_limit_constant_id = r.number(UINT, r.rng.between(1, MOST_ITERATIONS))?.0;
     message.loop_limiter_variable_id = r.fresh();
 
     let mut host = r.module().clone();

@@ -35,7 +35,7 @@ fn add_relaxed_decoration(r: &mut Recorder) -> Option<()> {
 fn adjust_branch_weights(r: &mut Recorder) -> Option<()> {
     let (site, _) = r.instruction_of(&[Op::BranchConditional])?;
     // Their sum must be positive, and fit in a word.
-    let [first, second] = [(); 2].map(|()| r.dice.below(1 << r.dice.below(32)));
+    let [first, second] = [(); 2].map(|()| r.rng.below(1 << r.rng.below(32)));
     only_if(first + second > 0)?;
     r.propose(TransformationAdjustBranchWeights {
         instruction_descriptor: r.at(site),
@@ -50,7 +50,7 @@ fn set_function_control(r: &mut Recorder) -> Option<()> {
         FunctionControl::INLINE,
         FunctionControl::DONT_INLINE,
     ];
-    let function_control = r.dice.pick(
+    let function_control = r.rng.pick(
         controls
             .map(|it| it.bits())
             .into_iter()
@@ -64,16 +64,16 @@ fn set_function_control(r: &mut Recorder) -> Option<()> {
 
 fn set_loop_control(r: &mut Recorder) -> Option<()> {
     let (site, _) = r.instruction_of(&[Op::LoopMerge])?;
-    let mut control = r.dice.pick([
+    let mut control = r.rng.pick([
         LoopControl::NONE,
         LoopControl::UNROLL,
         LoopControl::DONT_UNROLL,
     ])?;
     let [peel_count, partial_count] =
         [LoopControl::PEEL_COUNT, LoopControl::PARTIAL_COUNT].map(|bit| {
-            control.set(bit, r.dice.percent(25));
+            control.set(bit, r.rng.percent(25));
             if control.contains(bit) {
-                r.dice.between(1, 8)
+                r.rng.between(1, 8)
             } else {
                 0
             }
@@ -89,10 +89,10 @@ fn set_loop_control(r: &mut Recorder) -> Option<()> {
 fn set_memory_operands_mask(r: &mut Recorder) -> Option<()> {
     let (site, access) = r.instruction_of(&[Op::Load, Op::Store, Op::CopyMemory])?;
     let added = r
-        .dice
+        .rng
         .pick([MemoryAccess::VOLATILE, MemoryAccess::NONTEMPORAL])?;
     let first_mask = access.word(if access.op == Op::Load { 1 } else { 2 });
-    let is_second = access.op == Op::CopyMemory && r.dice.coin();
+    let is_second = access.op == Op::CopyMemory && r.rng.coin();
     r.propose(TransformationSetMemoryOperandsMask {
         memory_access_instruction: r.at(site),
         memory_operands_mask: if is_second { 0 } else { first_mask } ^ added.bits(),
@@ -103,7 +103,7 @@ fn set_memory_operands_mask(r: &mut Recorder) -> Option<()> {
 fn set_selection_control(r: &mut Recorder) -> Option<()> {
     let (site, merge) = r.instruction_of(&[Op::SelectionMerge])?;
     let selection_control = r
-        .dice
+        .rng
         .pick((0..3).filter(|&control| control != merge.word(1)))?;
     r.propose(TransformationSetSelectionControl {
         block_id: site.block.0,

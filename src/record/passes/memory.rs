@@ -24,7 +24,7 @@ passes![
 /// The storage class and the initializer of a new variable, once its pointer type is declared.
 fn scratch_variable(r: &mut Recorder, pointee: Id) -> Option<(u32, u32)> {
     let class = r
-        .dice
+        .rng
         .pick([StorageClass::Function, StorageClass::Private])?;
     let initializer = r.zero(pointee)?;
     r.pointer_type(class, pointee)
@@ -190,7 +190,7 @@ fn replace_load_store_with_copy_memory(r: &mut Recorder) -> Option<()> {
 }
 
 fn store(r: &mut Recorder) -> Option<()> {
-    let in_dead_block = r.dice.coin();
+    let in_dead_block = r.rng.coin();
     let site = r.site_in(|block| r.cx.facts.is_dead(block.id()) == in_dead_block)?;
     let pointer = r.pointer(site, |it| {
         is_writable(it.class) && (in_dead_block || r.cx.facts.is_pointee_irrelevant(it.id))
@@ -214,7 +214,7 @@ fn swap_function_variables(r: &mut Recorder) -> Option<()> {
         .filter(|it| it.op == Op::Variable && it.id != first.id);
     r.propose(TransformationSwapFunctionVariables {
         result_id1: first.id.0,
-        result_id2: r.dice.pick(others)?.id.0,
+        result_id2: r.rng.pick(others)?.id.0,
     })
 }
 

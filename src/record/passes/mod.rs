@@ -14,8 +14,8 @@ mod regions;
 mod synonyms;
 mod types;
 
-use super::dice::Dice;
 use super::recorder::Recorder;
+use super::rng::Rng;
 
 pub struct Pass {
     pub name: &'static str,
@@ -53,9 +53,9 @@ pub fn all_passes() -> impl Iterator<Item = &'static Pass> {
 }
 
 /// Swarm testing: a run that leaves out some passes goes further with the others.
-pub fn swarm(dice: &Dice) -> Vec<&'static Pass> {
-    let share = dice.between(30, 90);
-    all_passes().filter(|_| dice.percent(share)).collect()
+pub fn swarm(rng: &Rng) -> Vec<&'static Pass> {
+    let share = rng.between(30, 90);
+    all_passes().filter(|_| rng.percent(share)).collect()
 }
 
 /// All that a user may name: every pass, each family, and each pass.

@@ -13,7 +13,7 @@ passes![
 fn plain_parameters(r: &Recorder) -> Option<(Id, Vec<Instruction>)> {
     let function = r.function(|function| !function.params.is_empty())?;
     let shuffled = r
-        .dice
+        .rng
         .permutation(function.params.len())
         .into_iter()
         .map(|at| &function.params[at as usize]);
@@ -47,7 +47,7 @@ fn add_parameter(r: &mut Recorder) -> Option<()> {
 
 fn permute_function_parameters(r: &mut Recorder) -> Option<()> {
     let function = r.function(|function| function.params.len() > 1)?;
-    let permutation = r.dice.permutation(function.params.len());
+    let permutation = r.rng.permutation(function.params.len());
     only_if(!permutation.is_sorted())?;
     r.propose(TransformationPermuteFunctionParameters {
         function_id: function.id().0,
@@ -69,7 +69,7 @@ fn replace_parameter_with_global(r: &mut Recorder) -> Option<()> {
 
 fn replace_params_with_struct(r: &mut Recorder) -> Option<()> {
     let (function, mut packed) = plain_parameters(r)?;
-    packed.truncate(r.dice.between(1, 4) as usize);
+    packed.truncate(r.rng.between(1, 4) as usize);
     r.first_struct_type(&packed.iter().map(|param| param.ty).collect::<Vec<_>>())?;
     let calls = r
         .module()

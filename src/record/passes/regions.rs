@@ -27,7 +27,7 @@ fn duplicate_region_with_selection(r: &mut Recorder) -> Option<()> {
     let code = r.code_between(entry, exit);
     only_if(code.len() <= LONGEST_COPY && r.survives_copying(&code))?;
     let condition = if hazards::needs_convergence(r.module(), code) {
-        r.boolean(r.dice.coin())?
+        r.boolean(r.rng.coin())?
     } else {
         let boolean = r.ty(Type::Bool)?;
         r.filler(r.module().block(before)?.ending(), boolean)?
@@ -75,7 +75,7 @@ fn flatten_conditional_branch(r: &mut Recorder) -> Option<()> {
     }
     r.propose(TransformationFlattenConditionalBranch {
         header_block_id: header.0,
-        true_branch_first: r.dice.coin(),
+        true_branch_first: r.rng.coin(),
         fresh_id_for_bvec2_selector: selectors[0],
         fresh_id_for_bvec3_selector: selectors[1],
         fresh_id_for_bvec4_selector: selectors[2],
@@ -87,7 +87,7 @@ fn replace_opselect_with_conditional_branch(r: &mut Recorder) -> Option<()> {
     let (site, select) = r.instruction_of(&[Op::Select])?;
     only_if(!hazards::may_be_undefined(r.module(), select.id_at(0)))?;
     r.split(site)?;
-    let arms = r.dice.pick([[true, true], [true, false], [false, true]])?;
+    let arms = r.rng.pick([[true, true], [true, false], [false, true]])?;
     let [true_block_id, false_block_id] =
         arms.map(|has_block| if has_block { r.fresh() } else { 0 });
     r.propose(TransformationReplaceOpSelectWithConditionalBranch {
@@ -105,7 +105,7 @@ fn wrap_region_in_selection(r: &mut Recorder) -> Option<()> {
         r.module(),
         r.code_between(entry, last),
     ))?;
-    let branch_condition = r.dice.coin();
+    let branch_condition = r.rng.coin();
     r.irrelevant_boolean(branch_condition)?;
     r.propose(TransformationWrapRegionInSelection {
         region_entry_block_id: header.0,

@@ -43,7 +43,7 @@ fn add_loop_to_create_int_constant_synonym(r: &mut Recorder) -> Option<()> {
         module.type_id_of(used.id)?,
         module.def(used.id)?.word(0),
     );
-    let (iterations, step) = (r.dice.between(1, 8), r.dice.below(16));
+    let (iterations, step) = (r.rng.between(1, 8), r.rng.below(16));
     let initial = r.scalar(ty, &[goal.wrapping_add(step * iterations)])?;
     let (step, iterations) = (r.scalar(ty, &[step])?, r.number(INT, iterations)?);
     r.number(INT, 0)
@@ -63,7 +63,7 @@ fn add_loop_to_create_int_constant_synonym(r: &mut Recorder) -> Option<()> {
         eventual_syn_id: r.fresh(),
         incremented_ctr_id: r.fresh(),
         cond_id: r.fresh(),
-        additional_block_id: if r.dice.coin() { r.fresh() } else { 0 },
+        additional_block_id: if r.rng.coin() { r.fresh() } else { 0 },
     })
 }
 
@@ -81,7 +81,7 @@ fn add_opphi_synonym(r: &mut Recorder) -> Option<()> {
         .collect();
     let input = |from: Id| {
         let end = module.block(from)?.terminator_site();
-        let id = r.dice.pick(
+        let id = r.rng.pick(
             equal
                 .iter()
                 .filter(|&&id| module.is_available_before(id, end)),
@@ -115,7 +115,7 @@ fn add_synonym(r: &mut Recorder) -> Option<()> {
         Type::Float { .. } => &[CopyObject, SubZero, MulOne],
         _ => &[CopyObject],
     };
-    let identity = *r.dice.pick(identities)?;
+    let identity = *r.rng.pick(identities)?;
     match identity {
         CopyObject => {}
         MulOne | LogicalAnd => {
@@ -158,16 +158,16 @@ fn equation_instruction(r: &mut Recorder) -> Option<()> {
     let (first, second) = match r.module().lanes(x.ty)?.0 {
         Type::Bool => (Op::LogicalNot, Op::LogicalNot),
         Type::Float { .. } => return equation(r, site, Op::Bitcast, &[x.id]).map(drop),
-        _ if r.dice.percent(20) => {
+        _ if r.rng.percent(20) => {
             return equation(
                 r,
                 site,
-                r.dice.pick([Op::ConvertSToF, Op::ConvertUToF])?,
+                r.rng.pick([Op::ConvertSToF, Op::ConvertUToF])?,
                 &[x.id],
             )
             .map(drop);
         }
-        _ => r.dice.pick([
+        _ => r.rng.pick([
             (Op::SNegate, Op::SNegate),
             (Op::IAdd, Op::ISub),
             (Op::ISub, Op::IAdd),
@@ -196,7 +196,7 @@ fn replace_id_with_synonym(r: &mut Recorder) -> Option<()> {
     let is_other =
         |it: &&Datum| it.object != used.id && module.is_available_before(it.object, site);
     let Datum { object, path } = r
-        .dice
+        .rng
         .pick(synonyms_of(r, used.id).into_iter().filter(is_other))?
         .clone();
     let (synonym, used) = if path.is_empty() {
@@ -232,7 +232,7 @@ fn replace_opphi_id_from_dead_predecessor(r: &mut Recorder) -> Option<()> {
     let is_dead = |&(_, from): &(Id, Id)| r.cx.facts.is_dead(from);
     let (_, phi) =
         r.instruction(|inst| inst.op == Op::Phi && inst.phi_inputs().any(|input| is_dead(&input)))?;
-    let (old, from) = r.dice.pick(phi.phi_inputs().filter(is_dead))?;
+    let (old, from) = r.rng.pick(phi.phi_inputs().filter(is_dead))?;
     let new = r.value(r.module().block(from)?.ending(), |it| {
         it.ty == phi.ty && it.id != old
     })?;

@@ -5,10 +5,10 @@ use super::prelude::*;
 passes![add_type_vector: 1, add_type_matrix: 1, add_type_array: 1, add_type_struct: 1];
 
 fn add_type_vector(r: &mut Recorder) -> Option<()> {
-    let component = r.ty(r.dice.pick([Type::Bool, INT, UINT, FLOAT])?)?;
+    let component = r.ty(r.rng.pick([Type::Bool, INT, UINT, FLOAT])?)?;
     r.ty(Type::Vector {
         component,
-        count: r.dice.between(2, 4),
+        count: r.rng.between(2, 4),
     })
     .map(drop)
 }
@@ -17,22 +17,22 @@ fn add_type_matrix(r: &mut Recorder) -> Option<()> {
     let component = r.ty(FLOAT)?;
     let column = r.ty(Type::Vector {
         component,
-        count: r.dice.between(2, 4),
+        count: r.rng.between(2, 4),
     })?;
     r.ty(Type::Matrix {
         column,
-        count: r.dice.between(2, 4),
+        count: r.rng.between(2, 4),
     })
     .map(drop)
 }
 
 fn add_type_array(r: &mut Recorder) -> Option<()> {
-    let array = r.array_type(r.any_plain_type()?, r.dice.between(1, 6))?;
+    let array = r.array_type(r.any_plain_type()?, r.rng.between(1, 6))?;
     only_if(is_plain(r.module(), array))
 }
 
 fn add_type_struct(r: &mut Recorder) -> Option<()> {
-    let members: Vec<Id> = (0..r.dice.between(1, 4))
+    let members: Vec<Id> = (0..r.rng.between(1, 4))
         .map(|_| r.any_plain_type())
         .collect::<Option<_>>()?;
     r.struct_type(&members).map(drop)

@@ -60,6 +60,10 @@ impl Transform for proto::TransformationAddBitInstructionSynonym {
         cx.add_synonym(result, Id(self.instruction_result_id));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.instruction_result_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "recompute {} bit by bit, as a synonym",

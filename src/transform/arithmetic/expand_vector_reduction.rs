@@ -57,6 +57,10 @@ impl Transform for proto::TransformationExpandVectorReduction {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.instruction_result_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "recompute {} component by component, as a synonym",

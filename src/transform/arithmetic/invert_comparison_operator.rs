@@ -47,6 +47,10 @@ impl Transform for proto::TransformationInvertComparisonOperator {
         cx.module.insert(site.plus(1), [negation]);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.operator_id, self.fresh_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "compute {} by negating the opposite comparison {}",

@@ -43,6 +43,10 @@ impl Transform for proto::TransformationReplaceAddSubMulWithCarryingExtended {
         cx.module.insert(site, replacement);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.result_id, self.struct_fresh_id])
+    }
+
     fn describe(&self) -> String {
         let (result, pair) = (Id(self.result_id), Id(self.struct_fresh_id));
         format!("take {result} from the low half of the carrying or extended operation {pair}")

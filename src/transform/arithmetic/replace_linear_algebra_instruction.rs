@@ -33,6 +33,10 @@ impl Transform for proto::TransformationReplaceLinearAlgebraInstruction {
         cx.module.insert(site, instructions);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default().at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         format!(
             "spell out {} in scalar arithmetic",

@@ -46,6 +46,10 @@ impl Transform for proto::TransformationSwapCommutableOperands {
         cx.module.edit(site, |inst| inst.operands.reverse());
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default().at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         format!(
             "swap the operands of {}",

@@ -12,6 +12,8 @@ pub struct Plan {
 impl Transform for proto::TransformationAddDeadBlock {
     type Plan = Plan;
 
+    const ROLE: Role = Role::Preparation;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -63,6 +65,10 @@ impl Transform for proto::TransformationAddDeadBlock {
         cx.module
             .edit_phis(successor, |phi| phi.push_ids([phi.id_at(0), dead]));
         cx.add_dead_block(dead);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.existing_block])
     }
 
     fn describe(&self) -> String {

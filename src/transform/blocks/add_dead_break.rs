@@ -41,6 +41,10 @@ impl Transform for proto::TransformationAddDeadBreak {
         cx.module = result;
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.from_block, self.to_block])
+    }
+
     fn describe(&self) -> String {
         format!(
             "add a break from {} to {} that is never taken",

@@ -39,6 +39,10 @@ impl Transform for proto::TransformationAddDeadContinue {
         cx.module = result;
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.from_block])
+    }
+
     fn describe(&self) -> String {
         format!(
             "add a continue from {} that is never taken",

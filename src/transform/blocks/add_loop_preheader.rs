@@ -116,6 +116,10 @@ impl Transform for proto::TransformationAddLoopPreheader {
             .insert_blocks_before(header, [Block::new(preheader, body)]);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.loop_header_block])
+    }
+
     fn describe(&self) -> String {
         format!(
             "add the preheader {} to the loop at {}",

@@ -13,6 +13,10 @@ impl Transform for proto::TransformationMergeBlocks {
         merge.apply(&mut cx.module);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.block_id])
+    }
+
     fn describe(&self) -> String {
         format!("merge the block {} into its predecessor", Id(self.block_id))
     }

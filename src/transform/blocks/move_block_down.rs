@@ -32,6 +32,10 @@ impl Transform for proto::TransformationMoveBlockDown {
         cx.module.insert_blocks_after(next, block);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.block_id])
+    }
+
     fn describe(&self) -> String {
         format!("move the block {} down by one", Id(self.block_id))
     }

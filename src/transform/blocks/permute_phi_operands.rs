@@ -28,6 +28,10 @@ impl Transform for proto::TransformationPermutePhiOperands {
         cx.module.recast(site, Op::Phi, operands);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.result_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "put the inputs of the OpPhi {} in the order {}",

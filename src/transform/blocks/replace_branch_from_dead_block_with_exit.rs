@@ -43,6 +43,10 @@ impl Transform for proto::TransformationReplaceBranchFromDeadBlockWithExit {
         cx.module = result;
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.block_id, self.return_value_id])
+    }
+
     fn describe(&self) -> String {
         let (block, op) = (Id(self.block_id), Op(self.opcode));
         match op {

@@ -6,6 +6,8 @@ impl Transform for proto::TransformationSplitBlock {
     /// The first instruction of the second half.
     type Plan = Site;
 
+    const ROLE: Role = Role::Preparation;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -40,6 +42,10 @@ impl Transform for proto::TransformationSplitBlock {
         if cx.facts.is_dead(site.block) {
             cx.add_dead_block(second);
         }
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id]).at(&self.instruction_to_split_before)
     }
 
     fn describe(&self) -> String {

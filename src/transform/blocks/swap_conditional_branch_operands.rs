@@ -51,6 +51,10 @@ impl Transform for proto::TransformationSwapConditionalBranchOperands {
         cx.module.insert(ending, [negation]);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id]).at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         let (branch, negated) = (place(&self.instruction_descriptor), Id(self.fresh_id));
         format!("swap the targets of {branch}, negating its condition as {negated}")

@@ -39,6 +39,10 @@ impl Transform for proto::TransformationAddImageSampleUnusedComponents {
         });
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.coordinate_with_unused_components_id]).at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         let coordinate = Id(self.coordinate_with_unused_components_id);
         format!(

@@ -74,6 +74,12 @@ impl Transform for proto::TransformationCompositeConstruct {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.composite_type_id])
+            .and(ids(&self.component))
+            .at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let (result, ty, parts) = (
             Id(self.fresh_id),

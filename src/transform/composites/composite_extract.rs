@@ -28,6 +28,10 @@ impl Transform for proto::TransformationCompositeExtract {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.composite_id]).at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let (result, composite) = (Id(self.fresh_id), Id(self.composite_id));
         let before = place(&self.instruction_to_insert_before);

@@ -43,6 +43,11 @@ impl Transform for proto::TransformationCompositeInsert {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.composite_id, self.object_id])
+            .at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let [result, object, composite] =
             [self.fresh_id, self.object_id, self.composite_id].map(Id);

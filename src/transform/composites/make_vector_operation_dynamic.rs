@@ -38,6 +38,10 @@ impl Transform for proto::TransformationMakeVectorOperationDynamic {
         cx.module.recast(site, op, operands);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.instruction_result_id, self.constant_index_id])
+    }
+
     fn describe(&self) -> String {
         let (operation, index) = (Id(self.instruction_result_id), Id(self.constant_index_id));
         format!("make the vector access {operation} dynamic, with index {index}")

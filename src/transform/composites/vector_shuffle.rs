@@ -71,6 +71,11 @@ impl Transform for proto::TransformationVectorShuffle {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.vector1, self.vector2])
+            .at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let [result, first, second] = [self.fresh_id, self.vector1, self.vector2].map(Id);
         let name = |&selector: &u32| {

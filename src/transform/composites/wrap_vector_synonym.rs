@@ -65,6 +65,15 @@ impl Transform for proto::TransformationWrapVectorSynonym {
         );
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([
+            self.instruction_id,
+            self.fresh_id,
+            self.vector_operand1,
+            self.vector_operand2,
+        ])
+    }
+
     fn describe(&self) -> String {
         let [scalar, result] = [self.instruction_id, self.fresh_id].map(Id);
         let (lane, left, right) = (

@@ -1,10 +1,12 @@
 //! Declares `true` or `false`.
 
-use super::irrelevance::{declare, the_constant};
+use super::irrelevance::{declare, relevance, the_constant};
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddConstantBoolean {
     type Plan = Instruction;
+
+    const ROLE: Role = Role::Declaration;
 
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
@@ -25,13 +27,17 @@ impl Transform for proto::TransformationAddConstantBoolean {
     }
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
-        declare(cx, declaration, self.is_irrelevant);
+        declare(cx, declaration, relevance(self.is_irrelevant));
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id])
     }
 
     fn describe(&self) -> String {
         format!(
             "declare {} = {}",
-            the_constant(self.fresh_id, self.is_irrelevant),
+            the_constant(self.fresh_id, relevance(self.is_irrelevant)),
             self.is_true
         )
     }

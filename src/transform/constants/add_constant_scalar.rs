@@ -1,10 +1,12 @@
 //! Declares an integer or floating-point constant.
 
-use super::irrelevance::{declare, the_constant};
+use super::irrelevance::{declare, relevance, the_constant};
 use crate::transform::prelude::*;
 
 impl Transform for proto::TransformationAddConstantScalar {
     type Plan = Instruction;
+
+    const ROLE: Role = Role::Declaration;
 
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
@@ -31,11 +33,15 @@ impl Transform for proto::TransformationAddConstantScalar {
     }
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
-        declare(cx, declaration, self.is_irrelevant);
+        declare(cx, declaration, relevance(self.is_irrelevant));
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.type_id])
     }
 
     fn describe(&self) -> String {
-        let constant = the_constant(self.fresh_id, self.is_irrelevant);
+        let constant = the_constant(self.fresh_id, relevance(self.is_irrelevant));
         let digits: String = self
             .word
             .iter()

@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddGlobalUndef {
     type Plan = Instruction;
 
+    const ROLE: Role = Role::Declaration;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -22,6 +24,10 @@ impl Transform for proto::TransformationAddGlobalUndef {
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
         cx.module.add_global(declaration);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.type_id])
     }
 
     fn describe(&self) -> String {

@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddSpecConstantOp {
     type Plan = Instruction;
 
+    const ROLE: Role = Role::Preparation;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -26,6 +28,10 @@ impl Transform for proto::TransformationAddSpecConstantOp {
 
     fn apply(&self, constant: Instruction, cx: &mut Context) {
         cx.module.add_global(constant);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id]).and(declaration(self).ids())
     }
 
     fn describe(&self) -> String {

@@ -2,19 +2,26 @@
 
 use crate::transform::prelude::*;
 
-pub fn declare(cx: &mut Context, constant: Instruction, is_irrelevant: bool) {
+/// Reads a message's `is_irrelevant` field.
+pub fn relevance(is_irrelevant: bool) -> Relevance {
+    match is_irrelevant {
+        true => Relevance::Irrelevant,
+        false => Relevance::Relevant,
+    }
+}
+
+pub fn declare(cx: &mut Context, constant: Instruction, relevance: Relevance) {
     let id = constant.id;
     cx.module.add_global(constant);
-    if is_irrelevant {
+    if relevance == Relevance::Irrelevant {
         cx.add_irrelevant(id);
     }
 }
 
 /// "the constant %7", or "the irrelevant constant %7"
-pub fn the_constant(id: u32, is_irrelevant: bool) -> String {
-    format!(
-        "the {}constant {}",
-        if is_irrelevant { "irrelevant " } else { "" },
-        Id(id)
-    )
+pub fn the_constant(id: u32, relevance: Relevance) -> String {
+    match relevance {
+        Relevance::Relevant => format!("the constant {}", Id(id)),
+        Relevance::Irrelevant => format!("the irrelevant constant {}", Id(id)),
+    }
 }

@@ -7,6 +7,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationRecordSynonymousConstants {
     type Plan = ();
 
+    const ROLE: Role = Role::Declaration;
+
     fn check(&self, cx: &Context) -> Checked<()> {
         let ((first, _), (second, _)) =
             (cx.value(self.constant1_id)?, cx.value(self.constant2_id)?);
@@ -23,6 +25,10 @@ impl Transform for proto::TransformationRecordSynonymousConstants {
 
     fn apply(&self, (): (), cx: &mut Context) {
         cx.add_synonym(Id(self.constant1_id), Id(self.constant2_id));
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.constant1_id, self.constant2_id])
     }
 
     fn describe(&self) -> String {

@@ -61,6 +61,11 @@ impl Transform for proto::TransformationReplaceBooleanConstantWithConstantBinary
         );
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id_for_binary_operation, self.lhs_id, self.rhs_id])
+            .at_use(&self.id_use_descriptor)
+    }
+
     fn describe(&self) -> String {
         let [id, left, right] =
             [self.fresh_id_for_binary_operation, self.lhs_id, self.rhs_id].map(Id);

@@ -72,6 +72,10 @@ impl Transform for proto::TransformationReplaceConstantWithUniform {
         disguise.apply(&mut cx.module, code, Id(self.fresh_id_for_load));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id_for_load]).at_use(&self.id_use_descriptor)
+    }
+
     fn describe(&self) -> String {
         let element = self.uniform_descriptor.clone().unwrap_or_default();
         format!(

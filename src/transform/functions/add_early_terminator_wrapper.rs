@@ -22,6 +22,8 @@ pub fn wrapper_types(module: &Module) -> Checked<(Id, Id)> {
 impl Transform for proto::TransformationAddEarlyTerminatorWrapper {
     type Plan = Function;
 
+    const ROLE: Role = Role::Preparation;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.function_fresh_id, self.label_fresh_id]
     }
@@ -49,6 +51,10 @@ impl Transform for proto::TransformationAddEarlyTerminatorWrapper {
 
     fn apply(&self, wrapper: Function, cx: &mut Context) {
         cx.module.add_function(wrapper);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.function_fresh_id])
     }
 
     fn describe(&self) -> String {

@@ -64,6 +64,12 @@ impl Transform for proto::TransformationFunctionCall {
         cx.module.insert(site, [call]);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.callee_id])
+            .and(ids(&self.argument_id))
+            .at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let (callee, arguments) = (Id(self.callee_id), list(ids(&self.argument_id)));
         let place = place(&self.instruction_to_insert_before);

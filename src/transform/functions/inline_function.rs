@@ -46,6 +46,10 @@ impl Transform for proto::TransformationInlineFunction {
         inlining.apply(&mut cx.module, &IdMap::new(&self.result_id_map));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.function_call_id])
+    }
+
     fn describe(&self) -> String {
         format!("inline the call {}", Id(self.function_call_id))
     }

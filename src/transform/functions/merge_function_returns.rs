@@ -214,6 +214,10 @@ impl Transform for Merge {
         );
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.function_id, self.outer_return_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "merge the returns of {} into one, in {}",

@@ -232,6 +232,10 @@ impl Transform for proto::TransformationOutlineFunction {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.entry_block, self.exit_block, self.new_function_id])
+    }
+
     fn describe(&self) -> String {
         let [entry, exit, function] =
             [self.entry_block, self.exit_block, self.new_function_id].map(Id);

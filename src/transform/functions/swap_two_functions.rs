@@ -16,6 +16,10 @@ impl Transform for proto::TransformationSwapTwoFunctions {
         cx.module.swap_functions(first, second);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.function_id1, self.function_id2])
+    }
+
     fn describe(&self) -> String {
         format!(
             "swap the places of functions {} and {}",

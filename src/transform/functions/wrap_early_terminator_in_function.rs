@@ -64,6 +64,10 @@ impl Transform for proto::TransformationWrapEarlyTerminatorInFunction {
             .edit(terminator, |terminator| terminator.become_return(returned));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id]).at(&self.early_terminator_instruction)
+    }
+
     fn describe(&self) -> String {
         format!(
             "replace {} by a call {} of its wrapper",

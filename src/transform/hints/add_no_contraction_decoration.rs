@@ -23,6 +23,10 @@ impl Transform for proto::TransformationAddNoContractionDecoration {
             .decorate(Id(self.result_id), Decoration::NoContraction);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.result_id])
+    }
+
     fn describe(&self) -> String {
         format!("decorate {} with NoContraction", Id(self.result_id))
     }

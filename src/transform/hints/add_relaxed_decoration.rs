@@ -39,6 +39,10 @@ impl Transform for proto::TransformationAddRelaxedDecoration {
             .decorate(Id(self.result_id), Decoration::RelaxedPrecision);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.result_id])
+    }
+
     fn describe(&self) -> String {
         format!("decorate {} with RelaxedPrecision", Id(self.result_id))
     }

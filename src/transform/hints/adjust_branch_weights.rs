@@ -23,6 +23,10 @@ impl Transform for proto::TransformationAdjustBranchWeights {
         });
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default().at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         let weights = self.branch_weights.unwrap_or_default();
         format!(

@@ -28,6 +28,10 @@ impl Transform for proto::TransformationSetFunctionControl {
             .edit_signature(Id(self.function_id), |def, _| def.set(0, control));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.function_id])
+    }
+
     fn describe(&self) -> String {
         let control = mask(
             self.function_control,

@@ -89,6 +89,10 @@ impl Transform for proto::TransformationSetLoopControl {
         });
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.block_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "set the control of the loop at {} to {}",

@@ -57,6 +57,10 @@ impl Transform for proto::TransformationSetMemoryOperandsMask {
         });
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default().at(&self.memory_access_instruction)
+    }
+
     fn describe(&self) -> String {
         let which = if self.memory_operands_mask_index == 0 {
             ""

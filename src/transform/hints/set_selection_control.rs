@@ -28,6 +28,10 @@ impl Transform for proto::TransformationSetSelectionControl {
         });
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.block_id])
+    }
+
     fn describe(&self) -> String {
         let control = CONTROLS
             .get(self.selection_control as usize)

@@ -80,6 +80,12 @@ impl Transform for proto::TransformationAccessChain {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.pointer_id])
+            .and(ids(&self.index_id))
+            .at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let (result, base, indices) = (
             Id(self.fresh_id),

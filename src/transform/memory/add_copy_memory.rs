@@ -44,6 +44,10 @@ impl Transform for proto::TransformationAddCopyMemory {
         cx.add_irrelevant_pointee(target);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.source_id]).at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         let (source, target) = (Id(self.source_id), Id(self.fresh_id));
         let (class, before) = (

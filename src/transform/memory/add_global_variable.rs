@@ -9,6 +9,8 @@ impl Transform for proto::TransformationAddGlobalVariable {
     /// The storage class and the initializer.
     type Plan = (StorageClass, Option<Id>);
 
+    const ROLE: Role = Role::Declaration;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -50,6 +52,10 @@ impl Transform for proto::TransformationAddGlobalVariable {
         if self.value_is_irrelevant {
             cx.add_irrelevant_pointee(Id(self.fresh_id));
         }
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.type_id])
     }
 
     fn describe(&self) -> String {

@@ -7,6 +7,8 @@ impl Transform for proto::TransformationAddLocalVariable {
     /// The initializer.
     type Plan = Id;
 
+    const ROLE: Role = Role::Preparation;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -40,6 +42,10 @@ impl Transform for proto::TransformationAddLocalVariable {
         if self.value_is_irrelevant {
             cx.add_irrelevant_pointee(variable);
         }
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.type_id, self.function_id])
     }
 
     fn describe(&self) -> String {

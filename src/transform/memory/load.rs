@@ -30,6 +30,10 @@ impl Transform for proto::TransformationLoad {
         cx.module.insert(site, [load]);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.pointer_id]).at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let verb = if self.is_atomic {
             "atomically load"

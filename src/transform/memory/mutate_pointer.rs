@@ -43,6 +43,10 @@ impl Transform for proto::TransformationMutatePointer {
         cx.module.insert(site, code);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.pointer_id]).at(&self.insert_before)
+    }
+
     fn describe(&self) -> String {
         let (pointer, saved, before) = (
             Id(self.pointer_id),

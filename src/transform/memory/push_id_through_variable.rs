@@ -42,6 +42,11 @@ impl Transform for proto::TransformationPushIdThroughVariable {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.value_id, self.variable_id, self.value_synonym_id])
+            .at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         let [value, variable, synonym] =
             [self.value_id, self.variable_id, self.value_synonym_id].map(Id);

@@ -39,6 +39,10 @@ impl Transform for proto::TransformationReplaceCopyMemoryWithLoadStore {
         cx.module.insert(site, code);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id]).at(&self.copy_memory_instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         let copy = place(&self.copy_memory_instruction_descriptor);
         format!(

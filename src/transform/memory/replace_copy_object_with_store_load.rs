@@ -37,6 +37,10 @@ impl Transform for proto::TransformationReplaceCopyObjectWithStoreLoad {
         cx.add_synonym(copy, original);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.copy_object_result_id, self.fresh_variable_id])
+    }
+
     fn describe(&self) -> String {
         let (copy, variable) = (Id(self.copy_object_result_id), Id(self.fresh_variable_id));
         let class = storage_class(self.variable_storage_class);

@@ -47,6 +47,12 @@ impl Transform for proto::TransformationReplaceLoadStoreWithCopyMemory {
         cx.module.edit(store, |store| *store = copy);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default()
+            .at(&self.load_instruction_descriptor)
+            .at(&self.store_instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         let (load, store) = (
             place(&self.load_instruction_descriptor),

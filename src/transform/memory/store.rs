@@ -42,6 +42,10 @@ impl Transform for proto::TransformationStore {
         cx.module.insert(site, [store]);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.value_id, self.pointer_id]).at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let verb = if self.is_atomic {
             "atomically store"

@@ -24,6 +24,10 @@ impl Transform for proto::TransformationSwapFunctionVariables {
             .edit_block(first.block, |body| body.swap(first.index, second.index));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.result_id1, self.result_id2])
+    }
+
     fn describe(&self) -> String {
         format!(
             "swap the declarations of variables {} and {}",

@@ -21,6 +21,10 @@ impl Transform for proto::TransformationToggleAccessChainInstruction {
         cx.module.edit(site, |chain| chain.op = op);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default().at(&self.instruction_descriptor)
+    }
+
     fn describe(&self) -> String {
         format!("toggle InBounds on {}", place(&self.instruction_descriptor))
     }

@@ -34,6 +34,10 @@ impl Transform for proto::TransformationMoveInstructionDown {
         cx.module.edit(site.plus(1), |inst| *inst = first);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default().at(&self.instruction)
+    }
+
     fn describe(&self) -> String {
         format!(
             "move {} past the next instruction",

@@ -175,6 +175,10 @@ impl Transform for proto::TransformationPropagateInstructionDown {
             .for_each(|&id| cx.add_synonym(id, new_ids[0]));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.block_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "move the last movable instruction of block {} into its successors",

@@ -92,6 +92,10 @@ impl Transform for proto::TransformationPropagateInstructionUp {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.block_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "move the first movable instruction of block {} into its predecessors",

@@ -64,6 +64,14 @@ impl Transform for proto::TransformationAddParameter {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([
+            self.function_id,
+            self.parameter_fresh_id,
+            self.parameter_type_id,
+        ])
+    }
+
     fn describe(&self) -> String {
         let [function, id, ty] = [
             self.function_id,

@@ -61,6 +61,10 @@ impl Transform for proto::TransformationPermuteFunctionParameters {
         plan.retyping.apply(&mut cx.module);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.function_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "put the parameters of {} in the order {:?}",

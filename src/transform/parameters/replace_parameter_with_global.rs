@@ -78,6 +78,10 @@ impl Transform for proto::TransformationReplaceParameterWithGlobal {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.parameter_id, self.global_variable_fresh_id])
+    }
+
     fn describe(&self) -> String {
         let (parameter, global) = (Id(self.parameter_id), Id(self.global_variable_fresh_id));
         format!("pass the parameter {parameter} through a new private variable {global}")

@@ -118,6 +118,10 @@ impl Transform for proto::TransformationReplaceParamsWithStruct {
         plan.retyping.apply(module);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_parameter_id]).and(ids(&self.parameter_id))
+    }
+
     fn describe(&self) -> String {
         let (parameters, packed) = (list(ids(&self.parameter_id)), Id(self.fresh_parameter_id));
         format!("pack the parameters {parameters} into the struct parameter {packed}")

@@ -176,6 +176,10 @@ impl Transform for proto::TransformationDuplicateRegionWithSelection {
         );
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.entry_block_id, self.exit_block_id, self.condition_id])
+    }
+
     fn describe(&self) -> String {
         let [entry, exit, condition] =
             [self.entry_block_id, self.exit_block_id, self.condition_id].map(Id);

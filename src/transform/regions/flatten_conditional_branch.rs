@@ -147,6 +147,10 @@ impl Transform for Flatten {
         }
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.header_block_id])
+    }
+
     fn describe(&self) -> String {
         let (header, first) = (Id(self.header_block_id), self.true_branch_first);
         format!("flatten the selection at {header}, with its {first} arm first")

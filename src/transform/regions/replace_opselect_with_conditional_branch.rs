@@ -66,6 +66,10 @@ impl Transform for Replace {
         module.insert_blocks_before(merge, blocks);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.select_id])
+    }
+
     fn describe(&self) -> String {
         format!(
             "replace the OpSelect {} by a conditional branch and an OpPhi",

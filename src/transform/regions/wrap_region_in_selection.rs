@@ -53,6 +53,10 @@ impl Transform for proto::TransformationWrapRegionInSelection {
             .open_selection(branch, Id(self.region_exit_block_id), choice);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.region_entry_block_id, self.region_exit_block_id])
+    }
+
     fn describe(&self) -> String {
         let (entry, exit) = (
             Id(self.region_entry_block_id),

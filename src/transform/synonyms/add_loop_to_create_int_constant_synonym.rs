@@ -147,6 +147,10 @@ impl Transform for AddLoop {
         cx.add_synonym(synonym, Id(self.constant_id));
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.constant_id, self.syn_id, self.block_after_loop_id])
+    }
+
     fn describe(&self) -> String {
         let [constant, synonym, after] =
             [self.constant_id, self.syn_id, self.block_after_loop_id].map(Id);

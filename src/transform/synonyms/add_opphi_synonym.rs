@@ -67,6 +67,10 @@ impl Transform for proto::TransformationAddOpPhiSynonym {
         cx.add_synonym(fresh, first);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.block_id]).and(seconds(&self.pred_to_id).map(Id))
+    }
+
     fn describe(&self) -> String {
         let inputs = list(seconds(&self.pred_to_id).map(Id));
         format!(

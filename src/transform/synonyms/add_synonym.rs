@@ -52,6 +52,10 @@ impl Transform for proto::TransformationAddSynonym {
         cx.add_synonym(value, fresh);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.synonym_fresh_id, self.result_id]).at(&self.insert_before)
+    }
+
     fn describe(&self) -> String {
         let rest = match self.synonym_type() {
             Identity::AddZero => " + 0",

@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationComputeDataSynonymFactClosure {
     type Plan = ();
 
+    const ROLE: Role = Role::Declaration;
+
     fn check(&self, _: &Context) -> Checked<()> {
         Ok(())
     }
@@ -12,6 +14,10 @@ impl Transform for proto::TransformationComputeDataSynonymFactClosure {
     fn apply(&self, (): (), cx: &mut Context) {
         cx.facts
             .close_synonyms(&cx.module, self.maximum_equivalence_class_size as usize);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default()
     }
 
     fn describe(&self) -> String {

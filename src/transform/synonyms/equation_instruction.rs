@@ -35,6 +35,12 @@ impl Transform for proto::TransformationEquationInstruction {
             .add_equation(&cx.module, Id(self.fresh_id), Op(self.opcode), &operands);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id])
+            .and(ids(&self.in_operand_id))
+            .at(&self.instruction_to_insert_before)
+    }
+
     fn describe(&self) -> String {
         let (fresh, op, operands) = (
             Id(self.fresh_id),

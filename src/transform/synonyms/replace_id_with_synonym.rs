@@ -6,6 +6,8 @@ use crate::transform::uses::Use;
 impl Transform for proto::TransformationReplaceIdWithSynonym {
     type Plan = Use;
 
+    const ROLE: Role = Role::Preparation;
+
     fn check(&self, cx: &Context) -> Checked<Use> {
         let used = cx.locate_use(&self.id_use_descriptor)?;
         let ((old, _), (new, _)) = (cx.value(used.id)?, cx.value(self.synonymous_id)?);
@@ -22,6 +24,10 @@ impl Transform for proto::TransformationReplaceIdWithSynonym {
 
     fn apply(&self, used: Use, cx: &mut Context) {
         used.replace_by(Id(self.synonymous_id), &mut cx.module);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.synonymous_id]).at_use(&self.id_use_descriptor)
     }
 
     fn describe(&self) -> String {

@@ -30,6 +30,10 @@ impl Transform for proto::TransformationReplaceIrrelevantId {
         used.replace_by(Id(self.replacement_id), &mut cx.module);
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.replacement_id]).at_use(&self.id_use_descriptor)
+    }
+
     fn describe(&self) -> String {
         format!(
             "replace the irrelevant {} by {}",

@@ -34,6 +34,10 @@ impl Transform for proto::TransformationReplaceOpPhiIdFromDeadPredecessor {
         });
     }
 
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.opphi_id, self.replacement_id, self.pred_label_id])
+    }
+
     fn describe(&self) -> String {
         let [phi, new, predecessor] =
             [self.opphi_id, self.replacement_id, self.pred_label_id].map(Id);

@@ -6,6 +6,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddTypeFunction {
     type Plan = Instruction;
 
+    const ROLE: Role = Role::Declaration;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -35,6 +37,10 @@ impl Transform for proto::TransformationAddTypeFunction {
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
         cx.module.add_global(declaration);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.return_type_id]).and(ids(&self.argument_type_id))
     }
 
     fn describe(&self) -> String {

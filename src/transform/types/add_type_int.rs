@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddTypeInt {
     type Plan = Instruction;
 
+    const ROLE: Role = Role::Declaration;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -31,6 +33,10 @@ impl Transform for proto::TransformationAddTypeInt {
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
         cx.module.add_global(declaration);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id])
     }
 
     fn describe(&self) -> String {

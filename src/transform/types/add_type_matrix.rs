@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddTypeMatrix {
     type Plan = Instruction;
 
+    const ROLE: Role = Role::Declaration;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -27,6 +29,10 @@ impl Transform for proto::TransformationAddTypeMatrix {
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
         cx.module.add_global(declaration);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.column_type_id])
     }
 
     fn describe(&self) -> String {

@@ -6,6 +6,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddTypeStruct {
     type Plan = Instruction;
 
+    const ROLE: Role = Role::Declaration;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -34,6 +36,10 @@ impl Transform for proto::TransformationAddTypeStruct {
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
         cx.module.add_global(declaration);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id]).and(ids(&self.member_type_id))
     }
 
     fn describe(&self) -> String {

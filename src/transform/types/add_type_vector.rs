@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddTypeVector {
     type Plan = Instruction;
 
+    const ROLE: Role = Role::Declaration;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }
@@ -26,6 +28,10 @@ impl Transform for proto::TransformationAddTypeVector {
 
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
         cx.module.add_global(declaration);
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::of([self.fresh_id, self.component_type_id])
     }
 
     fn describe(&self) -> String {

@@ -12,6 +12,8 @@ impl Transform for proto::TransformationAddFunction {
     /// The module with the function in it, which is the only place where it can be verified, and its id.
     type Plan = (Module, Id);
 
+    const ROLE: Role = Role::Preparation;
+
     fn fresh_ids(&self) -> Vec<u32> {
         self.instruction
             .iter()
@@ -54,6 +56,10 @@ impl Transform for proto::TransformationAddFunction {
                 _ => {}
             }
         }
+    }
+
+    fn named_ids(&self) -> NamedIds {
+        NamedIds::default().and(self.instruction.first().map(|def| Id(def.result_id)))
     }
 
     fn describe(&self) -> String {

@@ -2,18 +2,18 @@
 
 use std::cell::RefCell;
 
-use rand::{Rng, SeedableRng};
+use rand::{Rng as _, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 /// Only ChaCha's stream of words is promised to stay the same between platforms and releases, so
 /// all sampling is done here. Methods take `&self` so that a choice can borrow from the module.
-pub struct Dice(RefCell<ChaCha8Rng>);
+pub struct Rng(RefCell<ChaCha8Rng>);
 
-impl Dice {
-    pub fn new(seed: u64) -> Dice {
+impl Rng {
+    pub fn new(seed: u64) -> Rng {
         let mut key = [0; 32];
         key[..8].copy_from_slice(&seed.to_le_bytes());
-        Dice(RefCell::new(ChaCha8Rng::from_seed(key)))
+        Rng(RefCell::new(ChaCha8Rng::from_seed(key)))
     }
 
     pub fn below(&self, bound: u32) -> u32 {

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::recording::Step;
 use crate::replay::Variant;
 use crate::spirv::{Id, Module};
+use crate::transform::Role;
 
 /// A declaration that nothing uses rarely trips a compiler, and a fact never does.
 const ONLY_DECLARES: f64 = 0.1;
@@ -17,17 +18,16 @@ pub fn weigh(variant: &Variant, suspects: &[usize], culprits: &[usize]) -> Vec<f
     let module = variant.module();
     let steps = || variant.positions().iter().zip(variant.steps());
     let known = steps().filter(|(position, _)| culprits.contains(position));
-    let scene: FxHashSet<Id> = known.flat_map(|(_, step)| blocks(module, step)).collect();
+    let near: FxHashSet<Id> = known.flat_map(|(_, step)| blocks(module, step)).collect();
 
     let mut seen: FxHashMap<&str, f64> = FxHashMap::default();
     let weigh = |(_, step): (_, &Step)| {
         // If a kind triggers the bug at some unknown rate, its first trigger is likely to be early.
         let so_far = seen.entry(step.name()).or_default();
         *so_far += 1.0;
-        let is_beside =
-            !scene.is_empty() && blocks(module, step).any(|block| scene.contains(&block));
+        let is_beside = !near.is_empty() && blocks(module, step).any(|block| near.contains(&block));
         let factors = [
-            (only_declares(step), ONLY_DECLARES),
+            (step.role() == Role::Declaration, ONLY_DECLARES),
             (is_beside, BESIDE_A_CULPRIT),
         ];
         factors
@@ -43,40 +43,12 @@ pub fn weigh(variant: &Variant, suspects: &[usize], culprits: &[usize]) -> Vec<f
         .collect()
 }
 
-fn only_declares(step: &Step) -> bool {
-    [
-        "add_type_",
-        "add_constant_",
-        "add_global_",
-        "compute_",
-        "record_",
-    ]
-    .iter()
-    .any(|it| step.name().starts_with(it))
-}
-
 /// The blocks that a step works in.
 fn blocks(module: &Module, step: &Step) -> impl Iterator<Item = Id> {
-    named_ids(step)
+    step.named_ids()
         .into_iter()
         .filter_map(|id| module.block_of(id))
         .map(|block| block.id())
-}
-
-/// The wire format does not tell ids from other numbers, but a description does.
-fn named_ids(step: &Step) -> Vec<Id> {
-    let number = |rest: &str| {
-        rest.split(|c: char| !c.is_ascii_digit())
-            .next()?
-            .parse()
-            .ok()
-    };
-    step.describe()
-        .split('%')
-        .skip(1)
-        .filter_map(number)
-        .map(Id)
-        .collect()
 }
 
 /// Each step with the few before it that last named one of its ids.
@@ -85,7 +57,7 @@ pub fn related_pairs(variant: &Variant) -> Vec<[usize; 2]> {
     let mut naming: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
     let mut pairs = vec![];
     for (position, step) in variant.placed() {
-        for id in named_ids(&step) {
+        for id in step.named_ids() {
             let earlier = naming.entry(id).or_default();
             if earlier.last() != Some(&position) {
                 pairs.extend(

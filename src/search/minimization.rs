@@ -1,4 +1,9 @@
 //! Making a short list 1-minimal, with no assumption that the test is monotonic.
+//!
+//! Bisection leaves the culprits and their enablers. One test first tries the list re-anchored, which
+//! frees the enablers that only gave another item its place. Then each item is dropped in turn, from
+//! the last to the first and round again, until every removal in a row has failed: that is what makes
+//! the result 1-minimal. Last come the few pairs that can only go together.
 
 use std::rc::Rc;
 
@@ -9,17 +14,17 @@ use super::{Question, Search};
 const ODDS: f64 = 0.1;
 
 #[derive(Clone)]
-pub struct Polish<L> {
+pub struct Minimization<L> {
     pub best: L,
     stage: Stage<L>,
 }
 
 #[derive(Clone)]
 enum Stage<L> {
-    /// As `Idle`, after loosening the list so that its culprits need fewer enablers.
-    Loose(Vec<usize>),
+    /// As `Unneeded`, after re-anchoring the list so that its culprits need fewer enablers.
+    Reanchor(Vec<usize>),
     /// Drops, at once, all that is neither one of these culprits nor enables one.
-    Idle(Vec<usize>),
+    Unneeded(Vec<usize>),
     /// Tries to drop each item, going backwards from `before` and round again, until all in a row
     /// have `failed`.
     Singles { before: usize, failed: usize },
@@ -27,7 +32,7 @@ enum Stage<L> {
     Groups(Rc<[L]>, usize),
 }
 
-impl<L: List> Polish<L> {
+impl<L: List> Minimization<L> {
     /// `best` must be interesting.
     pub fn new(best: L, culprits: &[usize]) -> Self {
         let mut culprits: Vec<usize> = culprits
@@ -36,9 +41,9 @@ impl<L: List> Polish<L> {
             .filter(|&item| has_all(&best, &[item]))
             .collect();
         culprits.sort_unstable();
-        Polish {
+        Minimization {
             best,
-            stage: Stage::Loose(culprits),
+            stage: Stage::Reanchor(culprits),
         }
     }
 
@@ -50,7 +55,7 @@ impl<L: List> Polish<L> {
         before: usize,
         otherwise: Stage<L>,
     ) -> Option<Question<Self>> {
-        let if_interesting = Polish {
+        let if_interesting = Minimization {
             best: candidate.clone(),
             stage: Stage::Singles { before, failed: 0 },
         };
@@ -63,30 +68,31 @@ impl<L: List> Polish<L> {
     }
 
     fn at(&self, stage: Stage<L>) -> Self {
-        Polish {
+        Minimization {
             best: self.best.clone(),
             stage,
         }
     }
 }
 
-impl<L: List> Search for Polish<L> {
+impl<L: List> Search for Minimization<L> {
     type Candidate = L;
 
     fn ask(&self) -> Option<Question<Self>> {
         let items = self.best.items();
         match self.stage {
-            Stage::Loose(ref culprits) => {
-                let idle = Stage::Idle(culprits.clone());
-                let loose = self.best.loosened();
-                let least = has_all(&loose, culprits).then(|| with_enablers(&loose, 0, culprits));
+            Stage::Reanchor(ref culprits) => {
+                let unneeded = Stage::Unneeded(culprits.clone());
+                let reanchored = self.best.reanchored();
+                let least =
+                    has_all(&reanchored, culprits).then(|| with_enablers(&reanchored, 0, culprits));
                 let tight = with_enablers(&self.best, 0, culprits);
                 match least.filter(|least| least.items().len() < tight.items().len()) {
-                    Some(least) => self.question(least, 0.6, usize::MAX, idle),
-                    None => self.at(idle).ask(),
+                    Some(least) => self.question(least, 0.6, usize::MAX, unneeded),
+                    None => self.at(unneeded).ask(),
                 }
             }
-            Stage::Idle(ref culprits) => {
+            Stage::Unneeded(ref culprits) => {
                 let singles = Stage::Singles {
                     before: usize::MAX,
                     failed: 0,

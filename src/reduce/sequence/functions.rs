@@ -1,48 +1,19 @@
 //! Reducing the functions that `add_function` transformations donate.
 
-use std::rc::Rc;
+use rustc_hash::FxHashSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::candidate::Candidate;
 use crate::proto::{Kind, TransformationAddFunction};
 use crate::recording::Step;
 use crate::reduce::{Memory, Reduction, Scope, Undef};
 use crate::replay::Variant;
-use crate::search::{Oracle, drive};
 use crate::spirv::{Function, Id, Instruction, Module, Op};
 
-/// What has failed in each function, by the position of its step.
-#[derive(Default)]
-pub struct Bodies(FxHashMap<usize, Memory>);
-
-impl Bodies {
-    /// Goes from the last function to the first, since one can only call those before it.
-    pub fn reduce<O: Oracle<Candidate>>(
-        &mut self,
-        mut best: Candidate,
-        oracle: &mut O,
-    ) -> Result<Candidate, O::Stop> {
-        for at in (0..best.variant.steps().len()).rev() {
-            let position = best.variant.positions()[at];
-            if let Some(reduction) =
-                reduction(&best, at, self.0.remove(&position).unwrap_or_default())
-            {
-                let end = drive(reduction, oracle)?;
-                self.0.insert(position, Rc::unwrap_or_clone(end.memory));
-                best = end.best;
-            }
-        }
-        Ok(best)
-    }
-}
-
 /// `None` unless step `at` adds a function.
-fn reduction(best: &Candidate, at: usize, memory: Memory) -> Option<Reduction<Candidate>> {
-    let Kind::AddFunction(donation) = best.variant.steps()[at].kind()? else {
+pub fn reduction(best: &Variant, at: usize, memory: Memory) -> Option<Reduction<Variant>> {
+    let Kind::AddFunction(donation) = best.steps()[at].kind()? else {
         return None;
     };
-    let before = best.variant.context_after(at);
+    let before = best.context_after(at);
     let function = Function::from_messages(&donation.instruction, &before.module).ok()?;
     let (id, mut module) = (function.id(), before.module);
 
@@ -58,7 +29,7 @@ fn reduction(best: &Candidate, at: usize, memory: Memory) -> Option<Reduction<Ca
         .collect();
 
     module.add_function(function);
-    let touched = crate::reduce::touched(&module, best.variant.module());
+    let touched = crate::reduce::touched(&module, best.module());
     let scope = Scope::Body {
         function: id,
         undef: if donation.is_livesafe {
@@ -68,7 +39,7 @@ fn reduction(best: &Candidate, at: usize, memory: Memory) -> Option<Reduction<Ca
         },
     };
     let (variant, donation) = (
-        best.variant.clone(),
+        best.clone(),
         TransformationAddFunction {
             instruction: vec![],
             ..TransformationAddFunction::clone(donation)
@@ -97,14 +68,14 @@ fn with_body(
     at: usize,
     donation: &TransformationAddFunction,
     function: &Function,
-) -> Option<Candidate> {
+) -> Option<Variant> {
     let mut sequence: Vec<_> = variant.placed().collect();
     sequence[at].1 = Step::new(TransformationAddFunction {
         instruction: function.to_messages(),
         ..donation.clone()
     });
     let derived = variant.derive(&sequence);
-    (derived.steps().len() == sequence.len()).then(|| Candidate::new(derived))
+    (derived.steps().len() == sequence.len()).then_some(derived)
 }
 
 #[cfg(test)]
