@@ -16,6 +16,7 @@
 mod campaign;
 mod engine;
 mod facts;
+mod pipeline;
 mod proto;
 mod record;
 mod recording;

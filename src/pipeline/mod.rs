@@ -1,0 +1,157 @@
+//! Work for a GPU as plain data, with no driver in it.
+//!
+//! A [`Workload`] holds resources, pipelines that use them, and commands that run those pipelines and check
+//! what they leave. It comes from an Amber script, or is generated for a lone shader. A Vulkan driver or the
+//! interpreter then runs it.
+//!
+//! Between two commands, all state is the bytes of the resources. A command reads the bytes of those that it
+//! uses, and replaces the bytes of those that it writes. So the same bytes can be a colour target in one
+//! command, and a texture or a vertex buffer in the next.
+
+#![allow(dead_code, unused_imports)]
+
+mod binding;
+mod command;
+mod error;
+mod expectation;
+mod format;
+mod graphics;
+mod number;
+mod resource;
+mod shader;
+
+use std::ops::{Index, IndexMut};
+use std::time::Duration;
+
+pub use binding::{
+    AddressMode, Binding, BorderColour, Descriptor, DescriptorKind, Filter, Sampler,
+};
+pub use command::{Attribute, Clear, Command, Draw, Indices, Rate, Steps, Topology};
+pub use error::PipelineError;
+pub use expectation::{Check, Comparison, Expectation, ExpectedValue, Margin, Scalar, Unmet};
+pub use format::{Channel, ChannelEncoding, Component, Format};
+pub use graphics::{
+    Blend, BlendEquation, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics,
+    PolygonMode, Stencil, StencilFace, StencilOp, Target, Viewport,
+};
+pub use number::{Encoding, Number};
+pub use resource::{Image, ImageKind, Layout, Resource, Size};
+pub use shader::{Shader, Stage, SubgroupSize, Subgroups};
+
+/// The feature that makes an access outside a buffer harmless. It is on only where a workload asks for it.
+pub const ROBUST_BUFFER_ACCESS: &str = "robustBufferAccess";
+
+/// All that one run does.
+#[derive(Clone, Default)]
+pub struct Workload {
+    pub requirements: Requirements,
+    pub resources: Vec<Resource>,
+    pub pipelines: Vec<Pipeline>,
+    pub commands: Vec<Command>,
+    /// How long a device may take over one command, if the workload says.
+    pub time_limit: Option<Duration>,
+}
+
+/// What the device must have, beyond what the shaders declare and the pipelines' state implies.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Requirements {
+    /// As Amber spells them: `shaderInt64`, `Float16Int8Features.shaderInt8`.
+    pub features: Vec<String>,
+    /// Properties that must be true, as Amber spells them: `FloatControlsProperties.shaderDenormPreserveFloat32`.
+    pub properties: Vec<String>,
+    pub device_extensions: Vec<String>,
+    pub instance_extensions: Vec<String>,
+}
+
+/// Shaders, and all that is bound to them.
+#[derive(Clone)]
+pub struct Pipeline {
+    pub name: String,
+    /// At most one for each stage.
+    pub shaders: Vec<Shader>,
+    /// At most one for each set and binding number, in any order.
+    pub bindings: Vec<Binding>,
+    /// From offset 0. The length is a multiple of 4.
+    pub push_constants: Vec<u8>,
+    pub kind: PipelineKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PipelineKind {
+    Compute,
+    Graphics(Box<Graphics>),
+    /// It can be compiled, but no command runs it.
+    RayTracing,
+}
+
+/// A place in [`Workload::resources`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ResourceId(pub usize);
+
+/// A place in [`Workload::pipelines`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PipelineId(pub usize);
+
+impl Workload {
+    pub fn add_resource(&mut self, resource: Resource) -> ResourceId {
+        self.resources.push(resource);
+        ResourceId(self.resources.len() - 1)
+    }
+
+    pub fn add_pipeline(&mut self, pipeline: Pipeline) -> PipelineId {
+        self.pipelines.push(pipeline);
+        PipelineId(self.pipelines.len() - 1)
+    }
+
+    /// The commands in the order in which they run, with each [`Command::Repeat`] unrolled.
+    pub fn steps(&self) -> Steps<'_> {
+        Steps::new(&self.commands)
+    }
+
+    /// The bytes of each resource before the first command.
+    pub fn initial_contents(&self) -> Vec<Vec<u8>> {
+        self.resources.iter().map(|it| it.bytes.clone()).collect()
+    }
+
+    /// The resources whose final contents are reported and compared.
+    pub fn results(&self) -> impl Iterator<Item = (ResourceId, &Resource)> {
+        let all = self.resources.iter().enumerate();
+        all.filter(|(_, resource)| resource.is_result)
+            .map(|(index, resource)| (ResourceId(index), resource))
+    }
+}
+
+impl Pipeline {
+    pub fn shader(&self, stage: Stage) -> Option<&Shader> {
+        self.shaders.iter().find(|shader| shader.stage == stage)
+    }
+
+    pub fn graphics(&self) -> Option<&Graphics> {
+        match &self.kind {
+            PipelineKind::Graphics(graphics) => Some(graphics),
+            _ => None,
+        }
+    }
+}
+
+impl Index<ResourceId> for Workload {
+    type Output = Resource;
+
+    fn index(&self, id: ResourceId) -> &Resource {
+        &self.resources[id.0]
+    }
+}
+
+impl IndexMut<ResourceId> for Workload {
+    fn index_mut(&mut self, id: ResourceId) -> &mut Resource {
+        &mut self.resources[id.0]
+    }
+}
+
+impl Index<PipelineId> for Workload {
+    type Output = Pipeline;
+
+    fn index(&self, id: PipelineId) -> &Pipeline {
+        &self.pipelines[id.0]
+    }
+}
