@@ -13,6 +13,7 @@
 //! # Ok::<(), spirv_shrink::InputError>(())
 //! ```
 
+mod amber;
 mod campaign;
 mod engine;
 mod facts;

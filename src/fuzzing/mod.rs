@@ -3,11 +3,13 @@
 
 mod consistency;
 mod damage;
+mod script;
 
 pub use consistency::assert_consistent;
 pub(crate) use damage::{damage_shader, damage_step};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+pub use script::check_script;
 
 use crate::recording::{Recording, Sequence};
 use crate::replay::{Placed, Variant};
