@@ -10,7 +10,7 @@ use super::shader::GLSLANG_STAGES;
 use super::source::Source;
 use super::words::value_of;
 
-type Compiled = Result<Vec<u8>, Problem>;
+pub type Compiled = Result<Vec<u8>, Problem>;
 
 /// A value of `TARGET_ENV`, with the minor versions of Vulkan and SPIR-V that it stands for.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +105,11 @@ pub fn hlsl(text: &str, path: &str, stage: &str, env: TargetEnv, source: &Source
     }
     let beside = std::path::absolute(source.path.with_file_name(path)).map_err(scratch_error)?;
     let folder = beside.parent().unwrap_or(&beside).to_string_lossy();
-    let file = if stays_inside(path) { path } else { "shader.hlsl" };
+    let file = if stays_inside(path) {
+        path
+    } else {
+        "shader.hlsl"
+    };
     let file = format!("./{file}");
     files.push((&file, text.as_bytes()));
     let target = format!("-fspv-target-env=vulkan1.{}", env.vulkan);
@@ -119,7 +123,9 @@ pub fn optimize(spirv: &[u8], passes: &[&str], env: TargetEnv) -> Compiled {
     // The program has more flags than the library that Amber calls, and some of them name files.
     let is_pass = |flag: &str| flag.starts_with("--") || matches!(flag, "-O" | "-Os");
     if let Some(flag) = passes.iter().find(|flag| !is_pass(flag)) {
-        return Err(Problem::Invalid(format!("`{flag}` is no pass of spirv-opt")));
+        return Err(Problem::Invalid(format!(
+            "`{flag}` is no pass of spirv-opt"
+        )));
     }
     let target = format!("--target-env={}", env.name);
     let arguments = [passes, &[&target, "shader.spv", "-o", OUTPUT]].concat();
@@ -144,16 +150,17 @@ impl Program {
         let mut command = Command::new(self.name);
         command.args(arguments).current_dir(&folder);
         let program = self.name;
-        let output = (command.stdin(Stdio::null()).output()).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Problem::MissingProgram {
-                program,
-                package: self.package,
-            },
-            _ => Problem::Io {
-                action: format!("run {program}"),
-                error,
-            },
-        })?;
+        let output =
+            (command.stdin(Stdio::null()).output()).map_err(|error| match error.kind() {
+                ErrorKind::NotFound => Problem::MissingProgram {
+                    program,
+                    package: self.package,
+                },
+                _ => Problem::Io {
+                    action: format!("run {program}"),
+                    error,
+                },
+            })?;
         match fs::read(folder.path().join(OUTPUT)) {
             Ok(spirv) if output.status.success() => Ok(spirv),
             _ => {

@@ -1,11 +1,23 @@
-//! Amber scripts: their syntax, and their conversion to and from a pipeline.
+//! Amber scripts: their syntax, and their conversion to and from a workload.
 
 mod compile;
 mod error;
+mod import;
+mod names;
 pub mod shader;
 mod source;
 pub mod syntax;
 mod words;
 
+use std::path::Path;
+
 pub use error::{Problem, ScriptError};
+pub use import::{import, import_with};
 pub use source::Source;
+
+use crate::pipeline::Workload;
+
+/// Reads a script, and compiles its shaders.
+pub fn load(path: &Path) -> Result<Workload, ScriptError> {
+    import(&Source::read(path)?)
+}

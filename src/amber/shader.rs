@@ -1,10 +1,11 @@
 //! What a `SHADER` command says, and turning it into SPIR-V.
 
-use super::compile::{self, TargetEnv};
+use super::compile::{self, Compiled, TargetEnv};
 use super::error::{Problem, Result};
 use super::source::Source;
 use super::syntax::{Node, plain_line_breaks};
 use super::words::Words;
+use crate::spirv::Module;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -70,6 +71,7 @@ const PASSTHROUGH: [u32; 69] = [
     0x1_0038,                               //       OpFunctionEnd
 ];
 
+#[derive(Clone, Copy)]
 pub struct ShaderCommand<'s> {
     pub node: &'s Node,
     /// Amber's name for it, which may be `multi`.
@@ -94,7 +96,9 @@ impl<'s> ShaderCommand<'s> {
         let name = words.word("a name for the shader")?;
         let language = words.choice(&LANGUAGES)?;
         if language == Language::Passthrough && stage != "vertex" {
-            return Err(words.start.invalid("only a vertex shader can be PASSTHROUGH"));
+            return Err(words
+                .start
+                .invalid("only a vertex shader can be PASSTHROUGH"));
         }
         let target_env = (words.take("TARGET_ENV"))
             .then(|| words.word("a target environment, such as spv1.3"))
@@ -107,6 +111,7 @@ impl<'s> ShaderCommand<'s> {
             Origin::Inline
         };
         words.finish()?;
+        Words::finish_block(node)?;
         Ok(ShaderCommand {
             node,
             stage,
@@ -144,8 +149,8 @@ impl<'s> ShaderCommand<'s> {
         }
     }
 
-    /// The bytes of its SPIR-V module.
-    pub fn compile(&self, source: &Source) -> Result<Vec<u8>> {
+    /// Compiles it.
+    pub fn module(&self, source: &Source) -> Result<Module> {
         let compiled = match self.language {
             Language::Passthrough => Ok(PASSTHROUGH.map(u32::to_le_bytes).concat()),
             Language::Binary => Ok(source.file_of(self.node)?.to_vec()),
@@ -162,11 +167,18 @@ impl<'s> ShaderCommand<'s> {
             }
             Language::OpenCl => Err(Problem::Unsupported("OpenCL C (OPENCL-C)".into())),
         };
-        compiled.map_err(|problem| problem.at(self.node.head.position()))
+        self.read_module(compiled)
+    }
+
+    pub(super) fn read_module(&self, compiled: Compiled) -> Result<Module> {
+        let position = self.node.head.position();
+        let bytes = compiled.map_err(|problem| problem.at(position))?;
+        let no_module = |error| position.invalid(format!("this shader is not SPIR-V: {error}"));
+        Module::from_bytes(&bytes).map_err(no_module)
     }
 }
 
-fn from_hex(text: &str) -> std::result::Result<Vec<u8>, Problem> {
+fn from_hex(text: &str) -> Compiled {
     let byte = |word: &str| {
         let digits = word.trim_start_matches("0x").trim_start_matches("0X");
         u8::from_str_radix(digits, 16).map_err(|_| {

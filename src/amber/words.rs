@@ -43,6 +43,7 @@ impl Literal {
 }
 
 /// The tokens of a node after its keyword, across all its lines.
+#[derive(Clone)]
 pub struct Words<'s> {
     tokens: Vec<&'s Token>,
     next: usize,
@@ -66,6 +67,11 @@ impl<'s> Words<'s> {
             next: 1,
             start: node.head.position(),
         }
+    }
+
+    /// The first token.
+    pub fn command(&self) -> &'s str {
+        self.tokens.first().map_or("", |token| &token.text)
     }
 
     pub fn peek(&self) -> Option<&'s str> {
@@ -97,7 +103,7 @@ impl<'s> Words<'s> {
 
     /// The error for a next token that we do not know, which a newer Amber may.
     pub fn unknown(&self) -> ScriptError {
-        let keyword = self.tokens.first().map_or("", |token| &token.text);
+        let keyword = self.command();
         match self.peek() {
             Some(word) => (self.position()).unsupported(format!("`{word}` in {keyword}")),
             None => self.expected(&format!("more of this {keyword}")),
@@ -179,6 +185,34 @@ impl<'s> Words<'s> {
     /// The number after `keyword`, if that comes next.
     pub fn optional(&mut self, keyword: &str) -> Result<Option<u32>> {
         self.take(keyword).then(|| self.u32()).transpose()
+    }
+
+    /// Reads settings up to `END`. `read` is given each one's name, and says whether it knows it.
+    pub fn settings(
+        &mut self,
+        mut read: impl FnMut(&str, &mut Self) -> Result<bool>,
+    ) -> Result<()> {
+        while !self.take("END") {
+            let unknown = self.unknown();
+            if !read(self.word("a setting")?, self)? {
+                return Err(unknown);
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes on after the block's `END`.
+    pub fn skip_rest(&mut self) {
+        while !self.take("END") && self.word("END").is_ok() {}
+    }
+
+    /// Checks that the last line of a block holds only its `END`.
+    pub fn finish_block(node: &Node) -> Result<()> {
+        let Some(end) = &node.end else { return Ok(()) };
+        let mut words = Words::new(end.tokens().iter(), node);
+        words.next = 0;
+        words.keyword("END")?;
+        words.finish()
     }
 
     pub fn finish(&self) -> Result<()> {

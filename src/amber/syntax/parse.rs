@@ -58,8 +58,17 @@ fn shape(line: &Line, around: Content) -> Shape {
         (Pipeline | Geometry, "FLAGS") if is_alone => Values,
         (
             Pipeline,
-            "ATTACH" | "BIND" | "VERTEX_DATA" | "INDEX_DATA" | "FRAMEBUFFER_SIZE" | "VIEWPORT"
-            | "POLYGON_MODE" | "PATCH_CONTROL_POINTS" | "SET" | "FLAGS" | "SHADER_GROUP"
+            "ATTACH"
+            | "BIND"
+            | "VERTEX_DATA"
+            | "INDEX_DATA"
+            | "FRAMEBUFFER_SIZE"
+            | "VIEWPORT"
+            | "POLYGON_MODE"
+            | "PATCH_CONTROL_POINTS"
+            | "SET"
+            | "FLAGS"
+            | "SHADER_GROUP"
             | "USE_LIBRARY",
         ) => return Shape::Line,
 

@@ -125,10 +125,22 @@ fn tells_vkscript_apart() {
 #[test]
 fn errors_give_the_line_and_column() {
     for (text, message) in [
-        ("\n  PIPELINE compute p\n", "line 2, column 3: this PIPELINE has no END"),
-        ("SHADER compute c GLSL\nBLEND\n", "line 1, column 1: this SHADER has no END"),
-        ("CLEAR p\r\n\tEND\r\n", "line 2, column 2: this END closes no block"),
-        ("SET \\\n é \"a\n", "line 2, column 4: this string has no closing quote"),
+        (
+            "\n  PIPELINE compute p\n",
+            "line 2, column 3: this PIPELINE has no END",
+        ),
+        (
+            "SHADER compute c GLSL\nBLEND\n",
+            "line 1, column 1: this SHADER has no END",
+        ),
+        (
+            "CLEAR p\r\n\tEND\r\n",
+            "line 2, column 2: this END closes no block",
+        ),
+        (
+            "SET \\\n é \"a\n",
+            "line 2, column 4: this string has no closing quote",
+        ),
     ] {
         let error = Script::parse(text.as_bytes()).unwrap_err();
         assert_eq!(error.to_string(), message);
