@@ -15,10 +15,17 @@ mod command;
 mod error;
 mod expectation;
 mod format;
+mod generate;
 mod graphics;
 mod number;
+pub mod reflect;
 mod resource;
+mod results;
 mod shader;
+mod shader_job;
+#[cfg(test)]
+mod tests;
+mod validate;
 
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
@@ -27,16 +34,19 @@ pub use binding::{
     AddressMode, Binding, BorderColour, Descriptor, DescriptorKind, Filter, Sampler,
 };
 pub use command::{Attribute, Clear, Command, Draw, Indices, Rate, Steps, Topology};
-pub use error::PipelineError;
+pub use error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS, NO_DEVICE, PipelineError};
 pub use expectation::{Check, Comparison, Expectation, ExpectedValue, Margin, Scalar, Unmet};
 pub use format::{Channel, ChannelEncoding, Component, Format};
+pub use generate::{Generated, Purpose, Setup, Targets, generate};
 pub use graphics::{
     Blend, BlendEquation, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics,
     PolygonMode, Stencil, StencilFace, StencilOp, Target, Viewport,
 };
 pub use number::{Encoding, Number};
 pub use resource::{Image, ImageKind, Layout, Resource, Size};
+pub use results::{Results, Tolerance};
 pub use shader::{Shader, Stage, SubgroupSize, Subgroups};
+pub use shader_job::ShaderJob;
 
 /// The feature that makes an access outside a buffer harmless. It is on only where a workload asks for it.
 pub const ROBUST_BUFFER_ACCESS: &str = "robustBufferAccess";

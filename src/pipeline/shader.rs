@@ -74,26 +74,40 @@ impl Shader {
     }
 }
 
+const MODELS: [(Stage, ExecutionModel); 14] = [
+    (Stage::Vertex, ExecutionModel::Vertex),
+    (
+        Stage::TessellationControl,
+        ExecutionModel::TessellationControl,
+    ),
+    (
+        Stage::TessellationEvaluation,
+        ExecutionModel::TessellationEvaluation,
+    ),
+    (Stage::Geometry, ExecutionModel::Geometry),
+    (Stage::Task, ExecutionModel::TaskEXT),
+    (Stage::Mesh, ExecutionModel::MeshEXT),
+    (Stage::Fragment, ExecutionModel::Fragment),
+    (Stage::Compute, ExecutionModel::GLCompute),
+    (Stage::RayGeneration, ExecutionModel::RayGenerationKHR),
+    (Stage::Intersection, ExecutionModel::IntersectionKHR),
+    (Stage::AnyHit, ExecutionModel::AnyHitKHR),
+    (Stage::ClosestHit, ExecutionModel::ClosestHitKHR),
+    (Stage::Miss, ExecutionModel::MissKHR),
+    (Stage::Callable, ExecutionModel::CallableKHR),
+];
+
 impl Stage {
     /// The stage of an `OpEntryPoint`. `None` for an OpenCL kernel, and for NVIDIA's own task and mesh stages.
     pub fn of(entry_point: &Instruction) -> Option<Stage> {
-        Some(match ExecutionModel::from_u32(entry_point.word(0))? {
-            ExecutionModel::Vertex => Stage::Vertex,
-            ExecutionModel::TessellationControl => Stage::TessellationControl,
-            ExecutionModel::TessellationEvaluation => Stage::TessellationEvaluation,
-            ExecutionModel::Geometry => Stage::Geometry,
-            ExecutionModel::TaskEXT => Stage::Task,
-            ExecutionModel::MeshEXT => Stage::Mesh,
-            ExecutionModel::Fragment => Stage::Fragment,
-            ExecutionModel::GLCompute => Stage::Compute,
-            ExecutionModel::RayGenerationKHR => Stage::RayGeneration,
-            ExecutionModel::IntersectionKHR => Stage::Intersection,
-            ExecutionModel::AnyHitKHR => Stage::AnyHit,
-            ExecutionModel::ClosestHitKHR => Stage::ClosestHit,
-            ExecutionModel::MissKHR => Stage::Miss,
-            ExecutionModel::CallableKHR => Stage::Callable,
-            _ => return None,
-        })
+        let found = MODELS.iter().find(|it| it.1 as u32 == entry_point.word(0));
+        found.map(|&(stage, _)| stage)
+    }
+
+    pub fn model(self) -> ExecutionModel {
+        let (stage, model) = MODELS[self as usize];
+        debug_assert_eq!(stage, self, "the table is in the order of the enum");
+        model
     }
 
     pub fn is_graphics(self) -> bool {
