@@ -18,19 +18,13 @@ pub(super) fn targets(inst: &Instruction) -> impl Iterator<Item = Id> {
 
 impl Module {
     pub fn is_decorated(&self, id: Id) -> bool {
-        self.first_annotation.get(id).is_some()
+        self.annotated.get(id) != (0, 0)
     }
 
     fn annotations_of(&self, id: Id) -> impl Iterator<Item = &Instruction> {
-        let first = self
-            .first_annotation
-            .get(id)
-            .map_or(usize::MAX, |at| at as usize);
-        let rest = self
-            .section(Section::Annotations)
-            .get(first..)
-            .unwrap_or_default();
-        rest.iter()
+        let (start, end) = self.annotated.get(id);
+        self.section(Section::Annotations)[start as usize..end as usize]
+            .iter()
             .filter(move |inst| targets(inst).any(|target| target == id))
     }
 

@@ -240,6 +240,23 @@ impl Module {
         Some(Rc::unwrap_or_clone(taken))
     }
 
+    /// Removes the blocks of a function that `keep` refuses, leaving their names and decorations.
+    pub fn retain_blocks(&mut self, function: Id, keep: impl Fn(Id) -> bool) {
+        let mut blocks = self
+            .function(function)
+            .into_iter()
+            .flat_map(Function::blocks);
+        if blocks.all(|block| keep(block.id())) {
+            return;
+        }
+        drop(blocks);
+        if let Some((function, mut registry)) = self.open_function(function) {
+            function.blocks.retain(|block| keep(block.id()));
+            function.cfg.take();
+            registry.put_labels(function, 0);
+        }
+    }
+
     /// Moves everything from `site` on to a new block `label`, to which the old one then branches.
     pub fn split_block(&mut self, site: Site, label: Id) {
         let tail = self.change_body(site.block, 0..0, |body| {
@@ -309,7 +326,7 @@ impl Module {
     pub fn edit_section(&mut self, section: Section, change: impl FnOnce(&mut Vec<Instruction>)) {
         change(Rc::make_mut(&mut self.sections[section as usize]));
         if section == Section::Annotations {
-            self.first_annotation = IdTable::default();
+            self.annotated = IdTable::default();
         }
         self.index_section(section, 0);
     }
@@ -322,9 +339,11 @@ impl Module {
             self.is_overlong |= !inst.is_encodable();
             if section == Section::Annotations {
                 for target in super::decorations::targets(inst) {
-                    if self.first_annotation.get(target).is_none() {
-                        self.first_annotation.set(target, Some(at as u32));
-                    }
+                    let first = match self.annotated.get(target) {
+                        (_, 0) => at as u32,
+                        (first, _) => first,
+                    };
+                    self.annotated.set(target, (first, at as u32 + 1));
                 }
             }
         }

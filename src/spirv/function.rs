@@ -85,6 +85,13 @@ impl Block {
         self.terminator().targets()
     }
 
+    /// Its successors, merge block and continue target.
+    pub fn named_blocks(&self) -> impl Iterator<Item = Id> {
+        self.successors()
+            .chain(self.merge_block())
+            .chain(self.continue_target())
+    }
+
     pub fn branches_to(&self, target: Id) -> bool {
         self.successors().any(|successor| successor == target)
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::tag::StoredTag;
 use super::{Id, Op};
 
 /// One word after the result type and result id. A string or a 64-bit number is several literals,
@@ -39,6 +40,7 @@ pub struct Instruction {
     pub operands: SmallVec<[Operand; 4]>,
     /// The `OpLine` and `OpNoLine` instructions that go wherever this one goes.
     pub lines: Option<Rc<Vec<Instruction>>>,
+    pub stored_tag: StoredTag,
 }
 
 impl Instruction {
@@ -54,6 +56,7 @@ impl Instruction {
             id,
             operands,
             lines: None,
+            stored_tag: StoredTag::default(),
         }
     }
 

@@ -65,8 +65,8 @@ pub struct Module {
     /// Line instructions with nothing after them.
     pub(super) last_lines: Vec<Instruction>,
     pub(super) locations: IdTable<Location>,
-    /// For each id, the position of the first annotation that targets it.
-    pub(super) first_annotation: IdTable<Option<u32>>,
+    /// For each id, the positions of the first annotation that targets it and of the one after the last.
+    pub(super) annotated: IdTable<(u32, u32)>,
     pub(super) is_overlong: bool,
 }
 

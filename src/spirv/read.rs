@@ -249,10 +249,7 @@ impl Reader {
         for function in self.module.functions() {
             let labels: FxHashSet<Id> = function.blocks().map(Block::id).collect();
             for block in function.blocks() {
-                let mut named = block
-                    .successors()
-                    .chain(block.merge_block())
-                    .chain(block.continue_target());
+                let mut named = block.named_blocks();
                 if let Some(target) = named.find(|target| !labels.contains(target)) {
                     return Err(ModuleError::Target {
                         block: block.id(),

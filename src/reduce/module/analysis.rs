@@ -1,8 +1,6 @@
 //! What the passes need to know of a module: who uses each id, and what is already unused.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
 use super::interface::{is_bound, with_parts};
@@ -112,25 +110,13 @@ impl<'m> Analysis<'m> {
             module.function(id).is_some()
                 || module.site(id).is_some() && module.op(id) != Some(Op::Variable)
         };
-        inst.ids()
-            .filter(is_code)
-            .filter(|&id| self.users(id).iter().all(|user| std::ptr::eq(*user, inst)))
-            .collect()
+        self.used_only_by(inst).filter(is_code).collect()
     }
 
-    /// Changes when the sorts of instruction directly around `id` do.
-    pub fn surroundings(&self, id: Id) -> u64 {
-        let def = self
-            .module
-            .block(id)
-            .map(Block::terminator)
-            .or(self.module.def(id));
-        let operands: Vec<_> = def
-            .into_iter()
-            .flat_map(Instruction::ids)
-            .map(|it| self.module.op(it))
-            .collect();
-        let users: Vec<Op> = self.users(id).iter().map(|user| user.op).collect();
-        FxBuildHasher.hash_one((operands, users))
+    /// All that only `inst` uses, its type and other declarations included.
+    pub fn used_only_by(&self, inst: &Instruction) -> impl Iterator<Item = Id> {
+        let is_only_user =
+            move |&id: &Id| self.users(id).iter().all(|user| std::ptr::eq(*user, inst));
+        references(inst).filter(is_only_user)
     }
 }

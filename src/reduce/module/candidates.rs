@@ -1,12 +1,52 @@
 //! From a set of cuts to a candidate that is valid and smaller, without any test.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
 use super::Scope;
 use super::prelude::*;
 
 /// Turns a module into what is tested, or refuses it.
-pub type ToCandidate<C> = dyn Fn(&Module) -> Option<C>;
+type ToCandidate<C> = dyn Fn(&Module) -> Option<C>;
+
+/// What stays the same throughout a reduction.
+pub struct Task<C> {
+    pub scope: Scope,
+    /// The bug is thought to be near these.
+    pub touched: FxHashSet<Id>,
+    pub to_candidate: Box<ToCandidate<C>>,
+    pub cancellation: OnceCell<Box<dyn Fn() -> bool>>,
+    /// Functions that the verifier rejected from the start. Only the validator can judge those.
+    unverifiable: FxHashSet<Id>,
+}
+
+impl<C> Task<C> {
+    pub fn new(
+        module: &Module,
+        scope: Scope,
+        touched: FxHashSet<Id>,
+        to_candidate: Box<ToCandidate<C>>,
+    ) -> Self {
+        let functions = scope.functions(module).map(Function::id);
+        let unverifiable = functions
+            .filter(|&id| module.verify_function(id).is_err())
+            .collect();
+        Task {
+            scope,
+            touched,
+            to_candidate,
+            cancellation: OnceCell::new(),
+            unverifiable,
+        }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellation
+            .get()
+            .is_some_and(|is_cancelled| is_cancelled())
+    }
+}
 
 /// Every accepted candidate is smaller in this order, so a reduction ends.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,51 +87,62 @@ impl Size {
     }
 }
 
+/// A module that is valid and smaller, and what is tested for it.
+pub struct Built<C> {
+    pub module: Module,
+    pub candidate: C,
+}
+
+/// Builds the candidates that one module leads to.
 pub struct Candidates<'a, C> {
     pub analysis: &'a Analysis<'a>,
     pub size: Size,
-    pub to_candidate: &'a ToCandidate<C>,
-    /// Functions that the verifier rejected from the start. Only the validator can judge those.
-    pub unverifiable: &'a FxHashSet<Id>,
+    pub task: &'a Task<C>,
 }
 
 impl<C> Candidates<'_, C> {
-    /// Whether the cuts can be made together, and leave all of `needed` in place.
-    pub fn is_promising(&self, cuts: &[&Cut], needed: &[Id]) -> bool {
-        let editor = Editor::new(self.analysis, cuts.iter().copied());
-        let cleaned = editor.without_dead_code([]);
-        let leaves_needed = needed.iter().all(|&id| cleaned.def(id).is_some());
-        leaves_needed
-            && self.is_smaller_and_valid(&cleaned)
-            && ((self.to_candidate)(&cleaned).is_some() || self.is_accepted_with_dead_code(&editor))
+    /// `None` unless the cuts give a candidate that `is_wanted` accepts. The caller's closure may be
+    /// slow, so it is asked last.
+    pub fn build(&self, cuts: &[&Cut], is_wanted: impl Fn(&Module) -> bool) -> Option<Built<C>> {
+        let goes_on = || !self.task.is_cancelled();
+        let editor = Editor::new(
+            self.analysis,
+            cuts.iter().copied().take_while(|_| goes_on()),
+        );
+        let module = goes_on().then(|| editor.without_dead_code([]))?;
+        if !(goes_on() && self.is_smaller_and_valid(&module) && goes_on() && is_wanted(&module)) {
+            return None;
+        }
+        self.accepted(module)
+            .or_else(|| self.with_needed_dead_code(&editor))
     }
 
-    fn is_accepted_with_dead_code(&self, editor: &Editor) -> bool {
-        !editor.dead_results().is_empty() && (self.to_candidate)(&editor.module).is_some()
+    fn accepted(&self, module: Module) -> Option<Built<C>> {
+        let candidate = (self.task.to_candidate)(&module)?;
+        Some(Built { module, candidate })
     }
 
-    /// The result of promising cuts, with as much swept away as `to_candidate` allows.
-    pub fn make(&self, cuts: &[&Cut]) -> Option<(Module, C)> {
-        let editor = Editor::new(self.analysis, cuts.iter().copied());
-        let accepted =
-            |module: Module| (self.to_candidate)(&module).map(|candidate| (module, candidate));
-        accepted(editor.without_dead_code([])).or_else(|| {
-            let dead_results = editor.dead_results();
-            let without = |gone: &[Id]| {
-                editor
-                    .without_dead_code(dead_results.iter().copied().filter(|id| !gone.contains(id)))
-            };
-            let gone = largest_subset(&dead_results, |gone| {
-                (self.to_candidate)(&without(gone)).is_some()
-            });
-            accepted(without(&gone)).filter(|(module, _)| self.is_smaller_and_valid(module))
-        })
+    /// Later transformations may need values of an added function that the function itself does not.
+    fn with_needed_dead_code(&self, editor: &Editor) -> Option<Built<C>> {
+        if self.task.scope.is_module() {
+            return None;
+        }
+        let dead = Some(editor.dead_results()).filter(|dead| !dead.is_empty())?;
+        let whole = self.accepted(editor.module.clone())?;
+        let without = |gone: &[Id]| {
+            let gone: FxHashSet<&Id> = gone.iter().collect();
+            self.accepted(
+                editor.without_dead_code(dead.iter().copied().filter(|id| !gone.contains(id))),
+            )
+        };
+        let best = largest_subset(&dead, without).map_or(whole, |(_, built)| built);
+        self.is_smaller_and_valid(&best.module).then_some(best)
     }
 
     fn is_smaller_and_valid(&self, module: &Module) -> bool {
         let scope = self.analysis.scope;
         let is_valid =
-            |id: Id| self.unverifiable.contains(&id) || module.verify_function(id).is_ok();
+            |id: Id| self.task.unverifiable.contains(&id) || module.verify_function(id).is_ok();
         Size::of(module, scope) < self.size
             && module.bound() < Id::MAX_BOUND
             && scope.functions(module).map(Function::id).all(is_valid)
@@ -108,16 +159,24 @@ impl<C> Candidates<'_, C> {
     }
 }
 
-/// Takes as many of `items` as stay acceptable together, asking about halves where the whole is not.
-pub fn largest_subset<T: Copy>(items: &[T], is_acceptable: impl Fn(&[T]) -> bool) -> Vec<T> {
-    let (mut taken, mut pending) = (vec![], vec![items]);
-    while let Some(chunk) = pending.pop() {
+/// Takes as many of `items` as `build` accepts together, trying halves where the whole is refused.
+/// `None` if it accepts none.
+pub fn largest_subset<T: Copy, R>(
+    items: &[T],
+    build: impl Fn(&[T]) -> Option<R>,
+) -> Option<(Vec<T>, R)> {
+    let (mut taken, mut best, mut pending) = (vec![], None, vec![items]);
+    while let Some(chunk) = pending.pop().filter(|chunk| !chunk.is_empty()) {
         taken.extend(chunk);
-        if !chunk.is_empty() && !is_acceptable(&taken) {
-            taken.truncate(taken.len() - chunk.len());
+        if let Some(built) = build(&taken) {
+            best = Some(built);
+            continue;
+        }
+        taken.truncate(taken.len() - chunk.len());
+        if chunk.len() > 1 {
             let (first, second) = chunk.split_at(chunk.len() / 2);
-            pending.extend([second, first].into_iter().filter(|_| chunk.len() > 1));
+            pending.extend([second, first]);
         }
     }
-    taken
+    Some((taken, best?))
 }

@@ -7,8 +7,11 @@ use rustc_hash::FxBuildHasher;
 use super::prelude::*;
 
 pub struct Cut {
-    /// With `detail`, this names the cut within its pass for as long as it is on offer.
+    /// The result, block or function that it is about.
     pub subject: Id,
+    /// The instruction that it is about, if that is not the definition of `subject`.
+    pub tag: Option<Tag>,
+    /// Tells it from the other cuts that its pass has for the same instruction.
     pub detail: u64,
     /// A cut waits until those of lower rank are made or have failed.
     pub rank: usize,
@@ -22,6 +25,7 @@ impl Cut {
     pub fn new(subject: Id, make: impl Fn(&mut Editor) + 'static) -> Cut {
         Cut {
             subject,
+            tag: None,
             detail: 0,
             rank: 0,
             affects: vec![subject],
@@ -49,23 +53,19 @@ impl Cut {
 
     /// The same cut, but `ids` stay even if it leaves them unused.
     pub fn keeping(self, ids: Vec<Id>) -> Cut {
-        let Cut {
-            subject,
-            detail,
-            rank,
-            affects,
-            make,
-        } = self;
+        let make = self.make;
         let make = Box::new(move |editor: &mut Editor| {
             editor.kept.extend(&ids);
             make(editor);
         });
+        Cut { make, ..self }
+    }
+
+    /// The same cut, known by an instruction that has no result.
+    pub fn about(self, inst: &Instruction) -> Cut {
         Cut {
-            subject,
-            detail,
-            rank,
-            affects,
-            make,
+            tag: Some(inst.tag()),
+            ..self
         }
     }
 

@@ -1,58 +1,67 @@
 //! Making cuts on a copy of the module.
 //!
 //! Cuts know instructions by their sites in the analysed module, so a removed instruction leaves a
-//! tombstone until all cuts are made. Then each function whose edges changed is repaired. Last, dead
-//! code goes, but only what the cuts killed: code that was unused before may hold the bug.
+//! tombstone until all cuts are made. Replacements of ids and joins of blocks wait too, and are made
+//! in one walk, so that any number of cuts takes linear time. Each function whose edges changed is
+//! repaired. Last, dead code goes, but only what the cuts killed: code that was unused before may
+//! hold the bug.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Scope;
 use super::liveness::{Liveness, describes_target};
 use super::prelude::*;
-use crate::spirv::Capability;
 
 /// Holds the place of a removed instruction until all cuts are made, so that sites stay put.
 const TOMBSTONE: Op = Op(u32::MAX);
 
-pub struct Editor<'s> {
+pub struct Editor<'a> {
     pub module: Module,
     /// The module before any cut.
-    pub analysis: &'s Analysis<'s>,
+    pub analysis: &'a Analysis<'a>,
     /// What stays although nothing uses it or leads to it.
     pub kept: FxHashSet<Id>,
+    /// The blocks to join to their predecessors, where that changes no construct.
+    pub joined: FxHashSet<Id>,
+    /// The undefined values and constants found so far, by opcode and type.
+    pub(super) placeholders: FxHashMap<(Op, Id), Option<Id>>,
     /// The functions that need repair, since their edges have changed.
-    pub rewired: Vec<Id>,
+    rewired: BTreeSet<Id>,
+    replacements: FxHashMap<Id, Id>,
     dropped: FxHashSet<(Op, SmallVec<[Operand; 4]>)>,
 }
 
-impl<'s> Editor<'s> {
-    pub fn new<'c>(
-        analysis: &'s Analysis<'s>,
-        cuts: impl IntoIterator<Item = &'c Cut>,
-    ) -> Editor<'s> {
-        let (module, kept) = (analysis.module.clone(), analysis.unused.clone());
+impl<'a> Editor<'a> {
+    /// Makes the cuts, and repairs the result.
+    pub fn new<'c>(analysis: &'a Analysis<'a>, cuts: impl IntoIterator<Item = &'c Cut>) -> Self {
         let mut editor = Editor {
-            module,
+            module: analysis.module.clone(),
             analysis,
-            kept,
-            rewired: vec![],
+            kept: analysis.unused.clone(),
+            joined: FxHashSet::default(),
+            placeholders: FxHashMap::default(),
+            rewired: BTreeSet::new(),
+            replacements: FxHashMap::default(),
             dropped: FxHashSet::default(),
         };
         cuts.into_iter().for_each(|cut| (cut.make)(&mut editor));
         editor.retain_in_blocks(|inst| inst.op != TOMBSTONE);
-        std::mem::take(&mut editor.rewired)
-            .into_iter()
-            .for_each(|function| editor.repair(function));
-        for section in Section::ALL
-            .into_iter()
-            .filter(|_| !editor.dropped.is_empty())
-        {
+        editor.apply_replacements();
+        for function in std::mem::take(&mut editor.rewired) {
+            editor.repair(function);
+        }
+        editor.join_blocks();
+        if !editor.dropped.is_empty() {
             let is_dropped =
                 |inst: &Instruction| editor.dropped.contains(&(inst.op, inst.operands.clone()));
-            editor
-                .module
-                .edit_section(section, |all| all.retain(|inst| !is_dropped(inst)));
+            for section in Section::ALL {
+                editor
+                    .module
+                    .edit_section(section, |all| all.retain(|inst| !is_dropped(inst)));
+            }
         }
         editor
     }
@@ -128,14 +137,47 @@ impl<'s> Editor<'s> {
         self.dropped.insert((inst.op, inst.operands.clone()));
     }
 
-    /// Makes the code use `new` wherever it used `old`.
+    /// Has the code use `new` wherever it used `old`. The first replacement of an id stands.
     pub fn replace(&mut self, old: Id, new: Id) {
-        let owner = self.module.function_of(old).map(Function::id);
-        let functions = self.analysis.functions().map(Function::id);
-        for function in functions.filter(|&function| owner.is_none_or(|owner| owner == function)) {
-            self.module
-                .rename_uses(function, |_, id| if id == old { new } else { id });
+        let new = self.replacement(new);
+        if new != old {
+            self.replacements.entry(old).or_insert(new);
         }
+    }
+
+    /// The id that takes the place of `id` in the end, which may be itself.
+    pub fn replacement(&mut self, id: Id) -> Id {
+        let chain = std::iter::successors(Some(id), |link| self.replacements.get(link).copied());
+        let mut chain: SmallVec<[Id; 4]> = chain.collect();
+        let last = chain.pop().unwrap_or(id);
+        self.replacements
+            .extend(chain.into_iter().map(|link| (link, last)));
+        last
+    }
+
+    /// Makes the replacements that are waiting. A cut that copies code must do this first.
+    pub fn apply_replacements(&mut self) {
+        if self.replacements.is_empty() {
+            return;
+        }
+        // This shortens every chain to one link.
+        for old in self.replacements.keys().copied().collect::<Vec<_>>() {
+            self.replacement(old);
+        }
+        let replacements = std::mem::take(&mut self.replacements);
+        for function in self.analysis.functions().map(Function::id) {
+            self.module
+                .rename_uses(function, |_, id| *replacements.get(&id).unwrap_or(&id));
+        }
+    }
+
+    /// As [`Module::rewrite`], but the id bound stays.
+    pub fn rewrite(&mut self, keep: impl FnMut(&mut Instruction) -> bool) {
+        self.apply_replacements();
+        self.placeholders.clear();
+        let last = Id(self.module.bound().saturating_sub(1));
+        self.module = self.module.rewrite(keep);
+        self.module.reserve(last);
     }
 
     /// Replaces a block's merge instruction and terminator.
@@ -151,130 +193,8 @@ impl<'s> Editor<'s> {
     /// Has the function around `block` repaired once all cuts are made.
     pub fn rewire(&mut self, block: Id) {
         let function = self.module.function_of(block).map(Function::id);
-        self.rewired
-            .extend(function.filter(|function| !self.rewired.contains(function)));
+        self.rewired.extend(function);
     }
-
-    /// Any value of type `ty` that the instruction at `site` may use, and that costs little.
-    pub fn placeholder(&mut self, ty: Id, site: Site) -> Option<Id> {
-        if self.module.ty(ty)?.is_pointer() {
-            return self.variable(ty, site.block);
-        }
-        self.undef(ty).or_else(|| self.constant(ty)).or_else(|| {
-            let function = self.module.function_of(site.block)?;
-            let mut values = function
-                .instructions()
-                .skip(1)
-                .filter(|inst| inst.ty == ty)
-                .map(|inst| inst.id);
-            values.find(|&id| self.module.is_available_before(id, site))
-        })
-    }
-
-    pub fn undef(&mut self, ty: Id) -> Option<Id> {
-        self.analysis
-            .scope
-            .allows_undef()
-            .then(|| self.find_or_declare(Op::Undef, ty, |op| op == Op::Undef))?
-    }
-
-    pub fn constant(&mut self, ty: Id) -> Option<Id> {
-        let is_plain = |op| (Op::ConstantTrue..=Op::ConstantNull).contains(&op);
-        self.module
-            .can_be_constant(ty)
-            .then(|| self.find_or_declare(Op::ConstantNull, ty, is_plain))?
-    }
-
-    fn find_or_declare(&mut self, op: Op, ty: Id, will_do: impl Fn(Op) -> bool) -> Option<Id> {
-        let found = self
-            .module
-            .globals()
-            .iter()
-            .find(|inst| inst.ty == ty && will_do(inst.op))
-            .map(|inst| inst.id);
-        found.or_else(|| {
-            let can_declare = self.analysis.scope.is_module() && !is_storage_only(&self.module, ty);
-            let id = can_declare.then(|| self.fresh_id())?;
-            self.module.add_global(Instruction::value(op, ty, id, []));
-            Some(id)
-        })
-    }
-
-    /// `None` in a lone body, which cannot add to the module.
-    pub fn declare_type(&mut self, op: Op, parts: &[Id]) -> Option<Id> {
-        let id = self.analysis.scope.is_module().then(|| self.fresh_id())?;
-        self.module
-            .add_global(Instruction::declaration(op, id, parts.iter().copied()));
-        Some(id)
-    }
-
-    pub fn redefine_global(&mut self, new: &Instruction) {
-        self.module.edit_section(Section::Globals, |all| {
-            all.iter_mut()
-                .filter(|inst| inst.id == new.id)
-                .for_each(|inst| *inst = new.clone());
-        });
-    }
-
-    /// An integer constant, declared straight after its type so that any other global may use it.
-    pub fn integer(&mut self, ty: Id, value: u32) -> Id {
-        let words = &[value, 0][..self.module.words_in_number(ty).min(2)];
-        let id = self
-            .module
-            .first_constant(ty, words)
-            .unwrap_or_else(|| self.fresh_id());
-        let constant =
-            Instruction::value(Op::Constant, ty, id, []).with_literals(words.iter().copied());
-        self.module.edit_section(Section::Globals, |all| {
-            all.retain(|inst| inst.id != id);
-            all.insert(
-                all.iter()
-                    .position(|inst| inst.id == ty)
-                    .map_or(0, |at| at + 1),
-                constant,
-            );
-        });
-        id
-    }
-
-    /// A variable of a pointer type, for use in `block`. A lone body gets no global one, whose value
-    /// may matter to the rest of the shader.
-    pub fn variable(&mut self, ty: Id, block: Id) -> Option<Id> {
-        let (function, is_module) = (
-            self.module.function_of(block)?,
-            self.analysis.scope.is_module(),
-        );
-        let globals = self.module.globals().iter().filter(|_| is_module);
-        let mut declared = function.entry()?.body.iter().chain(globals);
-        if let Some(found) = declared.find(|inst| inst.op == Op::Variable && inst.ty == ty) {
-            return Some(found.id);
-        }
-        let Type::Pointer { class, .. } = self.module.ty(ty).filter(|_| is_module)? else {
-            return None;
-        };
-        let (function, id) = (function.id(), self.fresh_id());
-        match class {
-            StorageClass::Function => self.module.add_local_variable(function, ty, id, None),
-            StorageClass::Private | StorageClass::Workgroup => {
-                self.module.add_global_variable(ty, id, class, None)
-            }
-            _ => return None,
-        }
-        Some(id)
-    }
-}
-
-/// Without the capability for its arithmetic, a narrow number can be neither constant nor undefined.
-pub fn is_storage_only(module: &Module, ty: Id) -> bool {
-    module
-        .nested_types(ty)
-        .into_iter()
-        .any(|part| match module.ty(part) {
-            Some(Type::Int { width: 8, .. }) => !module.has_capability(Capability::Int8),
-            Some(Type::Int { width: 16, .. }) => !module.has_capability(Capability::Int16),
-            Some(Type::Float { width: 16 }) => !module.has_capability(Capability::Float16),
-            _ => false,
-        })
 }
 
 fn retain_in_blocks(module: &mut Module, scope: Scope, keep: impl Fn(&Instruction) -> bool) {

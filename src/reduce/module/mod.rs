@@ -9,8 +9,13 @@
 mod analysis;
 mod candidates;
 mod cut;
+mod declare;
 mod editor;
+mod evidence;
+mod groups;
+mod halving;
 mod interface;
+mod join;
 mod liveness;
 mod memory;
 mod parts;
@@ -104,7 +109,7 @@ mod prelude {
     pub(super) use super::editor::Editor;
     pub(super) use crate::spirv::{
         Block, Decoration, Function, Id, Instruction, Module, Op, Operand, Section, Site,
-        StorageClass, Type,
+        StorageClass, Tag, Type,
     };
 }
 

@@ -117,11 +117,4 @@ impl Editor<'_> {
             keep(inst)
         });
     }
-
-    /// As [`Module::rewrite`], but the id bound stays.
-    pub fn rewrite(&mut self, keep: impl FnMut(&mut Instruction) -> bool) {
-        let last = Id(self.module.bound().saturating_sub(1));
-        self.module = self.module.rewrite(keep);
-        self.module.reserve(last);
-    }
 }

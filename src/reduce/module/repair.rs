@@ -4,16 +4,9 @@
 //! each predecessor. Last, an operand whose definition is gone, or no longer dominates the use, is
 //! replaced by a placeholder of its type.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prelude::*;
-
-fn named_blocks(block: &Block) -> impl Iterator<Item = Id> {
-    block
-        .successors()
-        .chain(block.merge_block())
-        .chain(block.continue_target())
-}
 
 /// The blocks that branches and merge instructions lead to from the entry.
 pub fn reached(module: &Module, function: &Function) -> FxHashSet<Id> {
@@ -21,7 +14,7 @@ pub fn reached(module: &Module, function: &Function) -> FxHashSet<Id> {
     let mut reached = FxHashSet::default();
     while let Some(id) = pending.pop() {
         if reached.insert(id) {
-            pending.extend(module.block(id).into_iter().flat_map(named_blocks));
+            pending.extend(module.block(id).into_iter().flat_map(Block::named_blocks));
         }
     }
     reached
@@ -41,27 +34,28 @@ impl Editor<'_> {
             return vec![];
         };
         let mut staying = reached(&self.module, function);
-        staying.extend(
-            function
-                .blocks()
-                .map(Block::id)
-                .filter(|block| self.kept.contains(block)),
-        );
-        while let Some(dangling) = function.blocks().find(|block| {
-            staying.contains(&block.id())
-                && !named_blocks(block).all(|named| staying.contains(&named))
-        }) {
-            staying.remove(&dangling.id());
-        }
-        let (kept, lost): (Vec<Id>, Vec<Id>) = function
+        // An unreachable block stays if it is to be kept, unless it names one that goes.
+        let mut named_by: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
+        for block in function
             .blocks()
-            .map(Block::id)
-            .partition(|it| staying.contains(it));
-        // The entry goes only if it names a block that never existed, which the verifier reports.
-        for &block in lost.iter().rev().filter(|_| !kept.is_empty()) {
-            self.module.take_block(block);
+            .filter(|block| self.kept.contains(&block.id()))
+        {
+            if staying.insert(block.id()) {
+                for named in block.named_blocks() {
+                    named_by.entry(named).or_default().push(block.id());
+                }
+            }
         }
-        kept
+        let blocks = function.blocks().map(Block::id);
+        let mut going: Vec<Id> = blocks.clone().filter(|it| !staying.contains(it)).collect();
+        while let Some(block) = going.pop() {
+            staying.remove(&block);
+            going.extend(named_by.remove(&block).unwrap_or_default());
+        }
+        let left = blocks.filter(|block| staying.contains(block)).collect();
+        self.module
+            .retain_blocks(function.id(), |block| staying.contains(&block));
+        left
     }
 
     /// Gives each `OpPhi` one input for each predecessor.
@@ -70,17 +64,21 @@ impl Editor<'_> {
             return;
         };
         let (phis, predecessors) = (found.phis().to_vec(), cfg.distinct_predecessors(block));
-        if predecessors.is_empty() {
+        if phis.is_empty() {
+            return;
+        } else if predecessors.is_empty() {
             self.module
                 .edit_block(block, |body| drop(body.drain(..phis.len())));
             return;
         }
+        let is_predecessor: FxHashSet<Id> = predecessors.iter().copied().collect();
         for (index, phi) in phis.iter().enumerate() {
             let mut inputs: Vec<_> = phi
                 .phi_inputs()
-                .filter(|(_, from)| predecessors.contains(from))
+                .filter(|(_, from)| is_predecessor.contains(from))
                 .collect();
-            for &from in predecessors.iter().filter(|&&from| !phi.uses(from)) {
+            let named: FxHashSet<Id> = inputs.iter().map(|&(_, from)| from).collect();
+            for &from in predecessors.iter().filter(|from| !named.contains(from)) {
                 let end = self.module.block(from).map(Block::ending);
                 inputs.extend(
                     end.and_then(|end| self.placeholder(phi.ty, end))

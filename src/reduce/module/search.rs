@@ -1,173 +1,168 @@
-//! Choosing which cuts to test together.
+//! The order of a reduction's tests.
 //!
-//! The stages of passes run in rounds until one changes nothing. Within a stage, each cut has a risk
-//! that the bug needs what it removes. A test takes the safest cuts, as many as leave about even
-//! odds. If it fails, that group is bisected down to one cut, which is remembered. It is tried
-//! again only once the code near it has changed, or at the very end if anything has.
+//! The stages of passes run in rounds. Within a stage, [`groups`] picks the cuts that share a test, and
+//! [`Evidence`](super::evidence::Evidence) drops those that earlier failures speak against. A round
+//! that gains nothing is followed by one with more [`Effort`], and the reduction ends when one with the
+//! most gains nothing. A large module is first cut down by [`Halving`]. A candidate that is very likely
+//! to be interesting gets no test of its own: it is tested along with the next one.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
 use super::Scope;
-use super::candidates::{Candidates, Size, ToCandidate, largest_subset};
-use super::memory::{Context, Key, Memory, Status};
-use super::passes::{self, Pass};
+use super::candidates::{Built, Candidates, Size, Task, largest_subset};
+use super::evidence::Loss;
+use super::groups::{self, OpenCut};
+use super::halving::Halving;
+use super::memory::{Effort, Key, Memory};
+use super::passes::span::{self, Branches};
+use super::passes::{self, Change, Pass};
 use super::prelude::*;
 use crate::search::{Question, Search};
 
-/// A group grows while its chance of passing stays above this.
-const LEAST_ODDS: f64 = 0.4;
-/// How much likelier a cut is to fail if it affects what transformations touched.
-const TOUCHED_WEIGHT: f64 = 5.0;
-const RISK_OF_RETRY: f64 = 0.7;
+/// A cut to which the evidence gives lower odds waits for a round with more effort.
+const PROMISING: f64 = 0.3;
+/// How many questions one test may answer.
+const LONGEST_CHAIN: usize = 4;
 
-struct Task<C> {
-    scope: Scope,
-    touched: FxHashSet<Id>,
-    unverifiable: FxHashSet<Id>,
-    to_candidate: Box<ToCandidate<C>>,
+#[derive(Clone, Copy)]
+enum Step {
+    Stage(usize),
+    /// This follows the first stage, which strips debug information.
+    Halving(Halving),
+    Renumbering,
+    Done,
 }
 
+/// A search for a smaller module. `C` is what a test is given for one.
 #[derive(Clone)]
 pub struct Reduction<C> {
     pub best: C,
     pub memory: Rc<Memory>,
     task: Rc<Task<C>>,
     module: Module,
-    /// Past the last stage, only the compaction of ids is left, and then nothing.
-    stage: usize,
+    step: Step,
+    /// The size of the code when it was last halved.
+    halved_at: usize,
     round_has_gained: bool,
-    /// The cuts of a group that failed.
+    /// The cuts of the group that is being bisected.
     failed_group: Rc<FxHashSet<Key>>,
-}
-
-struct Offer {
-    pass: &'static Pass,
-    cut: Cut,
-    key: Key,
-    context: Context,
-    status: Status,
-    risk: f64,
+    /// How many of the next questions are known to fail when asked as one.
+    failed_chain: usize,
 }
 
 impl<C: Clone + 'static> Reduction<C> {
     /// `best` is the interesting candidate that `module` stands for. The bug is thought to be near
     /// the `touched` ids. `memory` may come from an earlier reduction of the same code.
+    /// `to_candidate` may refuse a module, which costs no test.
     pub fn new(
-        (module, best): (Module, C),
+        (mut module, best): (Module, C),
         scope: Scope,
         touched: FxHashSet<Id>,
         mut memory: Memory,
         to_candidate: impl Fn(&Module) -> Option<C> + 'static,
     ) -> Self {
-        let functions = scope.functions(&module).map(Function::id);
-        let unverifiable = functions
-            .filter(|&id| module.verify_function(id).is_err())
-            .collect();
-        let task = Rc::new(Task {
-            scope,
-            touched,
-            unverifiable,
-            to_candidate: Box::new(to_candidate),
-        });
-        memory.begin_round();
-        let (memory, failed_group) = (Rc::new(memory), Rc::default());
+        module.assign_tags();
+        memory.begin_round(Effort::Likely);
         Reduction {
             best,
-            memory,
-            task,
+            memory: Rc::new(memory),
+            task: Rc::new(Task::new(&module, scope, touched, Box::new(to_candidate))),
             module,
-            stage: 0,
+            step: Step::Stage(0),
+            halved_at: usize::MAX,
             round_has_gained: false,
-            failed_group,
+            failed_group: Rc::default(),
+            failed_chain: 0,
         }
     }
 
-    fn offers(&self, stage: &'static [Pass], analysis: &Analysis, size: Size) -> Vec<Offer> {
-        let cuts = stage.iter().flat_map(|pass| {
-            (pass.cuts)(analysis)
-                .into_iter()
-                .map(move |cut| (pass, cut))
-        });
-        let offer = |(pass, cut): (&'static Pass, Cut)| {
-            let key = Key {
-                pass: pass.name,
-                subject: cut.subject,
-                detail: cut.detail,
-            };
-            let context = Context {
-                surroundings: analysis.surroundings(cut.subject),
-                size,
-            };
-            let status = self.memory.status(&key, context);
-            Offer {
-                pass,
-                cut,
-                key,
-                context,
-                status,
-                risk: 0.0,
-            }
+    /// Long work polls `is_cancelled`. Once it says so the search is over, though not complete.
+    pub fn cancelled_by(self, is_cancelled: impl Fn() -> bool + 'static) -> Self {
+        self.task
+            .cancellation
+            .get_or_init(|| Box::new(is_cancelled));
+        self
+    }
+
+    fn next_question(&self) -> Option<Question<Self>> {
+        let scope = self.task.scope;
+        let candidates = Candidates {
+            analysis: &Analysis::new(&self.module, scope),
+            size: Size::of(&self.module, scope),
+            task: &self.task,
         };
-        cuts.map(offer).collect()
-    }
-
-    /// A bug needs few things however large the module, though one that has needed many needs more.
-    fn assess(&self, open: &mut [Offer], failures: usize) {
-        let weight = |offer: &Offer| {
-            if offer
-                .cut
-                .affects
-                .iter()
-                .any(|id| self.task.touched.contains(id))
-            {
-                TOUCHED_WEIGHT
-            } else {
-                1.0
-            }
+        let mut state = Reduction {
+            failed_chain: 0,
+            ..self.clone()
         };
-        let share = (1.5 + 0.5 * failures as f64) / open.iter().map(weight).sum::<f64>();
-        for offer in open.iter_mut() {
-            let is_retry = offer.status == Status::WorthRetrying;
-            offer.risk = if is_retry {
-                RISK_OF_RETRY
-            } else {
-                offer.pass.risk.min(share * weight(offer))
+        while !self.task.is_cancelled() {
+            let question = match state.step {
+                Step::Stage(stage) => state.ask_in(passes::stages(scope)[stage], &candidates),
+                Step::Halving(halving) => state.ask_to_halve(halving, &candidates),
+                Step::Renumbering => state.ask_to_renumber(),
+                Step::Done => break,
             };
+            if question.is_some() {
+                return question;
+            }
+            state.advance();
         }
-        open.sort_by(|a, b| a.cut.rank.cmp(&b.cut.rank).then(a.risk.total_cmp(&b.risk)));
+        None
     }
 
-    /// The next group to test, and the chance that it passes.
-    fn choose<'o>(&self, open: &'o [Offer]) -> (Vec<&'o Offer>, f64) {
-        let mut failed_group: Vec<&Offer> = open
-            .iter()
-            .filter(|offer| self.failed_group.contains(&offer.key))
-            .collect();
-        if !failed_group.is_empty() {
-            let half = failed_group.iter().map(|offer| offer.risk).sum::<f64>() / 2.0;
-            let mut risk = 0.0;
-            let count = failed_group
-                .iter()
-                .take_while(|offer| (risk += offer.risk, risk <= half * 1.001).1)
-                .count();
-            let odds = if failed_group.len() == 1 { 0.05 } else { 0.5 };
-            failed_group.truncate(count.max(1));
-            return (failed_group, odds);
-        }
-        let (mut group, mut odds) = (vec![], 1.0);
-        for offer in open
-            .iter()
-            .take_while(|offer| offer.cut.rank == open[0].cut.rank)
+    fn advance(&mut self) {
+        let scope = self.task.scope;
+        self.failed_group = Rc::default();
+        self.step = match self.step {
+            Step::Stage(0) if scope.is_module() => {
+                let code = span::code_length(&self.module);
+                let halving = Halving::start(code).filter(|_| code < self.halved_at / 2);
+                halving.map_or(Step::Stage(1), Step::Halving)
+            }
+            Step::Halving(_) => {
+                self.halved_at = span::code_length(&self.module);
+                Step::Stage(1)
+            }
+            Step::Stage(stage) if stage + 1 < passes::stages(scope).len() => Step::Stage(stage + 1),
+            Step::Stage(_) => self.next_round(),
+            Step::Renumbering | Step::Done => Step::Done,
+        };
+    }
+
+    fn next_round(&mut self) -> Step {
+        let effort = match self.memory.effort {
+            _ if std::mem::take(&mut self.round_has_gained) => Effort::Likely,
+            Effort::Likely => Effort::Unlikely,
+            // Every shrink pays for the bodies of added functions, so they get no retries.
+            _ if !self.task.scope.is_module() => return Step::Done,
+            Effort::Unlikely => Effort::Retry,
+            Effort::Retry => return Step::Renumbering,
+        };
+        Rc::make_mut(&mut self.memory).begin_round(effort);
+        Step::Stage(0)
+    }
+
+    fn ask_to_halve(
+        &mut self,
+        mut halving: Halving,
+        candidates: &Candidates<C>,
+    ) -> Option<Question<Self>> {
+        let code = span::code_length(&self.module);
+        while let Some(range) = halving
+            .next_span(code)
+            .filter(|_| !self.task.is_cancelled())
         {
-            if !group.is_empty() && odds * (1.0 - offer.risk) < LEAST_ODDS {
-                break;
+            let build =
+                |branches| candidates.build(&[&span::cut(range.clone(), branches)], |_| true);
+            if let Some(built) = build(Branches::Cut).or_else(|| build(Branches::Keep)) {
+                log::debug!("removing instructions {range:?} of {code}");
+                self.step = Step::Halving(halving);
+                return Some(self.question(built, Change::Removal, 0.5));
             }
-            odds *= 1.0 - offer.risk;
-            group.push(offer);
         }
-        (group, odds)
+        None
     }
 
     /// `None` when the stage has nothing left to ask.
@@ -176,92 +171,109 @@ impl<C: Clone + 'static> Reduction<C> {
         stage: &'static [Pass],
         candidates: &Candidates<C>,
     ) -> Option<Question<Self>> {
-        let (failed, mut open): (Vec<_>, Vec<_>) = self
-            .offers(stage, candidates.analysis, candidates.size)
-            .into_iter()
-            .partition(|it| it.status == Status::Failed);
-        open.retain(|offer| offer.status != Status::Useless);
-        let is_inherited =
-            |offer: &&Offer| offer.pass.failure_is_inherited && !self.memory.is_thorough;
-        let needed: Vec<Id> = failed
-            .iter()
-            .filter(is_inherited)
-            .map(|offer| offer.cut.subject)
-            .collect();
-        let is_promising = |group: &[&Offer]| candidates.is_promising(&cuts_of(group), &needed);
-        self.assess(&mut open, failed.len());
-        while !open.is_empty() {
-            let (chosen, odds) = self.choose(&open);
-            let group = largest_subset(&chosen, is_promising);
-            let made = if group.is_empty() {
-                None
-            } else {
-                candidates.make(&cuts_of(&group))
+        let mut open = groups::open_cuts(stage, candidates, &self.memory);
+        while !open.is_empty() && !self.task.is_cancelled() {
+            let (chosen, odds) = groups::choose(&open, &self.failed_group);
+            let build = |group: &[&OpenCut]| {
+                let cuts: Vec<&Cut> = group.iter().map(|it| &it.cut).collect();
+                candidates.build(&cuts, |module| self.is_promising(change_of(group), module))
             };
-            let in_group: FxHashSet<Key> = group.iter().map(|offer| offer.key).collect();
+            let (group, built) = largest_subset(&chosen, build).unzip();
+            let group = group.unwrap_or_default();
+            let keys: FxHashSet<Key> = group.iter().map(|it| it.key).collect();
             // A cut that only clashes with another gets its turn later.
-            let is_useless = |offer: &&Offer| {
-                made.is_none() || !in_group.contains(&offer.key) && !is_promising(&[offer])
+            let is_useless = |it: &&&OpenCut| {
+                built.is_none() || !keys.contains(&it.key) && build(&[**it]).is_none()
             };
-            let useless: FxHashSet<Key> = chosen
-                .iter()
-                .copied()
-                .filter(is_useless)
-                .map(|offer| offer.key)
-                .collect();
-            useless
-                .iter()
-                .for_each(|&key| Rc::make_mut(&mut self.memory).note_useless(key));
-            let Some((module, candidate)) = made else {
-                open.retain(|offer| !useless.contains(&offer.key));
+            let useless: FxHashSet<Key> =
+                chosen.iter().filter(is_useless).map(|it| it.key).collect();
+            for &key in &useless {
+                log::trace!(
+                    "skipping a cut of \"{}\": invalid, no smaller, refused or bound to fail",
+                    key.pass
+                );
+                Rc::make_mut(&mut self.memory).skip(key);
+            }
+            let Some(built) = built else {
+                open.retain(|it| !useless.contains(&it.key));
                 continue;
             };
-            debug_assert!(
-                Size::of(&module, self.task.scope) < candidates.size,
-                "a reduction must end"
+            log::debug!(
+                "trying {} cuts, the first of \"{}\" at {}, with odds {odds:.2} and effort {:?}",
+                group.len(),
+                group[0].pass.name,
+                group[0].cut.subject,
+                self.memory.effort
             );
-            let mut otherwise = Reduction {
-                failed_group: Rc::new(in_group),
-                ..self.clone()
-            };
+            let mut question = self.question(built, change_of(&group), odds);
+            question.otherwise.failed_group = Rc::new(keys);
             if let [only] = group[..] {
-                Rc::make_mut(&mut otherwise.memory).note_failure(only.key, only.context);
+                Rc::make_mut(&mut question.otherwise.memory)
+                    .note_failure(only.key, candidates.size);
             }
-            let if_interesting = Reduction {
-                best: candidate.clone(),
-                module,
-                round_has_gained: true,
-                ..self.clone()
-            };
-            return Some(Question {
-                candidate,
-                odds,
-                if_interesting,
-                otherwise,
-            });
+            return Some(question);
         }
         None
     }
 
-    /// Starts another round if one could gain anything. Bodies get no thorough rounds, since every
-    /// shrink pays for theirs.
-    fn end_round(&mut self) {
-        let memory = Rc::make_mut(&mut self.memory);
-        let has_gained = std::mem::take(&mut self.round_has_gained);
-        if has_gained
-            || self.task.scope.is_module() && !std::mem::replace(&mut memory.is_thorough, true)
-        {
-            memory.begin_round();
-            self.stage = 0;
+    /// Whether the evidence leaves a candidate worth a test in this round.
+    fn is_promising(&self, change: Change, candidate: &Module) -> bool {
+        if change == Change::Rewrite {
+            return true;
+        }
+        let (evidence, loss) = (
+            &self.memory.evidence,
+            Loss::between(&self.module, candidate),
+        );
+        match self.memory.effort {
+            Effort::Likely => evidence.odds(&loss) >= PROMISING,
+            Effort::Unlikely if change == Change::Removal => evidence.odds(&loss) > 0.0,
+            _ => !evidence.rules_out(&loss),
         }
     }
 
-    fn ask_to_compact(self) -> Option<Question<Self>> {
-        let module = passes::compact_ids(&self.module).filter(|_| self.task.scope.is_module())?;
+    fn question(&self, built: Built<C>, change: Change, odds: f64) -> Question<Self> {
+        let Built {
+            mut module,
+            candidate,
+        } = built;
+        debug_assert!(
+            Size::of(&module, self.task.scope) < Size::of(&self.module, self.task.scope),
+            "a reduction must end"
+        );
+        let loss = Loss::between(&self.module, &module);
+        module.assign_tags();
+        let mut if_interesting = Reduction {
+            best: candidate.clone(),
+            module,
+            round_has_gained: true,
+            ..self.clone()
+        };
+        let mut otherwise = self.clone();
+        let evidence = &mut Rc::make_mut(&mut if_interesting.memory).evidence;
+        if change == Change::Removal {
+            evidence.note_removal(&loss);
+            Rc::make_mut(&mut otherwise.memory)
+                .evidence
+                .note_failure(loss);
+        } else {
+            evidence.note_rewrite(&loss);
+        }
+        Question {
+            candidate,
+            odds,
+            if_interesting,
+            otherwise,
+        }
+    }
+
+    fn ask_to_renumber(&self) -> Option<Question<Self>> {
+        let module = passes::compact_ids(&self.module)?;
         let candidate = (self.task.to_candidate)(&module)?;
+        log::debug!("renumbering the ids");
         let otherwise = Reduction {
-            stage: self.stage + 1,
-            ..self
+            step: Step::Done,
+            ..self.clone()
         };
         let if_interesting = Reduction {
             best: candidate.clone(),
@@ -277,37 +289,43 @@ impl<C: Clone + 'static> Reduction<C> {
     }
 }
 
-fn cuts_of<'o>(group: &[&'o Offer]) -> Vec<&'o Cut> {
-    group.iter().map(|offer| &offer.cut).collect()
+/// The least predictable change that any of the cuts makes.
+fn change_of(group: &[&OpenCut]) -> Change {
+    group
+        .iter()
+        .map(|it| it.pass.change)
+        .max()
+        .unwrap_or(Change::Removal)
 }
 
 impl<C: Clone + 'static> Search for Reduction<C> {
     type Candidate = C;
 
     fn ask(&self) -> Option<Question<Self>> {
-        let Task {
-            scope,
-            ref unverifiable,
-            ref to_candidate,
-            ..
-        } = *self.task;
-        let (stages, analysis) = (passes::stages(scope), Analysis::new(&self.module, scope));
-        let candidates = Candidates {
-            analysis: &analysis,
-            size: Size::of(&self.module, scope),
-            to_candidate,
-            unverifiable,
+        let longest = match self.failed_chain {
+            0 => LONGEST_CHAIN,
+            failed => failed.div_ceil(2),
         };
-        let mut state = self.clone();
-        while let Some(stage) = stages.get(state.stage) {
-            if let Some(question) = state.ask_in(stage, &candidates) {
-                return Some(question);
-            }
-            (state.stage, state.failed_group) = (state.stage + 1, Rc::default());
-            if state.stage == stages.len() {
-                state.end_round();
-            }
+        let (mut question, mut length) = (self.next_question()?, 1);
+        while length < longest && question.odds > 0.5 {
+            // Two questions take two runs. Asked as one they take one run if both pass, and three if
+            // the first fails. If only the second does, its answer is then already known.
+            let saves_runs =
+                |next: &Question<Self>| question.odds * next.odds > 1.0 - question.odds;
+            let Some(next) = question.if_interesting.next_question().filter(saves_runs) else {
+                break;
+            };
+            length += 1;
+            question = Question {
+                odds: question.odds * next.odds,
+                otherwise: Reduction {
+                    failed_chain: length,
+                    ..self.clone()
+                },
+                ..next
+            };
         }
-        (state.stage == stages.len()).then(|| state.ask_to_compact())?
+        question.if_interesting.failed_chain = self.failed_chain.saturating_sub(length);
+        Some(question).filter(|_| !self.task.is_cancelled())
     }
 }

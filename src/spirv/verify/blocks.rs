@@ -29,11 +29,7 @@ pub fn verify_outline(module: &Module, function: &Function, block: &Block) -> Ve
         at_start &= matches!(inst.op, Op::Phi | Op::Variable | Op::UntypedVariableKHR)
             || inst.op == Op::ExtInst && is_old_debug_info(module, inst.id_at(0));
     }
-    for named in block
-        .successors()
-        .chain(block.merge_block())
-        .chain(block.continue_target())
-    {
+    for named in block.named_blocks() {
         let is_here = module
             .block_position(named)
             .is_some_and(|(owner, _)| owner.id() == function.id());

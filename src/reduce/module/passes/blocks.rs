@@ -1,16 +1,20 @@
 //! Joins blocks, and skips empty ones.
 
+use crate::reduce::module::join::plain_predecessor;
 use crate::reduce::module::prelude::*;
 use crate::transform::BlockMerge;
 
 pub fn merge(analysis: &Analysis) -> Vec<Cut> {
-    let joinable = analysis
-        .blocks()
-        .map(Block::id)
-        .filter(|&block| BlockMerge::plan(analysis.module, block).is_ok());
-    joinable
-        .map(|block| Cut::new(block, move |editor| join(editor, block)))
-        .collect()
+    let merge = |block: Id| {
+        if plain_predecessor(analysis.module, block).is_some() {
+            return Some(Cut::new(block, move |editor| {
+                _ = editor.joined.insert(block)
+            }));
+        }
+        BlockMerge::plan(analysis.module, block).ok()?;
+        Some(Cut::new(block, move |editor| join(editor, block)))
+    };
+    analysis.blocks().map(Block::id).filter_map(merge).collect()
 }
 
 /// Joins a block to its predecessor, if it can be.

@@ -1,5 +1,7 @@
 //! Leaves a branch fewer places to go. `OpPhi`s lose the inputs of the edges that go.
 
+use rustc_hash::FxHashSet;
+
 use crate::reduce::module::prelude::*;
 
 pub fn take_one_arm(analysis: &Analysis) -> Vec<Cut> {
@@ -8,13 +10,13 @@ pub fn take_one_arm(analysis: &Analysis) -> Vec<Cut> {
         .blocks()
         .filter(|block| block.terminator().op != Op::Branch)
     {
-        let mut arms: Vec<Id> = vec![];
+        let (mut arms, mut seen) = (vec![], FxHashSet::default());
         // Going straight to the merge block is another pass's cut.
         for target in block
             .successors()
             .filter(|&target| Some(target) != block.merge_block())
         {
-            arms.extend((!arms.contains(&target)).then_some(target));
+            arms.extend(seen.insert(target).then_some(target));
         }
         for (rank, arm) in arms.into_iter().enumerate() {
             let (id, kept) = (
@@ -29,9 +31,10 @@ pub fn take_one_arm(analysis: &Analysis) -> Vec<Cut> {
             };
             cuts.push(
                 Cut::new(id, take)
+                    .about(block.terminator())
                     .detail(rank)
                     .rank(rank)
-                    .affecting(block.successors()),
+                    .affecting(block.successors().take(2)),
             );
         }
     }
@@ -72,6 +75,7 @@ pub fn drop_cases(analysis: &Analysis) -> Vec<Cut> {
                 editor.rewire(header);
             };
             let cut = Cut::new(header, drop_case)
+                .about(block.terminator())
                 .detail((case, becomes_default))
                 .rank(becomes_default.into());
             cuts.push(cut.affecting(case.iter().filter_map(|operand| operand.id())));
@@ -81,7 +85,7 @@ pub fn drop_cases(analysis: &Analysis) -> Vec<Cut> {
 }
 
 /// Each is a number of one or two words, and a label.
-fn cases(switch: &Instruction) -> impl Iterator<Item = &[Operand]> {
+pub fn cases(switch: &Instruction) -> impl Iterator<Item = &[Operand]> {
     switch
         .operands
         .get(2..)

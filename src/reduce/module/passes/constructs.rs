@@ -18,15 +18,17 @@ pub fn collapse(analysis: &Analysis) -> Vec<Cut> {
         for block in function.blocks().map(Block::id) {
             around(block).for_each(|header| contents.entry(header).or_default().push(block));
         }
-        for (header, merge) in function
+        for (header, declaration) in function
             .blocks()
-            .filter_map(|block| Some((block.id(), block.merge_block()?)))
+            .filter_map(|block| Some((block.id(), block.merge()?)))
         {
+            let merge = declaration.id_at(0);
             let cut = Cut::new(header, move |editor| {
                 editor.set_ending(header, [Instruction::branch(merge)])
             });
             cuts.push(
-                cut.rank(around(header).count())
+                cut.about(declaration)
+                    .rank(around(header).count())
                     .affecting(contents.remove(&header).unwrap_or_default()),
             );
         }
@@ -44,6 +46,7 @@ pub fn drop_selection_merges(analysis: &Analysis) -> Vec<Cut> {
         Cut::new(header, move |editor| {
             editor.set_ending(header, [branch.clone()])
         })
+        .about(block.terminator())
     };
     headers.map(removal).collect()
 }

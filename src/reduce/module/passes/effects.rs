@@ -1,7 +1,5 @@
 //! Removes calls, stores and other instructions with an effect.
 
-use rustc_hash::FxHashMap;
-
 use crate::reduce::module::liveness::has_effect;
 use crate::reduce::module::prelude::*;
 
@@ -23,10 +21,11 @@ pub fn last_users(analysis: &Analysis) -> Vec<Cut> {
     let is_last = |inst: &Instruction| {
         has_effect(analysis.module, inst) || analysis.unused.contains(&inst.id)
     };
+    let operands = |inst: &Instruction| analysis.used_only_by(inst).collect::<Vec<_>>();
     removals(
         analysis,
-        |inst| is_last(inst) && !analysis.dependants(inst).is_empty(),
-        |inst| analysis.dependants(inst),
+        |inst| is_last(inst) && !operands(inst).is_empty(),
+        operands,
     )
 }
 
@@ -35,7 +34,6 @@ fn removals(
     is_wanted: impl Fn(&Instruction) -> bool,
     kept: impl Fn(&Instruction) -> Vec<Id>,
 ) -> Vec<Cut> {
-    let mut twins: FxHashMap<_, usize> = FxHashMap::default();
     let mut cuts = vec![];
     for block in analysis.blocks() {
         // An instruction that we cannot decode may define an id.
@@ -58,17 +56,10 @@ fn removals(
                 }
                 editor.remove(site);
             };
-            // One without a result is known by what it acts on, and how many like it come first.
-            let subject = if id.is_some() { id } else { inst.id_at(0) };
-            let earlier = twins
-                .entry((subject, inst.op, &inst.operands))
-                .and_modify(|it| *it += 1)
-                .or_default();
-            let detail = (!id.is_some()).then_some((inst.op, &inst.operands, *earlier));
             cuts.push(
-                Cut::new(subject, remove)
+                Cut::new(id, remove)
+                    .about(inst)
                     .keeping(kept(inst))
-                    .detail(detail)
                     .affecting(inst.ids().chain([site.block])),
             );
         }

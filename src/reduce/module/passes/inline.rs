@@ -40,5 +40,6 @@ fn inline(editor: &mut Editor, call: Id) -> Option<()> {
     // The result has become a copy of the value returned.
     let returned = editor.module.def(call)?.id_at(0);
     editor.replace(call, returned);
+    editor.apply_replacements();
     Some(())
 }

@@ -2,15 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::reduce::module::editor::is_storage_only;
+use crate::reduce::module::declare::is_storage_only;
 use crate::reduce::module::liveness::has_effect;
 use crate::reduce::module::prelude::*;
+
+/// How many values are looked at for one that can take the place of another.
+const NEAREST: usize = 32;
 
 /// The results in blocks that would go if nothing used them.
 fn computed<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = (Site, &'m Instruction)> {
     analysis
         .sites()
-        .filter(|(_, inst)| !has_effect(analysis.module, inst) && is_replaceable(analysis, inst))
+        .filter(|(_, inst)| is_computed(analysis, inst))
+}
+
+fn is_computed(analysis: &Analysis, inst: &Instruction) -> bool {
+    !has_effect(analysis.module, inst) && is_replaceable(analysis, inst)
 }
 
 fn is_replaceable(analysis: &Analysis, value: &Instruction) -> bool {
@@ -94,13 +101,23 @@ pub fn to_constant(analysis: &Analysis) -> Vec<Cut> {
 pub fn to_operand(analysis: &Analysis) -> Vec<Cut> {
     let module = analysis.module;
     let mut cuts = vec![];
-    for (site, inst) in computed(analysis) {
-        let stores = analysis
-            .users(inst.id_at(0))
-            .iter()
-            .filter(|user| inst.op == Op::Load && user.op == Op::Store);
+    // The last two values stored through each pointer, in layout order.
+    let mut stored: FxHashMap<Id, [Id; 2]> = FxHashMap::default();
+    for (site, inst) in analysis.sites() {
+        if inst.op == Op::Store {
+            let latest = stored.entry(inst.id_at(0)).or_default();
+            *latest = [inst.id_at(1), latest[0]];
+        }
+        if !is_computed(analysis, inst) {
+            continue;
+        }
+        let stores = stored.get(&inst.id_at(0)).filter(|_| inst.op == Op::Load);
         let mut sources: Vec<Id> = vec![];
-        for id in inst.ids().chain(stores.map(|store| store.id_at(1))) {
+        for id in inst
+            .ids()
+            .take(NEAREST)
+            .chain(stores.into_iter().flatten().copied())
+        {
             let fits =
                 module.type_id_of(id) == Some(inst.ty) && module.is_available_before(id, site);
             sources.extend((fits && !sources.contains(&id)).then_some(id));
@@ -140,33 +157,22 @@ pub fn to_dominating(analysis: &Analysis) -> Vec<Cut> {
         cuts.extend(first.map(|&first| substitution(inst.id, first)));
     }
     let mut earlier: FxHashMap<(Id, Id), Vec<Id>> = FxHashMap::default();
-    for function in analysis.functions() {
-        for inst in function
-            .instructions()
-            .skip(1)
-            .filter(|inst| inst.ty.is_some())
-        {
-            earlier
-                .entry((function.id(), inst.ty))
-                .or_default()
-                .push(inst.id);
-        }
-    }
-    for (site, inst) in computed(analysis) {
-        let peers = module
-            .function_of(inst.id)
-            .and_then(|function| earlier.get(&(function.id(), inst.ty)));
-        let peers = peers
+    let code = analysis
+        .functions()
+        .flat_map(|it| it.instructions().skip(1).map(|inst| (it.id(), inst)));
+    for (function, inst) in code.filter(|(_, inst)| inst.ty.is_some()) {
+        let peers = earlier.entry((function, inst.ty)).or_default();
+        peers.push(inst.id);
+        let Some(site) = module.site(inst.id).filter(|_| is_computed(analysis, inst)) else {
+            continue;
+        };
+        let is_available = |&&id: &&Id| !inst.uses(id) && module.is_available_before(id, site);
+        let first = peers.iter().take(NEAREST).find(is_available);
+        let latest = peers.iter().rev().take(NEAREST).find(is_available);
+        let options = first
             .into_iter()
-            .flatten()
+            .chain(latest.filter(|_| latest != first))
             .copied()
-            .take_while(|&id| id != inst.id);
-        let mut available =
-            peers.filter(|&id| !inst.uses(id) && module.is_available_before(id, site));
-        let options = available
-            .next()
-            .into_iter()
-            .chain(available.last())
             .enumerate();
         cuts.extend(options.map(|(rank, new)| substitution(inst.id, new).rank(rank)));
         if inst.op.is_access_chain() {

@@ -1,34 +1,24 @@
 //! Each pass on its own. Listings are written as for transformations; new ids are `%new`, `%new2`.
 
 use super::*;
-use crate::reduce::module::candidates::{Candidates, Size, largest_subset};
+use crate::reduce::module::candidates::{Candidates, Size, Task, largest_subset};
 use crate::reduce::module::passes::*;
 use crate::transform::testing::{Case, assert_consistent, named};
 
 /// The module after all the cuts of the lowest rank that can be made together.
 pub fn cut(pass: &Pass, module: &Module, scope: Scope) -> Option<Module> {
     let analysis = Analysis::new(module, scope);
-    let (size, unverifiable) = (Size::of(module, scope), &FxHashSet::default());
     let candidates = Candidates {
         analysis: &analysis,
-        size,
-        to_candidate: &|_| Some(()),
-        unverifiable,
+        size: Size::of(module, scope),
+        task: &Task::new(module, scope, FxHashSet::default(), Box::new(|_| Some(()))),
     };
+    let build = |cuts: &[&Cut]| candidates.build(cuts, |_| true);
     let cuts = (pass.cuts)(&analysis);
-    let mut cuts: Vec<&Cut> = cuts
-        .iter()
-        .filter(|cut| candidates.is_promising(&[cut], &[]))
-        .collect();
+    let mut cuts: Vec<&Cut> = cuts.iter().filter(|cut| build(&[cut]).is_some()).collect();
     let rank = cuts.iter().map(|cut| cut.rank).min()?;
     cuts.retain(|cut| cut.rank == rank);
-    Some(
-        candidates
-            .make(&largest_subset(&cuts, |cuts| {
-                candidates.is_promising(cuts, &[])
-            }))?
-            .0,
-    )
+    Some(largest_subset(&cuts, build)?.1.module)
 }
 
 /// Asserts that the pass removes the lines marked `-` and adds those marked `+`. Declarations that
@@ -106,7 +96,7 @@ fn the_last_user_can_go_alone() {
     check(
         &LAST_USERS,
         "
-        - %target = OpVariable %Private_int Private
+          %target = OpVariable %Private_int Private
           %entry = OpLabel
           %sum = OpIAdd %int %int_1 %int_2
         - OpStore %target %sum
