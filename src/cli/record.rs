@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, value_parser};
@@ -11,15 +12,17 @@ use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
 use super::test_args::ValidationArgs;
 use crate::engine::{
-    Interrupt, Observer, refuse_to_overwrite, validate_original, write_atomically,
+    Interrupt, Observer, ShrinkError, refuse_to_overwrite, validate_original, write_atomically,
 };
-use crate::record::{self, Options, Pass};
+use crate::record::{self, Dropped, Options, Pass, Supervisor};
 use crate::recording::{InputError, Opened, Recording, read_shader};
 use crate::replay::Variant;
 use crate::spirv::Module;
 use crate::test::{Scratch, Validator};
 
 pub const USUAL_COUNT: u32 = 500;
+/// How often a long recording shows its progress.
+const HEARTBEAT: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 pub struct RecordArgs {
@@ -39,7 +42,7 @@ pub struct RecordArgs {
     #[arg(long, value_name = "FILE")]
     facts: Option<PathBuf>,
     #[command(flatten)]
-    recipe: RecipeArgs,
+    options: RecipeArgs,
     #[command(flatten)]
     validation: ValidationArgs,
 }
@@ -90,8 +93,8 @@ pub enum RecordError {
     )]
     NothingToDo(PathBuf),
     #[error(
-        "{}: the validator rejects the variant of seed {seed}, which is a bug in spirv-shrink. Please report it \
-         with the shader, and use another seed meanwhile. The validator says:\n{complaint}",
+        "{}: the validator rejects every change to the shader with seed {seed}. Check the validator's command and \
+         flags. It says:\n{complaint}",
         shader.display()
     )]
     InvalidVariant {
@@ -117,26 +120,26 @@ impl From<RecordError> for Failure {
 
 pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
     let start = open(&args.shader, args.facts.as_deref(), console)?;
-    let donors = args.recipe.donors(std::slice::from_ref(&start))?;
+    let donors = args.options.donors(std::slice::from_ref(&start))?;
     let inputs = start
         .paths()
-        .chain(args.recipe.donors.iter().map(PathBuf::as_path));
+        .chain(args.options.donors.iter().map(PathBuf::as_path));
     refuse_to_overwrite(inputs, [&args.output].into_iter().chain(&args.variant))?;
     refuse_shared_file(&[
         ("-o", Some(&args.output)),
         ("--variant", args.variant.as_ref()),
     ])?;
 
-    let (seed, passes) = (args.seed.unwrap_or_else(any_seed), args.recipe.passes());
-    let recipe = Options {
+    let (seed, passes) = (args.seed.unwrap_or_else(any_seed), args.options.passes());
+    let options = Options {
         seed,
-        count: args.recipe.count as usize,
+        count: args.options.count as usize,
         donors: &donors,
         passes: passes.as_deref(),
     };
     let recording = record(
         &start,
-        &recipe,
+        &options,
         args.validation.validator(console)?.as_ref(),
         console,
         interrupt,
@@ -173,10 +176,10 @@ pub fn any_seed() -> u64 {
     RandomState::new().hash_one(()) >> 32
 }
 
-/// Records, validating the shader before and the variant after.
+/// Records, validating the shader before and leaving out the steps that make it invalid.
 pub fn record(
     start: &Opened,
-    recipe: &Options,
+    options: &Options,
     validator: Option<&Validator>,
     console: &Console,
     interrupt: &Interrupt,
@@ -185,18 +188,41 @@ pub fn record(
     if let Some(validator) = validator {
         validate_original(validator, start, &scratch, interrupt)?;
     }
-    let recording = record::record(&start.recording, recipe);
+    let mut watch = Watch {
+        validator,
+        scratch: &scratch,
+        interrupt,
+        console,
+        spoke: Instant::now(),
+        count: options.count,
+    };
+    let (recording, dropped) = record::record_supervised(&start.recording, options, &mut watch)?;
+    if let Some(Dropped { kind, complaint }) = dropped.first() {
+        if recording.replay() == start.recording.original() {
+            return Err(RecordError::InvalidVariant {
+                shader: start.shader.clone(),
+                seed: options.seed,
+                complaint: complaint.clone(),
+            }
+            .into());
+        }
+        console.warn(&format!(
+            "left out {} that the validator rejects. The first, {kind}: {}",
+            count(dropped.len(), "transformation"),
+            complaint.lines().next().unwrap_or_default()
+        ));
+    }
     if recording.is_empty() {
         return Err(RecordError::NothingToDo(start.shader.clone()).into());
     }
-    if recording.len() < recipe.count {
+    if recording.len() < options.count {
         console.warn(&format!(
             "the passes found nothing more to do after {}",
             count(recording.len(), "transformation")
         ));
     }
     let has_kind_of = |pass: &&Pass| recording.steps.iter().any(|step| step.name() == pass.name);
-    if recipe
+    if options
         .passes
         .is_some_and(|passes| !passes.iter().any(has_kind_of))
     {
@@ -204,15 +230,40 @@ pub fn record(
             "the recording only prepares for the passes named, and has none of their kinds. Raise --count",
         );
     }
-    if let Some(validator) = validator
-        && let Some(Err(complaint)) = validator.check(&recording.replay(), &scratch, &|| false)?
-    {
-        return Err(RecordError::InvalidVariant {
-            shader: start.shader.clone(),
-            seed: recipe.seed,
-            complaint,
-        }
-        .into());
-    }
     Ok(recording)
+}
+
+/// Validates variants, obeys Ctrl-C, and says how far a long recording has come.
+struct Watch<'a> {
+    validator: Option<&'a Validator>,
+    scratch: &'a Scratch,
+    interrupt: &'a Interrupt,
+    console: &'a Console,
+    spoke: Instant,
+    count: usize,
+}
+
+impl Supervisor for Watch<'_> {
+    type Stop = Failure;
+
+    fn proceed(&mut self, recorded: usize) -> Result<(), Failure> {
+        if self.interrupt.signal().is_some() {
+            return Err(ShrinkError::Interrupted.into());
+        }
+        if self.spoke.elapsed() > HEARTBEAT {
+            self.console
+                .note(&format!("recorded {recorded} of {} so far", self.count));
+            self.spoke = Instant::now();
+        }
+        Ok(())
+    }
+
+    fn complaint(&mut self, variant: &[u8]) -> Result<Option<String>, Failure> {
+        let Some(validator) = self.validator else {
+            return Ok(None);
+        };
+        let outcome =
+            validator.check(variant, self.scratch, &|| self.interrupt.signal().is_some())?;
+        Ok(outcome.ok_or(ShrinkError::Interrupted)?.err())
+    }
 }

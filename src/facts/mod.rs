@@ -121,6 +121,16 @@ impl Facts {
             .are_equal(&first.into(), &second.into())
     }
 
+    /// The data known to equal `value`, itself included if any fact has named it.
+    pub fn synonyms_of(&self, value: Id) -> impl Iterator<Item = &Datum> {
+        let classes = &self.synonyms.classes;
+        let class = classes
+            .find(&value.into())
+            .into_iter()
+            .flat_map(|it| classes.class(it));
+        class.map(|member| classes.datum(member))
+    }
+
     /// Every datum that a synonym or an equation has named, oldest first, deleted ones included.
     pub fn named_data(&self) -> impl Iterator<Item = &Datum> {
         self.synonyms.classes.data()

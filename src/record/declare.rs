@@ -19,6 +19,14 @@ pub const FLOAT: Type = Type::Float { width: 32 };
 impl Recorder<'_> {
     /// An undecorated type. Not for structs and functions, which `Type` does not spell out.
     pub fn ty(&mut self, wanted: Type) -> Option<Id> {
+        let wanted = match wanted {
+            // A kernel's integers have no sign.
+            Type::Int { width, .. } if self.rules.is_kernel => Type::Int {
+                width,
+                signed: false,
+            },
+            other => other,
+        };
         let module = self.module();
         let mut declared = module
             .globals()
@@ -140,6 +148,19 @@ impl Recorder<'_> {
     pub fn number(&mut self, ty: Type, word: u32) -> Option<Id> {
         let ty = self.ty(ty)?;
         self.scalar(ty, &[word])
+    }
+
+    /// The scalar that changes nothing in a product or a conjunction.
+    pub fn one(&mut self, ty: Type) -> Option<Id> {
+        const HALF_ONE: u64 = 0x3C00;
+        let bits = match ty {
+            Type::Float { width: 16 } => HALF_ONE,
+            Type::Float { width: 32 } => 1f32.to_bits().into(),
+            Type::Float { .. } => 1f64.to_bits(),
+            _ => 1,
+        };
+        let (ty, words) = (self.ty(ty)?, [bits as u32, (bits >> 32) as u32]);
+        self.scalar(ty, words.get(..self.module().words_in_number(ty))?)
     }
 
     pub fn boolean(&mut self, value: bool) -> Option<Id> {

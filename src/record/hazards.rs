@@ -1,13 +1,12 @@
-//! What would make a variant invalid or change its meaning, and yet passes both the preconditions,
-//! which must accept all that spirv-fuzz does, and the verifier.
+//! What a pass must ask before it proposes a step. The preconditions accept all that spirv-fuzz does,
+//! and some of that changes a shader's meaning or makes it invalid.
 
 use rustc_hash::FxHashSet;
 
 use super::places::Use;
 use super::recorder::Recorder;
-use crate::spirv::{
-    Capability, Decoration, Id, Instruction, Module, Op, Section, Site, StorageClass, Type,
-};
+use super::rules::is_computable;
+use crate::spirv::{Decoration, Id, Instruction, Module, Op, Section, Site, StorageClass, Type};
 
 /// Limits on plain data, which passes spell out part by part.
 const MOST_SCALARS: u32 = 512;
@@ -24,13 +23,8 @@ fn scalars_in(module: &Module, ty: Id, depth: u32) -> Option<u32> {
     use Decoration::{ArrayStride, Block, BufferBlock, BuiltIn, Offset};
     let inner = |part| scalars_in(module, part, depth.checked_sub(1)?);
     let modest = |count: Option<u32>| count.filter(|count| (1..=MOST_SCALARS).contains(count));
-    // Without these, a narrow type may only be loaded, stored and converted.
-    let with = |capability| module.has_capability(capability).then_some(1);
     let count = match module.ty(ty)? {
-        Type::Int { width: 8, .. } => with(Capability::Int8),
-        Type::Int { width: 16, .. } => with(Capability::Int16),
-        Type::Float { width: 16 } => with(Capability::Float16),
-        scalar if scalar.is_scalar() => Some(1),
+        scalar if scalar.is_scalar() => is_computable(module, scalar).then_some(1),
         Type::Struct => module
             .members(ty)
             .try_fold(0, |sum, member| modest(Some(sum + inner(member)?))),
@@ -41,6 +35,23 @@ fn scalars_in(module: &Module, ty: Id, depth: u32) -> Option<u32> {
             .into_iter()
             .any(|it| module.has_decoration(ty, it));
     modest(count).filter(|_| !is_interface)
+}
+
+/// Whether the type is, or points to something that holds, a pointer into a physical storage buffer. A
+/// parameter of such a type must be decorated as aliased or not.
+pub fn involves_buffer_address(module: &Module, pointer: Id) -> bool {
+    let parts = module
+        .pointee(pointer)
+        .map_or(vec![], |it| module.nested_types(it));
+    parts.into_iter().chain([pointer]).any(|ty| {
+        matches!(
+            module.ty(ty),
+            Some(Type::Pointer {
+                class: StorageClass::PhysicalStorageBuffer,
+                ..
+            })
+        )
+    })
 }
 
 /// Whether every entry point may use the variable without a change to its interface.
@@ -161,14 +172,13 @@ pub fn needs_convergence(module: &Module, code: Vec<&Instruction>) -> bool {
 }
 
 impl Recorder<'_> {
-    /// Whether a copy of the code would compute the same. Copies and moved results lose their
-    /// decorations, and the shader's own `NoContraction` and `NonUniform` have a meaning.
+    /// Whether a copy of the code would be valid and compute the same. Copies and moved results lose
+    /// their decorations, and of the shader's own, only a relaxed precision can be done without.
     pub fn survives_copying(&self, code: &[&Instruction]) -> bool {
-        let has =
-            |inst: &Instruction, decoration| self.original.has_decoration(inst.id, decoration);
-        !code
+        let mut decorations = code
             .iter()
-            .any(|inst| has(inst, Decoration::NoContraction) || has(inst, Decoration::NonUniform))
+            .flat_map(|inst| self.original.decorations(inst.id));
+        decorations.all(|it| it.word(1) == Decoration::RelaxedPrecision as u32)
     }
 
     /// Whether a load before `site` would be in bounds, race with nothing and give a defined value.

@@ -1,6 +1,7 @@
 //! Choosing places in the shader, and naming them as messages do.
 
 use super::recorder::Recorder;
+use super::rules;
 use crate::proto::{
     IdUseDescriptor, InstructionDescriptor, TransformationAddLoopPreheader,
     TransformationSplitBlock,
@@ -16,19 +17,17 @@ pub struct Use {
 }
 
 impl Recorder<'_> {
-    /// The reachable blocks of every function.
+    /// The blocks in focus.
     fn blocks(&self) -> impl Iterator<Item = &Block> {
-        let functions = self.module().functions();
-        functions.flat_map(|function| {
-            function
-                .blocks()
-                .filter(|block| function.cfg().is_reachable(block.id()))
-        })
+        let in_focus = self.focus.blocks.iter();
+        in_focus.filter_map(|&id| self.module().block(id))
     }
 
+    /// A function in focus.
     pub fn function(&self, suits: impl Fn(&Function) -> bool) -> Option<&Function> {
-        self.rng
-            .pick(self.module().functions().filter(|function| suits(function)))
+        let in_focus = self.focus.functions.iter();
+        let functions = in_focus.filter_map(|&id| self.module().function(id));
+        self.rng.pick(functions.filter(|function| suits(function)))
     }
 
     pub fn block(&self, suits: impl Fn(&Block) -> bool) -> Option<&Block> {
@@ -137,9 +136,16 @@ impl Recorder<'_> {
         })
     }
 
-    /// Leaves a block only its variables and `OpPhi`s, and returns the block that has the rest.
+    /// Leaves a block only what must be at its start, and returns the block that has the rest.
     pub fn split_at_start(&mut self, block: Id) -> Option<Id> {
-        self.split(start_of(self.module().block(block)?))
+        let (function, position) = self.module().block_position(block)?;
+        let described =
+            rules::end_of_description(self.module(), function).filter(|_| position == 0);
+        let start = start_of(self.module().block(block)?).index;
+        self.split(Site {
+            block,
+            index: start.max(described.unwrap_or(0)),
+        })
     }
 
     pub fn add_preheader(&mut self, header: Id) -> Option<Id> {
@@ -168,17 +174,15 @@ impl Recorder<'_> {
         self.split(site).map(|_| site.block)
     }
 
-    /// An entry, and an exit that suits, at the same depth of nesting and always reached from it.
-    pub fn region(&self, suits_as_exit: impl Fn(&Block) -> bool) -> Option<(Id, Id)> {
+    /// An entry, and an exit at the same depth of nesting that is always reached from it.
+    pub fn region(&self) -> Option<(Id, Id)> {
         let entry = self.block(|_| true)?.id();
-        let function = self.module().function_of(entry)?;
-        let cfg = function.cfg();
-        let exits = function.blocks().filter(|exit| {
+        let cfg = self.module().cfg(entry)?;
+        let exits = self.blocks().filter(|exit| {
             cfg.dominates(entry, exit.id())
                 && cfg.post_dominates(exit.id(), entry)
                 && cfg.enclosing_header(exit.id()) == cfg.enclosing_header(entry)
                 && !exit.is_loop_header()
-                && suits_as_exit(exit)
         });
         Some((entry, self.rng.pick(exits)?.id()))
     }
@@ -202,7 +206,7 @@ fn start_of(block: &Block) -> Site {
         block
             .body
             .iter()
-            .take_while(|inst| matches!(inst.op, Op::Variable | Op::Phi))
+            .take_while(|inst| matches!(inst.op, Op::Variable | Op::UntypedVariableKHR | Op::Phi))
             .count(),
     )
 }

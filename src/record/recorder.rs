@@ -2,17 +2,17 @@
 
 use std::cell::Cell;
 
+use super::focus::Focus;
 use super::rng::Rng;
+use super::rules::Rules;
 use crate::facts::Uniform;
 use crate::proto::{FactSequence, Kind, UInt32Pair, fact};
 use crate::recording::Step;
-use crate::spirv::{Function, Id, Module};
+use crate::spirv::{Id, Module};
 use crate::transform::{Context, OverflowPool};
 
 /// Spelling out a product of two 4 x 4 matrices takes 312.
 const MOST_IDS_IN_A_LIST: u32 = 320;
-/// SPIR-V's universal limit.
-const MOST_PARAMETERS: usize = 255;
 
 pub struct Recorder<'a> {
     /// The shader after `steps`.
@@ -20,6 +20,8 @@ pub struct Recorder<'a> {
     pub steps: Vec<Step>,
     pub rng: Rng,
     pub original: Module,
+    pub rules: Rules,
+    pub focus: Focus,
     pub uniforms: Vec<Uniform>,
     pub donors: &'a [Module],
     next_id: Cell<u32>,
@@ -34,9 +36,12 @@ impl<'a> Recorder<'a> {
                 .cloned(),
             _ => None,
         });
+        let rng = Rng::new(seed);
         Recorder {
             steps: vec![],
-            rng: Rng::new(seed),
+            rules: Rules::of(&cx.module),
+            focus: Focus::choose(&cx.module, &cx.module, &rng),
+            rng,
             original: cx.module.clone(),
             uniforms: uniforms.collect(),
             donors,
@@ -71,7 +76,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Records the transformation if it applies and leaves its functions valid. A kind that can draw
+    /// Records the transformation if it applies and leaves the module valid. A kind that can draw
     /// overflow ids may leave its id maps empty: it is recorded with them filled in.
     pub fn propose(&mut self, message: impl Into<Kind>) -> Option<()> {
         let kind = message.into();
@@ -80,20 +85,7 @@ impl<'a> Recorder<'a> {
             ..self.cx.clone()
         };
         let completed = kind.apply(&mut next).ok()?;
-        // Two snapshots share each function that the step left alone.
-        let is_unchanged = |new: &Function| {
-            self.module()
-                .function(new.id())
-                .is_some_and(|old| std::ptr::eq(old, new))
-        };
-        for function in next
-            .module
-            .functions()
-            .filter(|function| !is_unchanged(function))
-        {
-            only_if(function.params.len() <= MOST_PARAMETERS)?;
-            next.module.verify_function(function.id()).ok()?;
-        }
+        only_if(!next.module.is_overlong() && self.rules.allow(self.module(), &next.module))?;
         self.next_id.set(next.overflow.draw());
         self.steps.push(Step::new(completed.unwrap_or(kind)));
         self.cx = next;

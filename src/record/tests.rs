@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use super::hazards::{is_plain, needs_convergence};
 use super::passes::functions::outline;
 use super::places::Use;
+use super::recorder::Recorder;
 use super::*;
 use crate::proto::FactSequence;
 use crate::spirv::{Op, Site};
@@ -255,4 +256,143 @@ fn a_bare_shader_is_given_the_types_that_passes_need() {
         kinds.is_superset(&["add_type_boolean", "add_type_float", "add_type_int"].into()),
         "{kinds:?}"
     );
+}
+
+#[test]
+fn checking_only_the_changes_lets_no_invalid_function_through() {
+    assert_of_variants(&Case::new(LOOP).before.module, is_valid);
+}
+
+/// Asserts `holds` of several variants of the module.
+fn assert_of_variants(module: &Module, holds: impl Fn(&Module) -> bool) {
+    let start = Recording::new(module, FactSequence::default(), vec![]);
+    let passes = Vec::from_iter(all_passes());
+    for seed in 0..4 {
+        let options = Options {
+            seed,
+            count: 200,
+            donors: std::slice::from_ref(module),
+            passes: Some(&passes),
+        };
+        let recording = record(&start, &options);
+        let variant = Module::from_bytes(&recording.replay()).unwrap();
+        assert!(recording.len() == 200 && holds(&variant), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_unknown_instruction_stays_between_its_operand_and_its_use() {
+    let listing = "
+        %entry = OpLabel
+        %v = OpVariable %Function_int Function
+        %operand = OpIAdd %int %int_1 %int_7
+        OpSelectionMerge %merge None
+        OpBranchConditional %true %then %merge
+        %then = OpLabel
+        %new = OpSNegate %int %operand
+        OpStore %v %new
+        OpBranch %merge
+        %merge = OpLabel
+        OpReturn";
+    // A variant is valid if it is so with the opcode that the unknown one stands in for.
+    let (known, unknown) = (4 << 16 | Op::SNegate.0, 4 << 16 | 0xFFF0);
+    let swap = |module: &Module, old: u32, new: u32| {
+        let mut words = module.to_words();
+        let found = Vec::from_iter(
+            (0..words.len() - 2).filter(|&at| words[at] == old && words[at + 2] == named("new").0),
+        );
+        assert_eq!(found.len(), 1, "it is neither copied nor lost");
+        words[found[0]] = new;
+        Module::from_bytes(&Vec::from_iter(
+            words.into_iter().flat_map(u32::to_le_bytes),
+        ))
+        .unwrap()
+    };
+    let module = swap(&Case::new(listing).before.module, known, unknown);
+    assert_of_variants(&module, |variant| is_valid(&swap(variant, unknown, known)));
+}
+
+fn is_valid(module: &Module) -> bool {
+    module
+        .functions()
+        .all(|it| module.verify_function(it.id()).is_ok())
+}
+
+#[test]
+fn numbers_that_may_only_be_stored_are_never_chosen_between() {
+    let case = Case::new(
+        "OpCapability StorageBuffer16BitAccess
+        %half = OpTypeFloat 16
+        %entry = OpLabel
+        %narrow = OpFConvert %half %float_1
+        %wide = OpFConvert %float %narrow
+        OpReturn",
+    );
+    assert_of_variants(&case.before.module, |variant| {
+        let mut halves = variant.instructions().filter(|it| it.ty == named("half"));
+        halves.all(|inst| inst.op == Op::FConvert)
+    });
+}
+
+#[test]
+fn a_dead_edge_in_1_6_is_refused_if_the_edge_is_there_already() {
+    let mut recorder = recorder(&Case::in_version(6, LOOP));
+    let pass = passes_named(&["add_dead_break".into()])[0];
+    for _ in 0..200 {
+        recorder.attempt(pass.run);
+    }
+    let start = Recording::new(&recorder.original, FactSequence::default(), recorder.steps);
+    let (whole, _) = crate::replay::Variant::replay(&start, start.len());
+    let unsplit = Vec::from_iter(whole.placed().filter(|it| it.1.name() != "split_block"));
+    assert!(unsplit.iter().any(|it| it.1.name() == "add_dead_break"));
+    assert!(is_valid(whole.derive(&unsplit).module()));
+}
+
+/// Rejects any module with this opcode, and stops after so many attempts.
+struct Fussy(Op, usize);
+
+impl Supervisor for Fussy {
+    type Stop = &'static str;
+
+    fn proceed(&mut self, _: usize) -> Result<(), Self::Stop> {
+        self.1 = self.1.checked_sub(1).ok_or("stopped")?;
+        Ok(())
+    }
+
+    fn complaint(&mut self, variant: &[u8]) -> Result<Option<String>, Self::Stop> {
+        let module = Module::from_bytes(variant).unwrap();
+        let has_op = module.instructions().any(|inst| inst.op == self.0);
+        Ok(has_op.then(|| format!("no {}", self.0)))
+    }
+}
+
+#[test]
+fn steps_that_the_validator_rejects_are_dropped_and_others_take_their_place() {
+    let start = Recording::new(
+        &Case::new(LOOP).before.module,
+        FactSequence::default(),
+        vec![],
+    );
+    let passes = passes_named(&["memory".into(), "blocks".into()]);
+    let options = Options {
+        seed: 1,
+        count: 200,
+        donors: &[],
+        passes: Some(&passes),
+    };
+    let mut fussy = Fussy(Op::CopyMemory, usize::MAX);
+    let (recording, dropped) = record_supervised(&start, &options, &mut fussy).unwrap();
+    assert_eq!(
+        (recording.len(), fussy.complaint(&recording.replay())),
+        (200, Ok(None))
+    );
+    assert!((1..=4).contains(&dropped.len()), "each pass is given up");
+    assert!(
+        dropped
+            .iter()
+            .all(|it| it.kind.ends_with("copy_memory") && it.complaint == "no OpCopyMemory")
+    );
+
+    let stopped = record_supervised(&start, &options, &mut Fussy(Op::Nop, 10));
+    assert_eq!(stopped.err(), Some("stopped"));
 }

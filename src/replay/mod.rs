@@ -6,12 +6,14 @@
 
 mod fit;
 mod snapshots;
+mod validity;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 pub use fit::Fit;
 use snapshots::Snapshots;
+use validity::{Admission, stays_valid};
 
 use crate::facts::Facts;
 use crate::recording::{Recording, Step};
@@ -34,6 +36,8 @@ struct Replayed {
     positions: Vec<usize>,
     end: Context,
     snapshots: RefCell<Snapshots>,
+    /// Whether the verifier accepts all that the steps changed.
+    is_valid: OnceCell<bool>,
 }
 
 /// A step, with its position in the recording.
@@ -41,7 +45,24 @@ pub type Placed = (usize, Step);
 
 impl Variant {
     /// Replays the first `count` steps. The overflow pool starts above the ids of all of them.
+    ///
+    /// If all apply, the variant is spirv-fuzz's, valid or not. So it is up to SPIR-V 1.3, which is as far
+    /// as spirv-fuzz goes. In a later version, a sequence that has lost steps also loses those that it
+    /// would be invalid with.
     pub fn replay(recording: &Recording, count: usize) -> (Variant, Fit) {
+        let (variant, fit) = Variant::replay_admitting(recording, count, Admission::Applicable);
+        if fit.skipped.is_empty() || variant.module().version() < (1, 4) || variant.is_valid() {
+            (variant, fit)
+        } else {
+            Variant::replay_admitting(recording, count, Admission::Valid)
+        }
+    }
+
+    fn replay_admitting(
+        recording: &Recording,
+        count: usize,
+        admission: Admission,
+    ) -> (Variant, Fit) {
         let module = recording.module();
         let mut facts = Facts::default();
         let rejected = recording
@@ -68,22 +89,49 @@ impl Variant {
             positions: vec![],
             snapshots: RefCell::new(Snapshots::new(start.clone())),
             end: start,
+            is_valid: OnceCell::new(),
         };
         for (position, step) in recording.steps.iter().enumerate().take(count) {
-            fit.note(position, replayed.push(position, step));
+            fit.note(position, replayed.push(position, step, admission));
         }
         (Variant(Rc::new(replayed)), fit)
     }
 
-    /// Replays another sequence on the same original, exactly as if it were a recording of its own.
+    /// Replays another sequence on the same original, taking each step whose precondition holds.
     pub fn derive(&self, sequence: &[Placed]) -> Variant {
-        debug_assert!(sequence.is_sorted_by(|a, b| a.0 < b.0), "positions ascend");
-        let shared = self
-            .steps()
-            .iter()
-            .zip(sequence)
+        self.derive_admitting(sequence, Admission::Applicable)
+    }
+
+    /// As [`Variant::derive`], without the steps that make the result invalid. If this variant is
+    /// invalid itself, that may be what is wanted of it, and they stay.
+    pub fn derive_valid(&self, sequence: &[Placed]) -> Variant {
+        let mut derived = self.derive(sequence);
+        if self.is_valid() {
+            let fork = self.context_after(self.shared_steps(sequence));
+            if !stays_valid(&fork.module, derived.module()) {
+                derived = self.derive_admitting(sequence, Admission::Valid);
+            }
+            derived.0.is_valid.get_or_init(|| true);
+        }
+        derived
+    }
+
+    fn is_valid(&self) -> bool {
+        let verify = || stays_valid(&self.0.snapshots.borrow().start().module, self.module());
+        *self.0.is_valid.get_or_init(verify)
+    }
+
+    /// How many steps the sequence starts with that this variant starts with too.
+    fn shared_steps(&self, sequence: &[Placed]) -> usize {
+        let pairs = self.steps().iter().zip(sequence);
+        pairs
             .take_while(|(mine, (_, other))| mine.is(other))
-            .count();
+            .count()
+    }
+
+    fn derive_admitting(&self, sequence: &[Placed], admission: Admission) -> Variant {
+        debug_assert!(sequence.is_sorted_by(|a, b| a.0 < b.0), "positions ascend");
+        let shared = self.shared_steps(sequence);
         let mut end = self.context_after(shared);
         let snapshots = self.0.snapshots.borrow().up_to(shared);
         end.overflow = pool(
@@ -96,10 +144,11 @@ impl Variant {
             positions: self.positions()[..shared].to_vec(),
             snapshots: RefCell::new(snapshots),
             end,
+            is_valid: OnceCell::new(),
         };
         for (position, step) in &sequence[shared..] {
             // What no longer applies is skipped.
-            let _ = replayed.push(*position, step);
+            let _ = replayed.push(*position, step, admission);
         }
         Variant(Rc::new(replayed))
     }
@@ -173,12 +222,17 @@ impl Replayed {
         cx
     }
 
-    fn push(&mut self, position: usize, step: &Step) -> Result<(), Refusal> {
+    fn push(&mut self, position: usize, step: &Step, admission: Admission) -> Result<(), Refusal> {
         let kind = step
             .kind()
             .ok_or(Refusal::new("this release does not know its kind"))?;
         let overflow = self.end.overflow;
+        let before = (admission == Admission::Valid).then(|| self.end.clone());
         let completed = kind.apply(&mut self.end)?;
+        if let Some(before) = before.filter(|it| !stays_valid(&it.module, &self.end.module)) {
+            self.end = before;
+            return Err(Refusal::new("it would make the module invalid"));
+        }
         // Many kinds lengthen some phi, call or interface, and hardly ever too far.
         if self.end.module.is_overlong() {
             self.end = Context {

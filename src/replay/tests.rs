@@ -13,10 +13,10 @@ use crate::fuzzing::{
     mutate_bundle,
 };
 use crate::proto;
-use crate::spirv::{Id, Instruction, Section, StorageClass};
+use crate::spirv::{Id, Instruction, Op, Section, StorageClass};
 use crate::support::Digest;
 use crate::transform::Role;
-use crate::transform::testing::{Case, id};
+use crate::transform::testing::{Case, at, id};
 
 /// Recordings in `tests/fixtures`, with the SHA-256 of the variant that spirv-fuzz makes of each.
 const FIXTURES: [(&str, &str); 17] = [
@@ -231,4 +231,60 @@ fn a_wild_fresh_id_is_refused_and_leaves_the_overflow_pool_alone() {
     });
     let extended = recording.with_steps([&[wild], &recording.steps[..]].concat());
     assert_eq!(extended.replay(), recording.replay());
+}
+
+/// A split, a dead break that needs it from SPIR-V 1.6 on, and a step that does not apply.
+fn break_after_split(minor: u32) -> Recording {
+    let listing = "
+        %entry = OpLabel
+        OpSelectionMerge %merge None
+        OpBranchConditional %true %then %merge
+        %then = OpLabel
+        OpBranch %merge
+        %merge = OpLabel
+        OpReturn";
+    let split = proto::TransformationSplitBlock {
+        instruction_to_split_before: at("then", Op::Branch),
+        fresh_id: id("rest"),
+    };
+    let dead_break = proto::TransformationAddDeadBreak {
+        from_block: id("then"),
+        to_block: id("merge"),
+        break_condition_value: true,
+        phi_id: vec![],
+    };
+    let senseless = proto::TransformationMoveBlockDown { block_id: 0 };
+    let steps = vec![
+        Step::new(split),
+        Step::new(dead_break),
+        Step::new(senseless),
+    ];
+    let module = Case::in_version(minor, listing).before.module;
+    Recording::new(&module, proto::FactSequence::default(), steps)
+}
+
+#[test]
+fn a_subsequence_loses_the_steps_that_would_make_it_invalid() {
+    for (minor, kept) in [(5, 1), (6, 0)] {
+        let recording = break_after_split(minor);
+        let (whole, _) = Variant::replay(&recording, 2);
+        let without_split = Vec::from_iter(whole.placed().skip(1));
+        assert_eq!(whole.derive_valid(&without_split).steps().len(), kept);
+        let cut = recording.with_steps(recording.steps[1..].to_vec());
+        assert_eq!(Variant::replay(&cut, 2).0.steps().len(), kept);
+    }
+}
+
+#[test]
+fn a_recording_that_applies_whole_replays_as_it_is_even_if_invalid() {
+    let recording = break_after_split(6);
+    let (invalid, _) = Variant::replay(&recording.with_steps(recording.steps[1..2].to_vec()), 1);
+    assert!(invalid.steps().len() == 1 && !invalid.is_valid());
+    assert_eq!(
+        invalid
+            .derive_valid(&Vec::from_iter(invalid.placed()))
+            .steps()
+            .len(),
+        1
+    );
 }

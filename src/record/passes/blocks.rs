@@ -22,8 +22,15 @@ fn condition(r: &mut Recorder) -> Option<bool> {
 }
 
 /// What a new edge brings to the `OpPhi`s of `to`.
+///
+/// SPIR-V 1.6 forbids a branch with one label for both arms, which the step would make if the edge
+/// were there already, as it may be in a subsequence. Such a step is refused if it brings any value,
+/// and spare ones are otherwise ignored. So from 1.6 on there is always at least one.
 fn phi_values(r: &mut Recorder, from: Id, to: Id) -> Option<Vec<u32>> {
     let (from, to) = (r.module().block(from)?, r.module().block(to)?);
+    if r.module().version() >= (1, 6) && to.phis().is_empty() {
+        return Some(vec![to.id().0]);
+    }
     let phis = if from.branches_to(to.id()) {
         &[]
     } else {

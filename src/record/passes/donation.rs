@@ -10,6 +10,8 @@ use super::prelude::*;
 
 /// Calls, types and constants nest no deeper. It also ends the cycles of a malformed donor.
 const DEEPEST_NESTING: usize = 16;
+/// In a function with all that it calls. More would swamp the host, and slow every later step.
+const MOST_INSTRUCTIONS: usize = 2000;
 /// The length of an array whose own is not known.
 const SOME_LENGTH: u32 = 4;
 /// All the loops of one livesafe call share a limit of up to this many iterations.
@@ -29,6 +31,7 @@ pub fn add_function(r: &mut Recorder) -> Option<()> {
         liveness,
         imported: FxHashMap::default(),
         depth: 0,
+        room: MOST_INSTRUCTIONS,
     }
     .import(function)
     .map(drop)
@@ -48,6 +51,8 @@ struct Donation<'r, 'a> {
     /// The host's id for each of the donor's. `None` for what cannot be had.
     imported: FxHashMap<Id, Option<Id>>,
     depth: usize,
+    /// How many more instructions may be copied.
+    room: usize,
 }
 
 impl Donation<'_, '_> {
@@ -138,6 +143,9 @@ impl Donation<'_, '_> {
     }
 
     fn import_function(&mut self, function: &Function) -> Option<Id> {
+        self.room = self
+            .room
+            .checked_sub(function.instructions().take(self.room + 1).count())?;
         // Labels and results can be used before they are defined, and only some results can be had.
         for inst in function
             .instructions()

@@ -33,6 +33,12 @@ fn function_call(r: &mut Recorder) -> Option<()> {
             .def(id)
             .is_none_or(|def| def.op != Op::Variable || hazards::is_listed(module, def))
     };
+    // A function that it names as a callback could lead back to the caller.
+    let names_callback = |inst: &&Instruction| {
+        !matches!(inst.op, Op::FunctionCall | Op::ExtInst)
+            && inst.ids().any(|id| module.function(id).is_some())
+    };
+    only_if(!code.iter().any(names_callback))?;
     only_if(code.into_iter().flat_map(Instruction::ids).all(is_listed))?;
     only_if(is_livesafe || module.section(Section::EntryPoints).len() == 1)?;
 
@@ -141,12 +147,14 @@ fn merge_function_returns(r: &mut Recorder) -> Option<()> {
 }
 
 fn outline_function(r: &mut Recorder) -> Option<()> {
-    let is_continue_target = |block: Id| {
+    let (entry, exit) = r.region()?;
+    only_if(
         r.module()
-            .cfg(block)
-            .is_some_and(|cfg| cfg.headers_continuing_at(block).next().is_some())
-    };
-    let (entry, exit) = r.region(|exit| !is_continue_target(exit.id()))?;
+            .cfg(exit)?
+            .headers_continuing_at(exit)
+            .next()
+            .is_none(),
+    )?;
     // Part of a livesafe function would count as livesafe, though its clamps and limits stay behind.
     only_if(!r.cx.facts.is_livesafe(r.module().function_of(entry)?.id()))?;
     outline(r, entry, exit)
@@ -182,8 +190,9 @@ pub fn outline(r: &mut Recorder, mut entry: Id, mut exit: Id) -> Option<()> {
     })?;
     // Images and the like may not be held in a struct, and not all may be passed.
     let (module, function) = (r.module(), r.module().function(Id(function))?);
-    let may_cross = |ty| {
-        is_plain(module, ty) || matches!(module.ty(ty), Some(Type::Void | Type::Pointer { .. }))
+    let may_cross = |ty| match module.ty(ty) {
+        Some(Type::Pointer { .. }) => !hazards::involves_buffer_address(module, ty),
+        other => other == Some(Type::Void) || is_plain(module, ty),
     };
     only_if(module.members(function.signature()).all(may_cross))
 }

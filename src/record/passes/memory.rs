@@ -23,9 +23,10 @@ passes![
 
 /// The storage class and the initializer of a new variable, once its pointer type is declared.
 fn scratch_variable(r: &mut Recorder, pointee: Id) -> Option<(u32, u32)> {
-    let class = r
-        .rng
-        .pick([StorageClass::Function, StorageClass::Private])?;
+    let class = match r.rules.is_shader && r.rng.coin() {
+        true => StorageClass::Private,
+        false => StorageClass::Function,
+    };
     let initializer = r.zero(pointee)?;
     r.pointer_type(class, pointee)
         .map(|_| (class as u32, initializer.0))

@@ -14,7 +14,7 @@ pub const LONGEST_COPY: usize = 200;
 
 /// A region that starts just after a cut, and the block before it.
 fn region_after_cut(r: &mut Recorder) -> Option<(Id, Id, Id)> {
-    let (before, exit) = r.region(|_| true)?;
+    let (before, exit) = r.region()?;
     let entry = r.split_at_start(before)?;
     Some((before, entry, if exit == before { entry } else { exit }))
 }

@@ -1,6 +1,5 @@
 //! Making values that are known to be equal, and using one for another.
 
-use rustc_hash::FxHashSet;
 use transformation_add_synonym::SynonymType as Identity;
 
 use super::composites::extract;
@@ -24,11 +23,7 @@ const LARGEST_CLOSED_CLASS: u32 = 50;
 
 /// The data known to equal `id`, in an order that does not depend on how that came to be known.
 fn synonyms_of<'r>(r: &'r Recorder, id: Id) -> Vec<&'r Datum> {
-    let facts = &r.cx.facts;
-    let mut found: Vec<&Datum> = facts
-        .named_data()
-        .filter(|&datum| facts.are_synonyms(datum.clone(), id))
-        .collect();
+    let mut found: Vec<&Datum> = r.cx.facts.synonyms_of(id).collect();
     found.sort_by_key(|&datum| (datum.object, &datum.path));
     found
 }
@@ -119,7 +114,7 @@ fn add_synonym(r: &mut Recorder) -> Option<()> {
     match identity {
         CopyObject => {}
         MulOne | LogicalAnd => {
-            let one = r.number(lane, if lane.is_float() { 1f32.to_bits() } else { 1 })?;
+            let one = r.one(lane)?;
             if count > 1 {
                 r.composite(value.ty, &vec![one; count as usize])?;
             }
@@ -184,13 +179,7 @@ fn equation_instruction(r: &mut Recorder) -> Option<()> {
 
 /// A synonym that is part of a composite is extracted first.
 fn replace_id_with_synonym(r: &mut Recorder) -> Option<()> {
-    let named: FxHashSet<Id> =
-        r.cx.facts
-            .named_data()
-            .filter(|it| it.path.is_empty())
-            .map(|it| it.object)
-            .collect();
-    let used = r.use_of(|id| named.contains(&id))?;
+    let used = r.use_of(|id| r.cx.facts.synonyms_of(id).nth(1).is_some())?;
     let (module, site) = (r.module(), r.site_before(used)?);
     only_if(hazards::may_vary(module, used))?;
     let is_other =

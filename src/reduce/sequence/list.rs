@@ -16,7 +16,7 @@ impl List for Variant {
             mine.find(|(position, _)| **position == item)
                 .map(|(_, step)| (item, step.clone()))
         };
-        self.derive(&items.iter().filter_map(find).collect::<Vec<Placed>>())
+        self.derive_valid(&items.iter().filter_map(find).collect::<Vec<Placed>>())
     }
 
     fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {

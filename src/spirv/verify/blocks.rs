@@ -29,6 +29,11 @@ pub fn verify_outline(module: &Module, function: &Function, block: &Block) -> Ve
         at_start &= matches!(inst.op, Op::Phi | Op::Variable | Op::UntypedVariableKHR)
             || inst.op == Op::ExtInst && is_old_debug_info(module, inst.id_at(0));
     }
+    verify_targets(module, function, block)
+}
+
+/// Checks that the blocks which `block` names are in `function`.
+pub fn verify_targets(module: &Module, function: &Function, block: &Block) -> Verified {
     for named in block.named_blocks() {
         let is_here = module
             .block_position(named)

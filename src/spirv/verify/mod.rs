@@ -7,6 +7,7 @@
 
 mod blocks;
 mod composites;
+mod edit;
 mod flow;
 mod glsl;
 mod memory;
@@ -19,7 +20,7 @@ mod typing;
 
 use std::fmt;
 
-use super::{Capability, Function, Id, Instruction, Module, Op};
+use super::{Block, Capability, Function, Id, Instruction, Module, Op, Site};
 
 /// The first thing found wrong: an id, and a phrase that follows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,18 +56,32 @@ impl Module {
         for block in function.blocks() {
             blocks::verify_outline(self, function, block)?;
         }
-        for (site, inst) in function.sites() {
-            let name = if inst.id.is_some() {
-                inst.id
-            } else {
-                site.block
-            };
-            syntax::verify(self, inst, name)?;
-            if scope::verify_uses(self, function, site, inst)? {
-                blocks::verify_control(self, function, site.block, inst)?;
-                typing::verify(self, inst, name)?;
-            }
+        for block in function.blocks() {
+            self.verify_body(function, block)?;
         }
+        self.verify_flow(function)
+    }
+
+    fn verify_body(&self, function: &Function, block: &Block) -> Verified {
+        let mut sites = block.sites();
+        sites.try_for_each(|(site, inst)| self.verify_site(function, site, inst))
+    }
+
+    fn verify_site(&self, function: &Function, site: Site, inst: &Instruction) -> Verified {
+        let name = if inst.id.is_some() {
+            inst.id
+        } else {
+            site.block
+        };
+        syntax::verify(self, inst, name)?;
+        if scope::verify_uses(self, function, site, inst)? {
+            blocks::verify_control(self, function, site.block, inst)?;
+            typing::verify(self, inst, name)?;
+        }
+        Ok(())
+    }
+
+    fn verify_flow(&self, function: &Function) -> Verified {
         function.cfg().verify_layout()?;
         if self.has_capability(Capability::Shader) {
             function.cfg().verify_structure(function)

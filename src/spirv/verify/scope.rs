@@ -11,8 +11,19 @@ pub fn verify_uses(
     inst: &Instruction,
 ) -> Verified<bool> {
     let is_decoded = verify_sorts(module, Some(function), inst)?;
+    verify_availability(module, function, site, inst)?;
+    Ok(is_decoded)
+}
+
+/// Checks that each operand which is defined in a function may be used at `site`.
+pub fn verify_availability(
+    module: &Module,
+    function: &Function,
+    site: Site,
+    inst: &Instruction,
+) -> Verified {
     if has_foreign_grammar(module, inst) {
-        return Ok(false);
+        return Ok(());
     }
     for (operand, id) in (0..inst.operands.len()).map(|operand| (operand, inst.id_at(operand))) {
         if let Some(def) = module.site(id) {
@@ -25,7 +36,7 @@ pub fn verify_uses(
             )?;
         }
     }
-    Ok(is_decoded)
+    Ok(())
 }
 
 fn verify_local_use(

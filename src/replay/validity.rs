@@ -1,0 +1,29 @@
+//! Keeping subsequences valid.
+//!
+//! spirv-fuzz's preconditions let a few steps through that need an earlier one to be valid: an index
+//! that is no longer in scope, or in SPIR-V 1.6 a dead break to the block that follows anyway. That is
+//! rare, so only the end of a replay is verified. If that fails, it is replayed once more, skipping each
+//! step after which the verifier objects.
+
+use crate::spirv::{Function, Module};
+
+/// Which steps a replay takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Admission {
+    /// All whose precondition holds, as in spirv-fuzz.
+    Applicable,
+    /// Of those, the ones that leave the module valid.
+    Valid,
+}
+
+/// Whether the verifier accepts all that has changed between two states of one replay.
+pub fn stays_valid(before: &Module, after: &Module) -> bool {
+    let is_valid = |function: &Function| {
+        let old = before.function(function.id());
+        old.is_some_and(|old| std::ptr::eq(old, function))
+            || after.verify_edit(before, function.id()).is_ok()
+            // No step is to blame for a function that was invalid already.
+            || old.is_some() && before.verify_function(function.id()).is_err()
+    };
+    after.functions().all(is_valid)
+}
