@@ -1,19 +1,29 @@
-//! Shrinks a spirv-fuzz recording to a minimal shader that still triggers a bug.
+//! Shrinks a spirv-fuzz recording, or any SPIR-V module, to a minimal shader that still triggers a bug.
 //!
-//! The `spirv-shrink` command adds test processes, checkpoints and reports to what is here.
+//! A [`Reducer`] does that, with a closure or a command as its test. It is what the `spirv-shrink`
+//! command runs. `examples/reduce.rs` is a whole program.
 //!
 //! ```
-//! use spirv_shrink::Recording;
+//! use spirv_shrink::{Recording, Reducer};
 //!
 //! let recording = Recording::open("examples/stand-in/seq.pb", None, None)?;
 //! // Stands in for running a compiler: looks for the first word of an OpCopyMemory.
 //! let is_interesting = |spirv: &[u8]| spirv.chunks(4).any(|word| word == [0x3F, 0, 3, 0]);
-//! let reduced = recording.shrink(is_interesting).expect("the full variant is interesting");
-//! assert!(reduced.len() < 5 && is_interesting(&reduced.replay()));
-//! # Ok::<(), spirv_shrink::InputError>(())
+//! let reduced = Reducer::recording(recording).run(is_interesting)?;
+//! assert!(reduced.recording().is_some_and(|it| it.len() < 5) && is_interesting(reduced.shader()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | Feature | On by default | Adds |
+//! |---|---|---|
+//! | `report` | Yes | The bug report in a reducer's output folder |
+//! | `cli` | Yes | The command, with its Vulkan runner |
+
+// Much of the core serves only the command. With all features on, nothing may be unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod amber;
+#[cfg(feature = "cli")]
 mod campaign;
 mod engine;
 mod facts;
@@ -22,7 +32,9 @@ mod proto;
 mod record;
 mod recording;
 mod reduce;
+mod reducer;
 mod replay;
+#[cfg(feature = "report")]
 mod report;
 mod search;
 mod spirv;
@@ -30,15 +42,20 @@ mod support;
 mod sys;
 mod test;
 mod transform;
+#[cfg(feature = "cli")]
 mod vulkan;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
 
+pub use engine::{Event, Progress};
 pub use recording::{InputError, Recording};
+pub use reducer::{ReduceError, Reduced, Reducer};
+pub use support::Cancellation;
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

@@ -186,7 +186,7 @@ fn a_result_that_fails_only_sometimes_gives_way_to_a_steady_one() {
     );
     let text = sandbox.shrink(&["--deep"], 0);
     assert!(
-        text.contains("only sometimes") && !text.contains("flaky"),
+        text.contains("only sometimes") && text.contains("--flaky"),
         "{text}"
     );
     assert!(sandbox.read("shrunk/minimal.spv").len() > 1000);

@@ -269,14 +269,6 @@ fn repeat_takes_any_interesting_run() {
 }
 
 #[test]
-fn a_result_that_fails_its_confirmation_is_called_flaky() {
-    let sandbox = Sandbox::with_test(&format!("[ -z \"$(sort log | uniq -d)\" ] && {BUG}"));
-    assert_says(&sandbox.shrink(&[], 0), &["flaky", "--repeat"]);
-    assert_eq!(sandbox.summary()["confirmed"], false);
-    sandbox.assert_whole_result();
-}
-
-#[test]
 fn a_script_that_its_interpreter_cannot_run_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write("windows", "true\r\n");

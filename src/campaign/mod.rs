@@ -2,3 +2,20 @@
 
 pub mod hunt;
 pub mod triage;
+
+use std::path::PathBuf;
+
+use crate::engine::{self, EarlierResults};
+use crate::reduce::Interface;
+use crate::test::TestSettings;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub test: TestSettings,
+    pub output: PathBuf,
+    pub earlier_results: EarlierResults,
+    /// What may happen to the interface, if each shader itself is to be cut.
+    pub deep: Option<Interface>,
+    /// For each reduction, but for its output folder. The jobs are for all of them together.
+    pub engine: engine::Settings,
+}

@@ -28,6 +28,9 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub shrink: shrink::ShrinkArgs,
+    /// Log each candidate and what the test said of it; twice for the test's output too. RUST_LOG gives finer control
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, help_heading = "Options")]
+    pub verbose: u8,
 }
 
 #[derive(Subcommand)]

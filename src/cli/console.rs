@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::engine::{Observer, Progress};
+use crate::engine::{Event, Observer, Progress};
 use crate::recording::Opened;
+pub use crate::support::count;
 
 /// In a pipe, progress that only counts more tests is printed this often.
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -48,59 +49,40 @@ impl Console {
     pub fn end_progress(&self) {
         self.live.finish_and_clear();
     }
-}
 
-impl Observer for Console {
-    fn progress(&self, progress: Progress) {
-        let Progress {
-            phase,
-            transformations,
-            instructions,
-            tests,
-        } = progress;
-        let line = || {
-            let left =
-                (transformations > 0).then(|| count(transformations, "transformation") + " left, ");
-            format!(
-                "{phase}: {}{instructions} instructions, {} run",
-                left.unwrap_or_default(),
-                count(tests, "test")
-            )
-        };
+    fn show(&self, progress: Progress) {
         if !self.live.is_hidden() {
-            self.live.set_message(line());
+            self.live.set_message(progress.to_string());
             return self.live.tick();
         }
         let is_stale = |(last, when): (Progress, Instant)| {
+            let tests = progress.tests;
             Progress { tests, ..last } != progress || when.elapsed() > HEARTBEAT
         };
         if self.printed.get().is_none_or(is_stale) {
             self.printed.set(Some((progress, Instant::now())));
-            self.note(&format!(
-                "[{:6.1} s] {}",
-                self.started.elapsed().as_secs_f64(),
-                line()
-            ));
+            let seconds = self.started.elapsed().as_secs_f64();
+            self.print(&format!("[{seconds:6.1} s] {progress}"));
         }
     }
 
-    fn note(&self, text: &str) {
+    fn print(&self, line: &dyn Display) {
         // With nobody left to read messages, the work should still be finished.
-        let print = || drop(io::stderr().write_all(format!("{text}\n").as_bytes()));
+        let print = || drop(io::stderr().write_all(format!("{line}\n").as_bytes()));
         if self.live.message().is_empty() {
             print()
         } else {
             self.live.suspend(print)
         }
     }
-
-    fn warn(&self, text: &str) {
-        self.note(&format!("warning: {text}"));
-    }
 }
 
-/// "1 test", "2 tests"
-pub fn count(number: impl Display, noun: &str) -> String {
-    let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+impl Observer for Console {
+    fn event(&self, event: Event) {
+        match event {
+            Event::Progress(progress) => self.show(progress),
+            Event::Improved(_) => {}
+            other => self.print(&other),
+        }
+    }
 }

@@ -5,19 +5,24 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 
+use super::Failure;
 use super::console::{Console, count};
 use super::record::{RecordError, USUAL_COUNT, any_seed};
 use super::test_args::ValidationArgs;
-use super::{Failure, catch_signals};
-use crate::engine::{self, EarlierResults, Interrupt, Observer, Settings, Status};
+use crate::engine::{
+    self, Confirmation, EarlierResults, EngineError, Observer, Output, Settings, Status,
+};
 use crate::record::{Options, all_passes};
 use crate::recording::{Inputs, Opened, Recording, read_shader, sequence_to_json};
-use crate::test::{CommandLine, Matchers, Scratch, Test, Validator};
+use crate::reducer::{Reducer, Subject};
+use crate::support::Cancellation;
+use crate::sys;
+use crate::test::{CommandLine, Role, TestSettings, Validator};
 
 pub const NAME: &str = "spirv-fuzz";
 
 #[derive(Args)]
-#[command(version, group = ArgGroup::new("mode").args(["shrink", "replay", "donors"]).required(true))]
+#[command(version, args_override_self = true, group = ArgGroup::new("mode").args(["shrink", "replay", "donors"]).required(true))]
 pub struct DropInArgs {
     /// The original shader. Its facts are read from the file beside it with the extension .facts
     #[arg(value_name = "INPUT.spv")]
@@ -76,7 +81,11 @@ pub struct DropInArgs {
     validation: ValidationArgs,
 }
 
-pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+pub fn run(
+    args: DropInArgs,
+    console: &Console,
+    cancellation: &Cancellation,
+) -> Result<(), Failure> {
     let opened = match args.shrink.as_ref().or(args.replay.as_ref()) {
         Some(sequence) => {
             let opened = Inputs {
@@ -105,17 +114,21 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
     let inputs = opened
         .paths()
         .chain(donors.iter().chain(&args.donors).map(PathBuf::as_path));
-    engine::refuse_to_overwrite(inputs, &outputs)?;
+    sys::refuse_to_overwrite(inputs, &outputs)?;
+    // Callers would take an earlier run's files for this one's.
+    for earlier in outputs.iter().filter(|path| path.is_file()) {
+        std::fs::remove_file(earlier).map_err(sys::OutputError::writing(earlier))?;
+    }
 
     // As in spirv-fuzz, only the original has to be valid unless more is asked for.
     let mut validator = args.validation.validator(console)?;
     if let Some(validator) =
         validator.take_if(|_| !args.replay_validation && !args.fuzzer_pass_validation)
     {
-        engine::validate_original(&validator, &opened, &Scratch::new(false)?, interrupt)?;
+        engine::validate_original(&validator, &opened, &|| cancellation.is_cancelled())?;
     }
     let result = if args.shrink.is_some() {
-        run_shrink(args, &opened, validator, console, interrupt)?
+        run_shrink(args, &opened, validator, console, cancellation)?
     } else if args.donors.is_some() {
         let donors: Vec<_> = donors
             .iter()
@@ -137,7 +150,7 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
             &recipe,
             validator.as_ref(),
             console,
-            interrupt,
+            cancellation,
         )?)
     } else {
         let range = Some(args.replay_range).filter(|&range| range != 0);
@@ -149,7 +162,7 @@ pub fn run(args: DropInArgs, console: &Console, interrupt: &Interrupt) -> Result
             sequence_to_json(&result.steps).into_bytes(),
             result.replay(),
         ];
-        engine::write_atomically(
+        sys::write_atomically(
             &outputs
                 .iter()
                 .zip(contents.iter().map(Vec::as_slice))
@@ -189,41 +202,40 @@ fn run_shrink(
     opened: &Opened,
     validator: Option<Validator>,
     console: &Console,
-    interrupt: &Interrupt,
+    cancellation: &Cancellation,
 ) -> Result<Option<Recording>, Failure> {
     // spirv-fuzz hands its words to a shell, so callers may pass a whole command line as one.
     let command = match &args.test[..] {
-        [whole] => CommandLine::parse("test", whole)?,
-        _ => CommandLine::new("test", args.test)?,
+        [whole] => CommandLine::parse(Role::Test, whole)?,
+        _ => CommandLine::new(Role::Test, args.test)?,
     };
-    let test = Test {
-        command,
-        matchers: Matchers::default(),
-        repeat: 1,
+    let test = TestSettings {
         timeout: args.timeout,
-        first_timeout: None,
-        isolate: false,
-        keep_temps: false,
         candidate_prefix: Some(args.shrinker_temp_file_prefix.into()),
         validator,
+        ..TestSettings::new(command)
     };
     let folder = progress_folder(&args.output);
-    let max_tests = args.shrinker_step_limit.map(|limit| u64::from(limit) + 1);
-    let mut settings = Settings {
-        test,
-        output: folder.clone(),
-        earlier_results: EarlierResults::Resume,
-        jobs: 1,
-        max_tests,
-        confirm: false,
-        deep: None,
+    let shrink = |earlier_results| {
+        let settings = Settings {
+            jobs: 1,
+            max_tests: args.shrinker_step_limit.map(|limit| u64::from(limit) + 1),
+            confirmation: Confirmation::Skipped,
+            output: Some(Output {
+                folder: folder.clone(),
+                earlier_results,
+            }),
+        };
+        let opened = opened.clone();
+        Reducer::new(Subject::Recording { opened, deep: None })
+            .settings(settings)
+            .cancelled_by(cancellation.clone())
+            .observed_by(console)
+            .run_test(&test)
     };
-    catch_signals(interrupt);
-    let outcome = match engine::shrink(opened, &settings, interrupt, console) {
-        Err(engine::ShrinkError::CannotResume { .. }) => {
-            settings.earlier_results = EarlierResults::Replace;
-            engine::shrink(opened, &settings, interrupt, console)?
-        }
+    cancellation.catch_signals();
+    let outcome = match shrink(EarlierResults::Resume) {
+        Err(EngineError::CannotResume { .. }) => shrink(EarlierResults::Replace)?,
         outcome => outcome?,
     };
     console.end_progress();
@@ -244,5 +256,5 @@ fn run_shrink(
         _ => {}
     }
     super::shrink::warn_of_doubts(&outcome.summary, console);
-    Ok(Some(outcome.reduced.to_recording()))
+    Ok(outcome.shaders.map(|it| it.reduced.to_recording()))
 }

@@ -2,18 +2,21 @@
 
 use std::io;
 
-use crate::engine::ShrinkError;
+use crate::engine::EngineError;
 use crate::recording::InputError;
-use crate::test::JudgeError;
+use crate::sys::OutputError;
+use crate::test::TestError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error(transparent)]
     Input(#[from] InputError),
     #[error(transparent)]
-    Judge(#[from] JudgeError),
+    Test(#[from] TestError),
     #[error(transparent)]
-    Shrink(#[from] ShrinkError),
+    Output(#[from] OutputError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
     /// A failure of one command, with the exit status that it documents for it.
     #[error("{error}")]
     Command {
@@ -31,7 +34,7 @@ impl Failure {
         match self {
             Failure::Command { status, .. } => *status,
             Failure::Usage(_) => 2,
-            Failure::Shrink(ShrinkError::NotInteresting { .. }) => 3,
+            Failure::Engine(EngineError::NotInteresting { .. }) => 3,
             _ => 1,
         }
     }

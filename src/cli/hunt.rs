@@ -8,10 +8,12 @@ use super::console::{Console, count};
 use super::record::{RecipeArgs, open};
 use super::test_args::TestArgs;
 use super::triage::{BatchArgs, triage_folder};
-use super::{Failure, catch_signals, print};
+use super::{Failure, print};
 use crate::campaign::hunt::{FOUND, Hunt};
 use crate::campaign::triage::refuse_foreign_index;
-use crate::engine::{Interrupt, OTHER_BUGS, Observer, refuse_to_overwrite};
+use crate::engine::{OTHER_BUGS, Observer};
+use crate::support::Cancellation;
+use crate::sys::refuse_to_overwrite;
 
 #[derive(Args)]
 pub struct HuntArgs {
@@ -35,7 +37,7 @@ pub struct HuntArgs {
     test: TestArgs,
 }
 
-pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+pub fn run(args: HuntArgs, console: &Console, cancellation: &Cancellation) -> Result<(), Failure> {
     let shaders: Vec<_> = args
         .shaders
         .iter()
@@ -56,20 +58,20 @@ pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(
         passes: passes.as_deref(),
     };
 
-    catch_signals(interrupt);
-    let tally = hunt.run(&settings, interrupt, console);
-    let tally = tally.map_err(|error| Failure::Command {
+    cancellation.catch_signals();
+    let totals = hunt.run(&settings, cancellation, console);
+    let totals = totals.map_err(|error| Failure::Command {
         error: error.into(),
         status: 1,
     })?;
     print(format!(
         "Tested {}: {} interesting.\n",
-        count(tally.tested, "variant"),
-        tally.interesting
+        count(totals.tested, "variant"),
+        totals.interesting
     ))?;
-    if tally.other_failures > 0 {
+    if totals.other_failures > 0 {
         let (variants, folder) = (
-            count(tally.other_failures, "variant"),
+            count(totals.other_failures, "variant"),
             settings.output.join(OTHER_BUGS),
         );
         print(format!(
@@ -77,15 +79,15 @@ pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(
             folder.display()
         ))?;
     }
-    if tally.timed_out > 0 {
-        let variants = count(tally.timed_out, "variant");
+    if totals.timed_out > 0 {
+        let variants = count(totals.timed_out, "variant");
         console.warn(&format!(
             "{variants} timed out. Raise --timeout, or pass --hang if a hang is the bug"
         ));
     }
-    if interrupt.signal().is_some() {
+    if cancellation.is_cancelled() {
         print("Interrupted. The same command goes on from here.\n")
-    } else if tally.interesting == 0 {
+    } else if totals.interesting == 0 {
         print("To look further, run it again with more --seeds.\n")
     } else {
         triage_folder(
@@ -93,7 +95,7 @@ pub fn run(args: HuntArgs, console: &Console, interrupt: &Interrupt) -> Result<(
             &settings,
             None,
             console,
-            interrupt,
+            cancellation,
         )
     }
 }

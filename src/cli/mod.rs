@@ -20,15 +20,15 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use console::Console;
 use failure::Failure;
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use log::LevelFilter;
 
-use crate::engine::Interrupt;
+use crate::support::Cancellation;
+use crate::sys;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
@@ -40,31 +40,31 @@ pub fn main() -> ExitCode {
         arguments.insert(1, drop_in::NAME.into());
     }
     let cli = Cli::parse_from(arguments);
-    // Unhandled, this signal turns a file size limit into sudden death instead of an error.
-    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
-    let (console, interrupt) = (Console::new(), Interrupt::default());
-    let outcome = run(cli, &console, &interrupt);
+    sys::survive_file_size_limit();
+    start_logging(cli.verbose);
+    let (console, cancellation) = (Console::new(), Cancellation::default());
+    let outcome = run(cli, &console, &cancellation);
     if let Err(failure) = &outcome {
         console.error(failure);
     }
-    ExitCode::from(match (interrupt.signal(), outcome) {
+    ExitCode::from(match (cancellation.signal(), outcome) {
         (Some(signal), _) => 128 + signal,
         (None, Ok(())) => 0,
         (None, Err(failure)) => failure.status(),
     })
 }
 
-fn run(cli: Cli, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+fn run(cli: Cli, console: &Console, cancellation: &Cancellation) -> Result<(), Failure> {
     match cli.command {
-        None => shrink::run(cli.shrink, console, interrupt),
+        None => shrink::run(cli.shrink, console, cancellation),
         Some(Command::Replay(args)) => replay::run(&args, console),
         Some(Command::Show(args)) => show::run(&args, console),
-        Some(Command::Reduce(args)) => reduce::run(args, console, interrupt),
-        Some(Command::Vulkan(args)) => vulkan::run(args, console, interrupt),
-        Some(Command::Triage(args)) => triage::run(args, console, interrupt),
-        Some(Command::Record(args)) => record::run(args, console, interrupt),
-        Some(Command::Hunt(args)) => hunt::run(args, console, interrupt),
-        Some(Command::SpirvFuzz(args)) => drop_in::run(args, console, interrupt),
+        Some(Command::Reduce(args)) => reduce::run(args, console, cancellation),
+        Some(Command::Vulkan(args)) => vulkan::run(args, console, cancellation),
+        Some(Command::Triage(args)) => triage::run(args, console, cancellation),
+        Some(Command::Record(args)) => record::run(args, console, cancellation),
+        Some(Command::Hunt(args)) => hunt::run(args, console, cancellation),
+        Some(Command::SpirvFuzz(args)) => drop_in::run(args, console, cancellation),
         Some(Command::Completions { shell }) => {
             let mut script = vec![];
             clap_complete::generate(
@@ -79,12 +79,17 @@ fn run(cli: Cli, console: &Console, interrupt: &Interrupt) -> Result<(), Failure
     }
 }
 
-/// From here on, SIGINT and SIGTERM ask for an orderly stop.
-fn catch_signals(interrupt: &Interrupt) {
-    for signal in [SIGINT, SIGTERM] {
-        // This fails only for signals that cannot be caught.
-        let _ = signal_hook::flag::register_usize(signal, interrupt.0.clone(), signal as usize);
-    }
+/// `RUST_LOG` has the last word.
+fn start_logging(verbosity: u8) {
+    let level = match verbosity {
+        0 => LevelFilter::Warn,
+        1 => LevelFilter::Debug,
+        _ => LevelFilter::Trace,
+    };
+    env_logger::Builder::new()
+        .filter_module(env!("CARGO_CRATE_NAME"), level)
+        .parse_default_env()
+        .init();
 }
 
 /// Writes to standard output. A reader that has had enough, such as `head`, is no failure.

@@ -11,14 +11,14 @@ use super::Failure;
 use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
 use super::test_args::ValidationArgs;
-use crate::engine::{
-    Interrupt, Observer, ShrinkError, refuse_to_overwrite, validate_original, write_atomically,
-};
+use crate::engine::{EngineError, Observer, validate_original};
 use crate::record::{self, Dropped, Options, Pass, Supervisor};
 use crate::recording::{InputError, Opened, Recording, read_shader};
 use crate::replay::Variant;
 use crate::spirv::Module;
-use crate::test::{Scratch, Validator};
+use crate::support::Cancellation;
+use crate::sys::{refuse_to_overwrite, write_atomically};
+use crate::test::{Check, Validator};
 
 pub const USUAL_COUNT: u32 = 500;
 /// How often a long recording shows its progress.
@@ -118,7 +118,11 @@ impl From<RecordError> for Failure {
     }
 }
 
-pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+pub fn run(
+    args: RecordArgs,
+    console: &Console,
+    cancellation: &Cancellation,
+) -> Result<(), Failure> {
     let start = open(&args.shader, args.facts.as_deref(), console)?;
     let donors = args.options.donors(std::slice::from_ref(&start))?;
     let inputs = start
@@ -142,7 +146,7 @@ pub fn run(args: RecordArgs, console: &Console, interrupt: &Interrupt) -> Result
         &options,
         args.validation.validator(console)?.as_ref(),
         console,
-        interrupt,
+        cancellation,
     )?;
     let (bundle, variant) = (recording.to_bundle(), recording.replay());
     let files = args
@@ -182,16 +186,14 @@ pub fn record(
     options: &Options,
     validator: Option<&Validator>,
     console: &Console,
-    interrupt: &Interrupt,
+    cancellation: &Cancellation,
 ) -> Result<Recording, Failure> {
-    let scratch = Scratch::new(false)?;
     if let Some(validator) = validator {
-        validate_original(validator, start, &scratch, interrupt)?;
+        validate_original(validator, start, &|| cancellation.is_cancelled())?;
     }
     let mut watch = Watch {
         validator,
-        scratch: &scratch,
-        interrupt,
+        cancellation,
         console,
         spoke: Instant::now(),
         count: options.count,
@@ -236,8 +238,7 @@ pub fn record(
 /// Validates variants, obeys Ctrl-C, and says how far a long recording has come.
 struct Watch<'a> {
     validator: Option<&'a Validator>,
-    scratch: &'a Scratch,
-    interrupt: &'a Interrupt,
+    cancellation: &'a Cancellation,
     console: &'a Console,
     spoke: Instant,
     count: usize,
@@ -247,8 +248,8 @@ impl Supervisor for Watch<'_> {
     type Stop = Failure;
 
     fn proceed(&mut self, recorded: usize) -> Result<(), Failure> {
-        if self.interrupt.signal().is_some() {
-            return Err(ShrinkError::Interrupted.into());
+        if self.cancellation.is_cancelled() {
+            return Err(EngineError::Cancelled.into());
         }
         if self.spoke.elapsed() > HEARTBEAT {
             self.console
@@ -262,8 +263,10 @@ impl Supervisor for Watch<'_> {
         let Some(validator) = self.validator else {
             return Ok(None);
         };
-        let outcome =
-            validator.check(variant, self.scratch, &|| self.interrupt.signal().is_some())?;
-        Ok(outcome.ok_or(ShrinkError::Interrupted)?.err())
+        match validator.validate(variant, &|| self.cancellation.is_cancelled())? {
+            None => Err(EngineError::Cancelled.into()),
+            Some(Check::Passed) => Ok(None),
+            Some(Check::Rejected { complaint }) => Ok(Some(complaint)),
+        }
     }
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 
 use super::console::{Console, count};
-use super::shrink::{RunArgs, caveats, check_deep, warn_of_doubts};
+use super::shrink::{RunArgs, caveats, check_deep, interface, warn_of_doubts};
 use super::test_args::TestArgs;
-use super::{Failure, catch_signals, print};
-use crate::engine::{self, Deep, Interrupt, MINIMAL_SHADER, Observer, Summary};
+use super::{Failure, print};
+use crate::engine::{MINIMAL_SHADER, Observer, Summary};
 use crate::recording::Opened;
-use crate::report;
+use crate::reducer::Subject;
+use crate::support::Cancellation;
 
 #[derive(Args)]
 pub struct ReduceArgs {
@@ -29,22 +30,21 @@ pub struct ReduceArgs {
     test: TestArgs,
 }
 
-pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+pub fn run(
+    args: ReduceArgs,
+    console: &Console,
+    cancellation: &Cancellation,
+) -> Result<(), Failure> {
     let opened = Opened::shader_alone(&args.shader, args.facts.as_deref())?;
     opened
         .warnings
         .iter()
         .for_each(|warning| console.warn(warning));
-    let deep = Deep {
-        keep_interface: args.keep_interface,
-    };
-    let settings = args.run.settings(args.test.test(console)?, Some(deep));
-    check_deep(&settings, console)?;
-    catch_signals(interrupt);
-    let outcome = engine::reduce(&opened, &settings, interrupt, console)?;
-    console.end_progress();
-    report::write(&outcome, &settings, interrupt, console);
-    let summary = outcome.summary;
+    let test = args.test.test(console)?;
+    check_deep(&test, console)?;
+    let interface = interface(args.keep_interface);
+    let subject = Subject::Module { opened, interface };
+    let summary = args.run.reduce(subject, &test, console, cancellation)?;
 
     let Summary {
         instructions,
@@ -61,10 +61,10 @@ pub fn run(args: ReduceArgs, console: &Console, interrupt: &Interrupt) -> Result
             .map_or(instructions.original, |minimal| minimal.instructions),
         count(tests.runs, "test run"),
     )];
-    lines.extend(caveats(&summary).map(String::from));
+    lines.extend(caveats(&summary));
     lines.push(format!(
         "Wrote {}, with summary.json beside it.\n",
-        settings.output.join(MINIMAL_SHADER).display()
+        args.run.output.join(MINIMAL_SHADER).display()
     ));
     print(lines.join("\n"))?;
     warn_of_doubts(&summary, console);

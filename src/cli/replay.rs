@@ -9,10 +9,11 @@ use super::args::RecordingArgs;
 use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
 use super::test_args::ValidationArgs;
-use crate::engine::{Interrupt, Observer, refuse_to_overwrite, validate, write_atomically};
+use crate::engine::{Observer, validate};
 use crate::recording::Opened;
 use crate::replay::Variant;
-use crate::test::{Scratch, Validator};
+use crate::sys::{refuse_to_overwrite, write_atomically};
+use crate::test::Validator;
 
 #[derive(Args)]
 pub struct ReplayArgs {
@@ -89,13 +90,7 @@ pub fn replay(
         .chain(&fit.skip_warning(opened))
         .for_each(|warning| console.warn(warning));
     if let Some(validator) = validator {
-        validate(
-            validator,
-            opened,
-            &variant,
-            &Scratch::new(false)?,
-            &Interrupt::default(),
-        )?;
+        validate(validator, opened, &variant, &|| false)?;
     }
     Ok(variant)
 }

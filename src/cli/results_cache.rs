@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use crate::engine::write_atomically;
 use crate::support::Digest;
+use crate::sys::write_atomically;
 use crate::test::SHARED_FOLDER;
 use crate::vulkan::{Device, Job, Obstacle, Results, Setup};
 

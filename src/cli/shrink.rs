@@ -7,12 +7,14 @@ use clap::{Args, ValueHint, value_parser};
 use super::args::RecordingArgs;
 use super::console::{Console, count};
 use super::test_args::TestArgs;
-use super::{Failure, catch_signals, print};
+use super::{Failure, print};
 use crate::engine::{
-    self, Deep, EarlierResults, Interrupt, MINIMAL_SHADER, Observer, Settings, Status, Summary,
+    Confirmation, EarlierResults, MINIMAL_SHADER, Observer, Output, Settings, Status, Summary,
 };
-use crate::report;
-use crate::test::{ORIGINAL, Test};
+use crate::reduce::Interface;
+use crate::reducer::{Reducer, Subject};
+use crate::support::Cancellation;
+use crate::test::{ORIGINAL, TestSettings};
 
 /// A longer list of what remains is left to `show`.
 const MOST_LISTED: usize = 30;
@@ -38,7 +40,7 @@ pub struct ShrinkArgs {
 pub struct RunArgs {
     /// Where to put the results
     #[arg(short, long, value_name = "DIR", default_value = "shrunk", value_hint = ValueHint::DirPath)]
-    output: PathBuf,
+    pub output: PathBuf,
     /// Run up to N tests at once
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
     jobs: u16,
@@ -57,38 +59,70 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
-    pub fn settings(self, test: Test, deep: Option<Deep>) -> Settings {
+    /// Reduces `subject` into the output folder, and writes the report.
+    pub fn reduce(
+        &self,
+        subject: Subject,
+        test: &TestSettings,
+        console: &Console,
+        cancellation: &Cancellation,
+    ) -> Result<Summary, Failure> {
         let earlier_results = match (self.resume, self.force) {
             (true, _) => EarlierResults::Resume,
             (_, true) => EarlierResults::Replace,
             _ => EarlierResults::Refuse,
         };
-        Settings {
-            test,
-            output: self.output,
-            earlier_results,
+        let settings = Settings {
             jobs: self.jobs.into(),
             max_tests: self.max_tests,
-            confirm: !self.no_confirm,
-            deep,
-        }
+            confirmation: confirmation(self.no_confirm),
+            output: Some(Output {
+                folder: self.output.clone(),
+                earlier_results,
+            }),
+        };
+        cancellation.catch_signals();
+        let outcome = Reducer::new(subject)
+            .settings(settings)
+            .cancelled_by(cancellation.clone())
+            .observed_by(console)
+            .run_and_report(test)?;
+        console.end_progress();
+        Ok(outcome.summary)
     }
 }
 
-pub fn run(args: ShrinkArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
+/// What `--no-confirm` asks for.
+pub fn confirmation(no_confirm: bool) -> Confirmation {
+    match no_confirm {
+        true => Confirmation::Skipped,
+        false => Confirmation::Required,
+    }
+}
+
+/// What `--keep-interface` asks for.
+pub fn interface(keep_interface: bool) -> Interface {
+    match keep_interface {
+        true => Interface::Keep,
+        false => Interface::Reduce,
+    }
+}
+
+pub fn run(
+    args: ShrinkArgs,
+    console: &Console,
+    cancellation: &Cancellation,
+) -> Result<(), Failure> {
     let opened = args.recording.inputs().open()?;
     console.introduce(&opened);
-    let deep = args.deep.then_some(Deep {
-        keep_interface: args.keep_interface,
-    });
-    let settings = args.run.settings(args.test.test(console)?, deep);
-    check_deep(&settings, console)?;
-    catch_signals(interrupt);
-    let outcome = engine::shrink(&opened, &settings, interrupt, console)?;
-    console.end_progress();
-    report::write(&outcome, &settings, interrupt, console);
-    let summary = outcome.summary;
-    print(describe(&summary, &settings.output))?;
+    let test = args.test.test(console)?;
+    if args.deep {
+        check_deep(&test, console)?;
+    }
+    let deep = args.deep.then(|| interface(args.keep_interface));
+    let subject = Subject::Recording { opened, deep };
+    let summary = args.run.reduce(subject, &test, console, cancellation)?;
+    print(describe(&summary, &args.run.output))?;
     warn_of_doubts(&summary, console);
     Ok(())
 }
@@ -133,7 +167,7 @@ fn describe(summary: &Summary, folder: &Path) -> String {
             _ => format!("{} is no smaller than the reduced variant.", path.display()),
         });
     }
-    lines.extend(caveats(summary).map(String::from));
+    lines.extend(caveats(summary));
     lines.push(format!(
         "Wrote {}, with reduced.pb and summary.json beside it.\n",
         folder.join("reduced.spv").display()
@@ -142,9 +176,9 @@ fn describe(summary: &Summary, folder: &Path) -> String {
 }
 
 /// A deep shrink changes what the shader computes, which satisfies any test for a wrong result.
-pub fn check_deep(settings: &Settings, console: &Console) -> Result<(), Failure> {
-    let command = &settings.test.command;
-    if settings.deep.is_none() || !command.mentions(ORIGINAL) {
+pub fn check_deep(test: &TestSettings, console: &Console) -> Result<(), Failure> {
+    let command = &test.command;
+    if !command.mentions(ORIGINAL) {
         return Ok(());
     }
     if command.is_own(crate::test::vulkan::SUBCOMMAND) {
@@ -158,7 +192,7 @@ pub fn check_deep(settings: &Settings, console: &Console) -> Result<(), Failure>
 }
 
 /// What the user should know about the results.
-pub fn caveats(summary: &Summary) -> impl Iterator<Item = &'static str> {
+pub fn caveats(summary: &Summary) -> impl Iterator<Item = String> {
     let meaning = summary.minimal.map(|_| {
         "minimal.spv is not equivalent to the original: it can show a crash or a compile error, but not a wrong result."
     });
@@ -175,19 +209,27 @@ pub fn caveats(summary: &Summary) -> impl Iterator<Item = &'static str> {
         }
         _ => None,
     };
-    [meaning, emptiness, stop].into_iter().flatten()
+    let flags = summary.flags.as_ref().map(|flags| match flags.is_empty() {
+        true => "The bug needs none of the flags.".into(),
+        false => format!("Flags that remain: {}", flags.join(" ")),
+    });
+    let rate = summary
+        .hit_rate
+        .map(|it| format!("The result showed the bug in {it}."));
+    let fixed = [meaning, emptiness, stop].map(|it| it.map(String::from));
+    [flags, rate].into_iter().chain(fixed).flatten()
 }
 
 pub fn warn_of_doubts(summary: &Summary, console: &Console) {
-    if summary.confirmed == Some(false)
-        || summary
-            .minimal
-            .is_some_and(|it| it.confirmed == Some(false))
-    {
+    if summary.tests.refuted > 0 && summary.hit_rate.is_none() {
         console.warn(
-            "the test is flaky: it found the result interesting once, but not a second time, so the result may be neither \
-             reliable nor minimal. Shrink again with --repeat 3 or more, and --force",
+            "the test contradicted itself, so the search went back and on from a candidate that held. If it is flaky, \
+             the result may not be minimal: add --flaky --resume",
         );
+    }
+    if summary.tests.skipped > 0 {
+        let candidates = count(summary.tests.skipped, "candidate");
+        console.warn(&format!("the test could not tell about {candidates}, so a smaller result may exist. --resume asks again"));
     }
     if summary.tests.invalid > 0 {
         let candidates = count(summary.tests.invalid, "interesting candidate");

@@ -1,16 +1,20 @@
 //! The flags that say what is interesting, and what is valid.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 use std::time::Duration;
 
-use clap::{ArgGroup, Args, ValueHint, value_parser};
+use clap::{ArgGroup, Args, ValueEnum, ValueHint, value_parser};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Failure;
 use super::vulkan::DriverArgs;
 use crate::engine::Observer;
 use crate::test::vulkan::Bug;
-use crate::test::{CommandLine, JudgeError, Matchers, Test, Validator};
+use crate::test::{
+    CommandLine, FLAGS, Matchers, Recovery, Repetition, Role, Temporaries, TestError, TestSettings,
+    Validator, WorkingFolder,
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep", "vulkan"]).multiple(true))]
@@ -23,7 +27,11 @@ pub struct TestArgs {
     test: Option<OsString>,
     /// In place of --test, run each candidate on a Vulkan driver, in a process of its own
     #[arg(long, value_name = "BUG", conflicts_with_all = ["test", "exit_code"])]
-    vulkan: Option<Bug>,
+    vulkan: Option<BugArg>,
+    /// Flags for the test's tool, which take the place of {flags} and are reduced too. spirv-opt's -O
+    /// and -Os are expanded to their passes
+    #[arg(long, value_name = "WORDS", allow_hyphen_values = true, conflicts_with = "vulkan", value_parser = words)]
+    flags: Option<Arc<[String]>>,
     /// It dies of a signal, or reports an assertion, a panic or a sanitizer error
     #[arg(long)]
     crash: bool,
@@ -42,9 +50,17 @@ pub struct TestArgs {
     /// End a run after this long [default: ten times the first run, plus 2 s]
     #[arg(long, value_name = "SECS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// For a flaky test: a candidate is interesting if any of N runs is
+    /// The test is right only some of the time: measure its rates, and repeat it as often as each
+    /// decision needs
+    #[arg(long, conflicts_with = "repeat")]
+    flaky: bool,
+    /// A candidate is interesting if any of N runs is
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     repeat: u32,
+    /// When the test cannot tell, as after a lost device or exit status 125, run this before trying
+    /// again, with no test running meanwhile
+    #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
+    recover: Option<OsString>,
     /// Run each test in a fresh working directory that holds the candidate as candidate.spv
     #[arg(long)]
     isolate: bool,
@@ -57,64 +73,97 @@ pub struct TestArgs {
     validation: ValidationArgs,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum BugArg {
+    /// The driver crashes, fails to compile the shader or loses the device
+    Crash,
+    /// The picture or the buffers differ from the original's
+    Image,
+}
+
+impl From<BugArg> for Bug {
+    fn from(arg: BugArg) -> Bug {
+        match arg {
+            BugArg::Crash => Bug::Crash,
+            BugArg::Image => Bug::Image,
+        }
+    }
+}
+
 impl TestArgs {
-    pub fn test(self, observer: &dyn Observer) -> Result<Test, Failure> {
-        let TestArgs {
-            crash,
-            grep,
-            hang,
-            any_failure,
-            timeout,
-            repeat,
-            isolate,
-            keep_temps,
-            ..
-        } = self;
+    pub fn test(self, observer: &dyn Observer) -> Result<TestSettings, Failure> {
         let matchers = Matchers {
-            crash,
-            grep,
+            crash: self.crash,
+            grep: self.grep.clone(),
             exit_code: self.exit_code.map(i32::from),
-            hang,
-            any_failure,
+            hang: self.hang,
+            any_failure: self.any_failure,
         };
-        let (command, matchers) = match self.vulkan {
-            Some(Bug::Image) if crash || hang => {
-                return Err(Failure::Usage(
-                    "a crash or a hang is no wrong picture. To look for one, pass --vulkan crash"
-                        .into(),
-                ));
-            }
-            Some(bug) => {
-                self.driver.probe()?;
-                (
-                    bug.command()?.with_arguments(self.driver.words()),
-                    bug.matchers(matchers),
-                )
-            }
-            None => match self.driver.words().first() {
-                Some(flag) => {
-                    return Err(Failure::Usage(format!(
-                        "{flag} goes with --vulkan. With --test, put it in the test's command"
-                    )));
-                }
-                None => (
-                    CommandLine::parse("test", &self.test.unwrap_or_default())?,
-                    matchers,
-                ),
+        let basic = match self.vulkan {
+            Some(bug) => self.vulkan_test(bug.into(), matchers)?,
+            None => self.command_test(matchers)?,
+        };
+        let recover = self
+            .recover
+            .map(|it| CommandLine::parse(Role::Recovery, &it));
+        Ok(TestSettings {
+            repetition: match self.flaky {
+                true => Repetition::Adaptive,
+                false => Repetition::UpTo(self.repeat),
             },
-        };
-        Ok(Test {
-            command,
-            matchers,
+            timeout: self.timeout,
+            working_folder: match self.isolate {
+                true => WorkingFolder::Isolated,
+                false => WorkingFolder::Ours,
+            },
+            temporaries: match self.keep_temps {
+                true => Temporaries::Keep,
+                false => Temporaries::Remove,
+            },
+            recovery: Arc::new(Recovery::new(recover.transpose()?)),
             validator: self.validation.validator(observer)?,
-            candidate_prefix: None,
-            repeat,
-            timeout,
-            first_timeout: None,
-            isolate,
-            keep_temps,
+            ..basic
         })
     }
+
+    fn vulkan_test(&self, bug: Bug, matchers: Matchers) -> Result<TestSettings, Failure> {
+        if matches!(bug, Bug::Image) && (self.crash || self.hang) {
+            return Err(Failure::Usage(
+                "a crash or a hang is no wrong picture. To look for one, pass --vulkan crash"
+                    .into(),
+            ));
+        }
+        Ok(TestSettings {
+            device: self.driver.probe()?,
+            matchers: bug.matchers(matchers),
+            ..TestSettings::new(bug.command()?.with_arguments(self.driver.words()))
+        })
+    }
+
+    fn command_test(&self, matchers: Matchers) -> Result<TestSettings, Failure> {
+        if let Some(flag) = self.driver.words().first() {
+            return Err(Failure::Usage(format!(
+                "{flag} goes with --vulkan. With --test, put it in the test's command"
+            )));
+        }
+        let command = CommandLine::parse(Role::Test, self.test.as_deref().unwrap_or_default())?;
+        if command.mentions(FLAGS) != self.flags.is_some() {
+            return Err(Failure::Usage(format!(
+                "--flags and {FLAGS} go together, as in: --test 'spirv-opt {FLAGS} {{}} -o /dev/null' --flags=-O"
+            )));
+        }
+        Ok(TestSettings {
+            matchers,
+            flags: self.flags.clone().unwrap_or_default(),
+            ..TestSettings::new(command)
+        })
+    }
+}
+
+fn words(text: &str) -> Result<Arc<[String]>, &'static str> {
+    let words = shlex::split(text).ok_or("a quote is not closed")?;
+    let words = Some(words).filter(|words| !words.is_empty());
+    words.map(Arc::from).ok_or("expected at least one flag")
 }
 
 fn pattern(text: &str) -> Result<Regex, regex::Error> {
@@ -161,7 +210,7 @@ pub struct ValidationArgs {
 }
 
 impl ValidationArgs {
-    pub fn validator(&self, observer: &dyn Observer) -> Result<Option<Validator>, JudgeError> {
+    pub fn validator(&self, observer: &dyn Observer) -> Result<Option<Validator>, TestError> {
         if self.no_validate {
             return Ok(None);
         }

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint, value_parser};
 
 use super::console::{Console, count};
-use super::shrink::check_deep;
+use super::shrink::{check_deep, confirmation, interface};
 use super::test_args::TestArgs;
-use super::{Failure, catch_signals, print};
+use super::{Failure, print};
+use crate::campaign::Settings;
 use crate::campaign::triage::{self, INDEX_PAGE, Index, Shard, TriageError};
-use crate::engine::{Deep, EarlierResults, Interrupt, Settings};
-use crate::test::Test;
+use crate::engine::{self, EarlierResults};
+use crate::support::Cancellation;
+use crate::test::TestSettings;
 
 #[derive(Args)]
 pub struct TriageArgs {
@@ -53,7 +55,7 @@ pub struct BatchArgs {
 }
 
 impl BatchArgs {
-    pub fn settings(&self, test: Test, output: PathBuf) -> Settings {
+    pub fn settings(&self, test: TestSettings, output: PathBuf) -> Settings {
         Settings {
             test,
             output,
@@ -62,10 +64,12 @@ impl BatchArgs {
             } else {
                 EarlierResults::Resume
             },
-            jobs: self.jobs.into(),
-            max_tests: self.max_tests,
-            confirm: true,
             deep: None,
+            engine: engine::Settings {
+                jobs: self.jobs.into(),
+                max_tests: self.max_tests,
+                ..engine::Settings::default()
+            },
         }
     }
 }
@@ -79,17 +83,19 @@ impl From<TriageError> for Failure {
     }
 }
 
-pub fn run(args: TriageArgs, console: &Console, interrupt: &Interrupt) -> Result<(), Failure> {
-    let settings = Settings {
-        confirm: !args.no_confirm,
-        deep: args.deep.then_some(Deep {
-            keep_interface: args.keep_interface,
-        }),
-        ..args.batch.settings(args.test.test(console)?, args.output)
-    };
-    check_deep(&settings, console)?;
-    catch_signals(interrupt);
-    triage_folder(&args.folder, &settings, args.shard, console, interrupt)
+pub fn run(
+    args: TriageArgs,
+    console: &Console,
+    cancellation: &Cancellation,
+) -> Result<(), Failure> {
+    let mut settings = args.batch.settings(args.test.test(console)?, args.output);
+    settings.engine.confirmation = confirmation(args.no_confirm);
+    settings.deep = args.deep.then(|| interface(args.keep_interface));
+    if args.deep {
+        check_deep(&settings.test, console)?;
+    }
+    cancellation.catch_signals();
+    triage_folder(&args.folder, &settings, args.shard, console, cancellation)
 }
 
 /// Triages the recordings under `folder`, which may lie in the output directory, and prints the groups.
@@ -98,9 +104,9 @@ pub fn triage_folder(
     settings: &Settings,
     shard: Option<Shard>,
     console: &Console,
-    interrupt: &Interrupt,
+    cancellation: &Cancellation,
 ) -> Result<(), Failure> {
-    let index = triage::triage(folder, settings, shard, interrupt, console)?;
+    let index = triage::triage(folder, settings, shard, cancellation, console)?;
     print(describe(&index, &settings.output, shard))?;
     if index.failed.len() == index.found {
         Err(TriageError::AllFailed.into())

@@ -8,9 +8,11 @@ use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
 use super::results_cache::run_once;
 use super::{Failure, print};
-use crate::engine::{Interrupt, Observer, refuse_to_overwrite, write_atomically};
+use crate::engine::Observer;
 use crate::proto::FactSequence;
 use crate::recording::{read_facts, read_shader};
+use crate::support::Cancellation;
+use crate::sys::{refuse_to_overwrite, write_atomically};
 use crate::test::vulkan::{self, DEVICE_LABEL, DIFFERENT, DIFFERENT_STATUS};
 use crate::vulkan::{BAD_INPUT_STATUS, Job, Loader, Results, Setup, Size, Tolerance, VulkanError};
 
@@ -101,8 +103,8 @@ impl DriverArgs {
     }
 
     /// Requires that the device opens. Otherwise a search would just find nothing interesting.
-    pub fn probe(&self) -> Result<(), Failure> {
-        vulkan::probe(self.device.unwrap_or(0)).map_err(|error| Failure::Command {
+    pub fn probe(&self) -> Result<Option<String>, Failure> {
+        vulkan::probe(&self.device.unwrap_or(0).to_string()).map_err(|error| Failure::Command {
             error: error.into(),
             status: 1,
         })
@@ -152,7 +154,7 @@ impl From<VulkanError> for Failure {
     }
 }
 
-pub fn run(args: VulkanArgs, console: &Console, _: &Interrupt) -> Result<(), Failure> {
+pub fn run(args: VulkanArgs, console: &Console, _: &Cancellation) -> Result<(), Failure> {
     let agrees = match &args.shader {
         Some(shader) => run_and_compare(shader, &args, console),
         None => list_devices(args.driver.device).map(|()| true),

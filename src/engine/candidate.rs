@@ -1,25 +1,63 @@
-//! A variant, with its binary.
+//! Something that may be put to the test.
 
-use super::specimen::{Source, Specimen};
-use crate::replay::Variant;
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
 
+use super::{Content, Size};
+use crate::support::Digest;
+use crate::test::Input;
+
+/// A case's content, with the flags for its test. Its bytes are made on first use, since a search
+/// proposes more than is ever tested. Clones share them.
 #[derive(Clone)]
-pub struct Candidate {
-    pub variant: Variant,
-    pub specimen: Specimen,
+pub struct Candidate<C>(Rc<Shared<C>>);
+
+struct Shared<C> {
+    content: C,
+    flags: Arc<[String]>,
+    input: OnceCell<(Input, Digest)>,
+    size: OnceCell<Size>,
 }
 
-impl Candidate {
-    pub fn new(variant: Variant) -> Candidate {
-        Candidate {
-            specimen: Specimen::new(Source::Variant(variant.clone())),
-            variant,
-        }
+impl<C: Content> Candidate<C> {
+    pub fn new(content: C, flags: Arc<[String]>) -> Self {
+        Candidate(Rc::new(Shared {
+            content,
+            flags,
+            input: OnceCell::new(),
+            size: OnceCell::new(),
+        }))
     }
-}
 
-impl AsRef<Specimen> for Candidate {
-    fn as_ref(&self) -> &Specimen {
-        &self.specimen
+    pub fn content(&self) -> &C {
+        &self.0.content
+    }
+
+    pub fn flags(&self) -> &Arc<[String]> {
+        &self.0.flags
+    }
+
+    pub fn size(&self) -> Size {
+        *self.0.size.get_or_init(|| self.content().size())
+    }
+
+    pub fn input(&self) -> &Input {
+        &self.input_and_digest().0
+    }
+
+    pub fn digest(&self) -> &Digest {
+        &self.input_and_digest().1
+    }
+
+    fn input_and_digest(&self) -> &(Input, Digest) {
+        self.0.input.get_or_init(|| {
+            let input = Input {
+                flags: self.flags().clone(),
+                ..self.content().input()
+            };
+            let digest = input.digest();
+            (input, digest)
+        })
     }
 }

@@ -1,12 +1,12 @@
-//! Why a shrink has no result, or could not go on.
+//! Why a reduction has no result, or could not go on.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::test::{Ending, JudgeError};
+use crate::sys::{Ending, OutputError};
+use crate::test::TestError;
 
 #[derive(Debug, thiserror::Error)]
-pub enum ShrinkError {
+pub enum EngineError {
     #[error("{}: it holds no transformations, so there is nothing to shrink. Check that it is the right file", .0.display())]
     NoTransformations(PathBuf),
     #[error("nothing to shrink: {0}")]
@@ -36,19 +36,30 @@ pub enum ShrinkError {
         output: String,
     },
     #[error("interrupted before the first test had finished")]
-    Interrupted,
-    #[error("--max-tests is too small for one verdict. Allow at least as many runs as --repeat")]
+    Cancelled,
+    #[error("--max-tests is too small for a verdict on the input. Allow more runs")]
     NoBudget,
     #[error("stopped before improving on the results in {}, which stay as they were. Add --resume to go on", .0.display())]
     Behind(PathBuf),
     #[error(transparent)]
-    Judge(#[from] JudgeError),
-    #[error("cannot write {}: {error}. {}", path.display(), write_advice(error))]
-    Write { path: PathBuf, error: io::Error },
-    #[error("{} is an input, and would be overwritten. Choose another output with -o", .0.display())]
-    OverwritesInput(PathBuf),
-    #[error("{} is in use by another run. Wait for it, or choose another directory with -o", .0.display())]
-    InUse(PathBuf),
+    Test(#[from] TestError),
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    #[error(
+        "the test cannot tell, and several tries did not help\n  test:   {command}\n  reason: {reason}\nNo verdict was \
+         stored for these runs. Mend that, and add --resume to go on. --recover CMD can reset a device by itself"
+    )]
+    CannotTell { command: String, reason: String },
+    #[error(
+        "the test no longer shows the bug, not even on the input\n  test: {command}\nSo the result is not confirmed. If a \
+         device or a tool has gone, bring it back and add --resume. If the test is flaky, add --flaky --resume"
+    )]
+    StoppedShowing { command: String },
+    #[error(
+        "the test is flaky: {refutations} candidates showed the bug once, and then failed to. The result is the last one \
+         that held, and may not be minimal. Add --flaky --resume to go on"
+    )]
+    Unreliable { refutations: u32 },
     #[error(
         "{} already holds results. Pass --resume to go on from them or --force to replace them, or choose another directory with -o",
         .0.display()
@@ -58,31 +69,13 @@ pub enum ShrinkError {
     CannotResume { path: PathBuf, reason: &'static str },
 }
 
-impl ShrinkError {
-    pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> ShrinkError {
-        move |error| ShrinkError::Write {
-            path: path.to_owned(),
-            error,
-        }
-    }
-}
-
 fn advice(ending: Ending) -> &'static str {
     match ending {
         Ending::TimedOut => "Raise --timeout, or pass --hang if the hang is the bug",
         Ending::Signalled(_) => "Pass --crash if the crash is the bug",
         Ending::Exited(_) => {
             "Try the test by hand; `spirv-shrink replay` writes a recording's variant. To look for a failure, `spirv-shrink SEQ` takes --crash, --grep or \
-             --exit-code; if it fails only sometimes, --repeat"
+             --exit-code; if it fails only sometimes, --flaky or --repeat"
         }
-    }
-}
-
-fn write_advice(error: &io::Error) -> &'static str {
-    match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
-            "Earlier results are whole. Free some space and run it again, with --resume for a shrink"
-        }
-        _ => "Check that its folder exists and is writable, or choose another place with -o",
     }
 }

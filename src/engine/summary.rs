@@ -2,7 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::reduce::Interface;
 use crate::replay::Variant;
+use crate::spirv::{Function, Module};
+use crate::test::policy::HitRate;
+
+const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,8 +30,14 @@ pub struct Summary {
     /// Whether a second test of the result agreed; `None` if there was none.
     pub confirmed: Option<bool>,
     pub test: String,
+    /// Those of `--flags` that remain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flags: Option<Vec<String>>,
     pub signature: Option<String>,
     pub validator: Option<String>,
+    /// Only with `--flaky`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hit_rate: Option<HitRate>,
     pub transformations: Transformations,
     pub instructions: Instructions,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -37,14 +48,48 @@ pub struct Summary {
     pub other_bugs: Vec<OtherBug>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+impl Summary {
+    /// Orders the results of one reduction.
+    pub(super) fn size(&self) -> impl Ord + use<> {
+        (
+            self.transformations.remaining,
+            self.instructions.reduced,
+            self.minimal.map_or(usize::MAX, |it| it.instructions),
+        )
+    }
+}
+
+impl Default for Summary {
+    fn default() -> Summary {
+        Summary {
+            format_version: FORMAT_VERSION,
+            status: Status::Running,
+            original_is_interesting: false,
+            confirmed: None,
+            test: String::new(),
+            flags: None,
+            signature: None,
+            validator: None,
+            hit_rate: None,
+            transformations: Transformations::default(),
+            instructions: Instructions::default(),
+            minimal: None,
+            tests: Tests::default(),
+            seconds: 0.0,
+            remaining: vec![],
+            other_bugs: vec![],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Transformations {
     pub recorded: usize,
     pub applied: usize,
     pub remaining: usize,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Instructions {
     pub original: usize,
     pub variant: usize,
@@ -63,12 +108,38 @@ pub struct MinimalSummary {
     pub confirmed: Option<bool>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+impl MinimalSummary {
+    pub fn interface(&self) -> Interface {
+        match self.keeps_interface {
+            true => Interface::Keep,
+            false => Interface::Reduce,
+        }
+    }
+
+    pub(super) fn of(module: &Module, interface: Interface) -> MinimalSummary {
+        let is_empty = |function: &Function| function.sites().nth(1).is_none();
+        MinimalSummary {
+            instructions: module.instruction_count(),
+            equivalent_to_original: false,
+            keeps_interface: interface == Interface::Keep,
+            is_empty: module.functions().all(is_empty),
+            confirmed: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Tests {
     pub runs: u64,
     pub timed_out: usize,
     /// Candidates that were dropped only because the validator rejects them.
     pub invalid: usize,
+    /// Candidates about which the test could not tell.
+    #[serde(default)]
+    pub skipped: usize,
+    /// How often an accepted candidate failed its confirmation.
+    #[serde(default)]
+    pub refuted: u32,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

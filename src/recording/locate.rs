@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::error::{Cause, InputError};
-use super::shader::read_original;
+use super::shader::{read_original, whole_module};
 use super::{Recording, Sequence, read_facts};
 use crate::proto::FactSequence;
 
@@ -16,6 +16,7 @@ pub struct Inputs<'p> {
 }
 
 /// A recording, and where it came from.
+#[derive(Clone)]
 pub struct Opened {
     pub recording: Recording,
     pub sequence: PathBuf,
@@ -85,7 +86,28 @@ impl Inputs<'_> {
     }
 }
 
+/// What messages call an input that a program has passed in.
+const IN_MEMORY: &str = "the input";
+
 impl Opened {
+    pub fn in_memory(recording: Recording) -> Opened {
+        Opened {
+            recording,
+            sequence: IN_MEMORY.into(),
+            shader: IN_MEMORY.into(),
+            facts: None,
+            warnings: vec![],
+        }
+    }
+
+    /// As [`Opened::shader_alone`], with no facts.
+    pub fn from_binary(spirv: &[u8]) -> Result<Opened, InputError> {
+        let module =
+            whole_module(spirv).map_err(|it| Cause::from(it).in_file(IN_MEMORY.as_ref()))?;
+        let recording = Recording::new(&module, FactSequence::default(), vec![]);
+        Ok(Opened::in_memory(recording))
+    }
+
     /// A shader with its facts, as a recording of no transformations. Its ids need fit nothing.
     pub fn shader_alone(path: &Path, facts: Option<&Path>) -> Result<Opened, InputError> {
         let (module, mut warnings) = (super::read_shader(path)?, vec![]);

@@ -50,7 +50,7 @@ fn first_named_id(assembly: &str) -> Option<&str> {
 }
 
 /// A file that is cut between two instructions outside any function still reads as a module.
-fn whole_module(bytes: &[u8]) -> Result<Module, ModuleError> {
+pub(super) fn whole_module(bytes: &[u8]) -> Result<Module, ModuleError> {
     let module = Module::from_bytes(bytes)?;
     let lacks_function = module.instructions().any(|inst| match inst.op {
         Op::EntryPoint => module.def(inst.id_at(1)).is_none(),

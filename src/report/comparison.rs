@@ -3,7 +3,7 @@
 use super::blame::{Blame, Change, changes};
 use super::diff::Diff;
 use super::listing::{Listing, keys};
-use crate::engine::{Outcome, Status};
+use crate::engine::{Shaders, Status, Summary};
 use crate::replay::Variant;
 
 /// Tracing costs steps times instructions. A shrink that was told to stop has no time for more.
@@ -27,12 +27,12 @@ pub struct Neighbour<'o> {
 
 impl<'o> Comparison<'o> {
     pub fn new(
-        Outcome {
-            summary,
+        summary: &Summary,
+        Shaders {
             reduced,
             neighbours,
             ..
-        }: &'o Outcome,
+        }: &'o Shaders,
     ) -> Self {
         let cost = reduced.steps().len() * summary.instructions.reduced;
         let is_traced = summary.status == Status::Minimal || cost <= MOST_TRACED_AFTER_STOP;

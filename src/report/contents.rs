@@ -12,14 +12,14 @@ use super::plot::Plot;
 use super::repro;
 use super::scripts::Script;
 use super::tools::{self, Tool};
-use crate::engine::{Observed, Outcome, Summary};
-use crate::test::Test;
+use crate::engine::{Observed, Outcome, Shaders, Summary};
+use crate::test::TestSettings;
 
 #[derive(Serialize)]
 pub struct Contents<'c> {
     pub summary: &'c Summary,
     /// The file that shows the bug best.
-    pub shader: &'static str,
+    pub shader: &'c str,
     pub command: String,
     pub spirv_version: String,
     /// What an interesting run does.
@@ -56,8 +56,9 @@ pub struct Label<'c> {
 impl<'c> Contents<'c> {
     pub fn new(
         outcome: &'c Outcome,
-        test: &Test,
-        shader: &'static str,
+        shaders: &Shaders,
+        test: &TestSettings,
+        shader: &'c str,
         comparison: &'c Comparison,
         minimal: Option<&Listing>,
         scripts: &'c [Script],
@@ -88,19 +89,15 @@ impl<'c> Contents<'c> {
                 it.instructions
             }),
         ];
-        let (major, minor) = outcome.reduced.module().version();
+        let (major, minor) = shaders.reduced.module().version();
         Contents {
             summary,
             shader,
             command: repro::in_short(&test.command, shader),
             spirv_version: format!("{major}.{minor}"),
             expected: test.matchers.to_string(),
-            repeat: test.repeat,
-            failure: outcome
-                .minimal
-                .as_ref()
-                .map_or(&outcome.failure, |it| &it.failure)
-                .as_ref(),
+            repeat: test.repetition.fixed_runs(),
+            failure: outcome.failure.as_ref(),
             is_flaky: summary.minimal.map_or(summary.confirmed, |it| it.confirmed) == Some(false),
             scripts,
             version: env!("CARGO_PKG_VERSION"),

@@ -15,8 +15,7 @@ mod repro;
 mod scripts;
 mod tools;
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::time::Duration;
 
 use comparison::Comparison;
@@ -26,11 +25,10 @@ use minijinja::value::{Serde, Value};
 use pictures::Pictures;
 pub use render::render;
 
-use crate::engine::{
-    Interrupt, MINIMAL_SHADER, Observer, Outcome, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY,
-    Settings, ShrinkError,
-};
-use crate::test::Test;
+use crate::engine::{Observer, Outcome, OutputFolder, SUMMARY, Shaders};
+use crate::support::Cancellation;
+use crate::sys::{self, OutputError};
+use crate::test::TestSettings;
 use crate::test::vulkan::Evidence;
 
 pub const PAGE: &str = "report.html";
@@ -42,7 +40,7 @@ const DRIVER_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Debug, thiserror::Error)]
 enum ReportError {
     #[error(transparent)]
-    Write(#[from] ShrinkError),
+    Write(#[from] OutputError),
     #[error("cannot pack {ARCHIVE}: {0}")]
     Archive(#[from] zip::result::ZipError),
 }
@@ -66,15 +64,22 @@ impl File {
 /// Writes the report and says where it is. The result is safe by now, so a failure is only a warning.
 pub fn write(
     outcome: &Outcome,
-    settings: &Settings,
-    interrupt: &Interrupt,
+    test: &TestSettings,
+    cancellation: &Cancellation,
     observer: &dyn Observer,
 ) {
-    let evidence = ask_driver(outcome, &settings.test, interrupt, observer);
-    match write_files(outcome, settings, evidence) {
+    let (Some(output), Some(shaders)) = (&outcome.output, &outcome.shaders) else {
+        return;
+    };
+    let evidence = ask_driver(outcome, shaders, test, cancellation, observer);
+    let test = TestSettings {
+        command: test.command.with_flags(&outcome.input.flags),
+        ..test.clone()
+    };
+    match write_files(outcome, shaders, output, &test, evidence) {
         Ok(()) => observer.note(&format!(
             "report: {}, with {TEXT} to paste and {ARCHIVE} to attach",
-            settings.output.join(PAGE).display()
+            output.path().join(PAGE).display()
         )),
         Err(error) => observer.warn(&format!("the result is saved, but not its report: {error}")),
     }
@@ -82,23 +87,19 @@ pub fn write(
 
 fn ask_driver(
     outcome: &Outcome,
-    test: &Test,
-    interrupt: &Interrupt,
+    shaders: &Shaders,
+    test: &TestSettings,
+    cancellation: &Cancellation,
     observer: &dyn Observer,
 ) -> Option<Evidence> {
-    let test = Test {
+    let test = TestSettings {
         first_timeout: Some(DRIVER_TIMEOUT),
         ..test.clone()
     };
-    let shader = outcome
-        .minimal
-        .as_ref()
-        .map_or(outcome.reduced.module(), |it| &it.module)
-        .to_bytes();
-    let evidence = Evidence::gather(&test, &outcome.reduced.to_recording(), &shader, &|| {
-        interrupt.signal().is_some()
+    let (recording, stop) = (shaders.reduced.to_recording(), || {
+        cancellation.is_cancelled()
     });
-    evidence
+    Evidence::gather(&test, &recording, &outcome.input, &stop)
         .inspect_err(|error| {
             observer.warn(&format!("the report will not name the driver: {error}"))
         })
@@ -107,30 +108,27 @@ fn ask_driver(
 
 fn write_files(
     outcome: &Outcome,
-    settings: &Settings,
+    shaders: &Shaders,
+    output: &OutputFolder,
+    test: &TestSettings,
     evidence: Option<Evidence>,
 ) -> Result<(), ReportError> {
     let (driver, pictures) = evidence
         .map(|it| (it.driver, it.pictures))
         .unwrap_or_default();
     let pictures = pictures.and_then(Pictures::compare);
-    let comparison = Comparison::new(outcome);
-    let minimal = outcome
-        .minimal
-        .as_ref()
-        .map(|minimal| Listing::new("minimal", &minimal.module));
-    let shader = if minimal.is_some() {
-        MINIMAL_SHADER
-    } else {
-        REDUCED_SHADER
-    };
-    let scripts = scripts::named_by(&settings.test.command);
+    let comparison = Comparison::new(&outcome.summary, shaders);
+    let minimal = shaders.minimal.as_ref();
+    let minimal = minimal.map(|module| Listing::new("minimal", module));
+    let shader = outcome.main_file();
+    let scripts = scripts::named_by(&test.command);
     let contents = Contents {
         driver,
         pictures: pictures.as_ref(),
         ..Contents::new(
             outcome,
-            &settings.test,
+            shaders,
+            test,
             shader,
             &comparison,
             minimal.as_ref(),
@@ -150,9 +148,9 @@ fn write_files(
         ),
     ];
     files.extend(repro::files(
-        &settings.test,
+        test,
         &scripts,
-        &outcome.reduced.to_recording(),
+        &shaders.reduced.to_recording(),
         shader,
     ));
     files.extend(
@@ -172,14 +170,12 @@ fn write_files(
         .chain(pictures.iter().flat_map(|it| &it.files))
         .collect();
 
-    // The directory may hold others, from an earlier run.
-    let mut produced = vec![SUMMARY];
-    if outcome.summary.transformations.recorded > 0 {
-        produced.extend([REDUCED_SHADER, REDUCED_BUNDLE]);
-    }
-    produced.extend(settings.deep.map(|_| MINIMAL_SHADER));
-    let saved = |name: &&str| Some(File::new(name, fs::read(settings.output.join(name)).ok()?));
-    let results: Vec<File> = produced.iter().filter_map(saved).collect();
+    let summary = fs::read(output.path().join(SUMMARY)).ok();
+    let results = outcome
+        .files
+        .iter()
+        .map(|it| File::new(&it.name, &*it.bytes));
+    let results = Vec::from_iter(results.chain(summary.map(|it| File::new(SUMMARY, it))));
     let archive = archive::zip(
         files
             .iter()
@@ -188,19 +184,9 @@ fn write_files(
             .chain(scripts.iter().map(|it| &it.copy)),
     )?;
     let named = files.iter().map(|file| (&*file.name, &*file.bytes));
-    outcome
-        .output
-        .write(&Vec::from_iter(named.chain([(ARCHIVE, &*archive)])))?;
-    for path in files
-        .iter()
-        .filter(|file| file.is_executable)
-        .map(|file| settings.output.join(&file.name))
-    {
-        // Whoever may read it may run it. Some file systems have no such bit, and `sh` needs none.
-        let runnable = |mode| Permissions::from_mode(mode | (mode & 0o444) >> 2);
-        let _ = path
-            .metadata()
-            .and_then(|it| fs::set_permissions(&path, runnable(it.permissions().mode())));
+    output.write(&Vec::from_iter(named.chain([(ARCHIVE, &*archive)])))?;
+    for file in files.iter().filter(|file| file.is_executable) {
+        sys::make_runnable(&output.path().join(&file.name));
     }
     Ok(())
 }

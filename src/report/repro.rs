@@ -1,7 +1,6 @@
 //! `repro.sh`, which runs the test once as the shrink did.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path};
 
 use bstr::{ByteSlice, ByteVec};
@@ -9,7 +8,7 @@ use bstr::{ByteSlice, ByteVec};
 use super::File;
 use super::scripts::{Script, is_installed};
 use crate::recording::Recording;
-use crate::test::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, Test};
+use crate::test::{CommandLine, FACTS, ORIGINAL, PLACEHOLDER, TestSettings, WorkingFolder};
 
 const ORIGINAL_FILE: &str = "repro-original.spv";
 const FACTS_FILE: &str = "repro-original.facts";
@@ -25,7 +24,12 @@ cp -- "${1:-$here/$usual}" "$shader" && mkdir "$work/tmp" && cd "$work" || exit 
 "#;
 
 /// The script for the shader of this name, and the files that it needs beside that.
-pub fn files(test: &Test, scripts: &[Script], recording: &Recording, shader: &str) -> Vec<File> {
+pub fn files(
+    test: &TestSettings,
+    scripts: &[Script],
+    recording: &Recording,
+    shader: &str,
+) -> Vec<File> {
     let mut files = vec![File {
         is_executable: true,
         ..File::new("repro.sh", script(test, scripts, shader))
@@ -49,19 +53,19 @@ pub fn in_short(command: &CommandLine, shader: &str) -> String {
         .replace(PLACEHOLDER, shader)
 }
 
-fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
+fn script(test: &TestSettings, scripts: &[Script], shader: &str) -> Vec<u8> {
     let expected = test.matchers.to_string().replace(char::is_control, " ");
     let mut text = Vec::from(format!(
         "#!/bin/sh\n# Runs the test on {shader}, or on the shader given as an argument, and exits as the test does.\n\
          # The bug shows as {expected}.\nusual={shader}\n{PREPARATION}"
     ));
     if let Ok(folder) = std::env::current_dir()
-        && !test.isolate
+        && test.working_folder == WorkingFolder::Ours
     {
         text.extend(
             [
                 b"cd ",
-                &*quote(folder.as_os_str().as_bytes()),
+                &*quote(folder.as_os_str().as_encoded_bytes()),
                 b" 2>/dev/null\n",
             ]
             .concat(),
@@ -80,7 +84,7 @@ fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
                 path::absolute(path)
                     .unwrap_or_default()
                     .as_os_str()
-                    .as_bytes(),
+                    .as_encoded_bytes(),
             )
         };
         // On another machine, the archive has the script, and PATH may have the program.
@@ -89,7 +93,7 @@ fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
             None if at > 0 || is_installed(command) => None,
             None => Path::new(word)
                 .file_name()
-                .map(|name| quote(name.as_bytes())),
+                .map(|name| quote(name.as_encoded_bytes())),
         };
         line.push(match elsewhere {
             Some(elsewhere) => {
@@ -107,8 +111,8 @@ fn script(test: &Test, scripts: &[Script], shader: &str) -> Vec<u8> {
                 );
                 format!("\"$file{at}\"").into()
             }
-            None if at == 0 => quote(word.as_bytes()),
-            None if test.isolate && path.is_file() => absolute(),
+            None if at == 0 => quote(word.as_encoded_bytes()),
+            None if test.working_folder == WorkingFolder::Isolated && path.is_file() => absolute(),
             None => argument(word),
         });
     }
@@ -130,7 +134,7 @@ fn argument(word: &OsStr) -> Vec<u8> {
         (ORIGINAL, &original),
         (FACTS, &facts),
     ];
-    let (mut text, mut rest) = (vec![], word.as_bytes());
+    let (mut text, mut rest) = (vec![], word.as_encoded_bytes());
     while let Some((at, name, value)) = placeholders
         .iter()
         .filter_map(|(name, value)| Some((rest.find(name)?, name, value)))

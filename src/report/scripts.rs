@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::File;
-use crate::test::{CommandLine, find_on_path, is_script};
+use crate::sys::find_on_path;
+use crate::test::{CommandLine, is_script};
 
 const LARGEST: u64 = 1 << 20;
 /// A longer one is only in the archive.

@@ -15,7 +15,8 @@ use serde::Serialize;
 use wait_timeout::ChildExt;
 
 use super::scripts::Script;
-use crate::test::{CommandLine, Test, find_on_path, is_script};
+use crate::sys::find_on_path;
+use crate::test::{CommandLine, TestSettings, is_script};
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 
@@ -46,7 +47,7 @@ pub struct Tool {
     version: String,
 }
 
-pub fn versions(test: &Test, scripts: &[Script]) -> Vec<Tool> {
+pub fn versions(test: &TestSettings, scripts: &[Script]) -> Vec<Tool> {
     // Triage writes hundreds of reports on the same tools.
     static ANSWERS: Mutex<BTreeMap<PathBuf, Option<String>>> = Mutex::new(BTreeMap::new());
     let commands = [&test.command]

@@ -21,6 +21,11 @@ pub trait Oracle<C> {
 
     /// The search has taken this candidate as its best so far.
     fn accept(&mut self, candidate: &C);
+
+    /// The search has passed over this candidate, to which it had given these odds.
+    fn reject(&mut self, _candidate: &C, _odds: f64) -> Result<(), Self::Stop> {
+        Ok(())
+    }
 }
 
 /// The tree of possible futures, grown only where it is looked at.
@@ -57,6 +62,8 @@ pub fn drive<S: Search, O: Oracle<S::Candidate>>(search: S, oracle: &mut O) -> R
             Some(interesting) => {
                 if interesting {
                     oracle.accept(&question.candidate);
+                } else {
+                    oracle.reject(&question.candidate, question.odds)?;
                 }
                 node = node.after(question, interesting).clone();
             }

@@ -1,7 +1,5 @@
 //! Naming bytes by their hash.
 
-use std::fmt::Write;
-
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -11,17 +9,15 @@ pub struct Digest(String);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Digest {
-        Digest(
-            Sha256::digest(bytes)
-                .iter()
-                .fold(String::new(), |mut hex, byte| {
-                    let _ = write!(hex, "{byte:02x}");
-                    hex
-                }),
-        )
+        Digest(base16ct::lower::encode_string(&Sha256::digest(bytes)))
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Enough to tell files apart in a name or a log.
+    pub fn short(&self) -> &str {
+        self.0.get(..8).unwrap_or(&self.0)
     }
 }

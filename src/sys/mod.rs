@@ -1,1 +1,16 @@
 //! All that is particular to Unix: processes, signals, locks and atomic files.
+
+mod files;
+mod janitor;
+mod process;
+mod programs;
+mod signals;
+
+pub use files::{
+    Lock, OutputError, make_runnable, refuse_to_overwrite, remove_partial_files, remove_tree,
+    try_lock, write_atomically,
+};
+pub use janitor::Janitor;
+pub use process::{Ending, Sink, run, run_unsupervised};
+pub use programs::{find_on_path, is_executable, is_format_error};
+pub use signals::{Signal, catch_stop_signals, survive_file_size_limit};

@@ -5,6 +5,7 @@ use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
 use super::signature::MOST_LINES;
+use crate::sys::Sink;
 
 /// This much is kept of the start, and at least this much of the end.
 const KEPT: usize = 64 << 10;
@@ -30,7 +31,17 @@ impl<'p> Capture<'p> {
         }
     }
 
-    pub fn push(&mut self, bytes: &[u8]) {
+    pub fn finish(mut self) -> Vec<u8> {
+        if !self.kept.is_empty() {
+            self.kept.extend(b"\n[...]\n");
+        }
+        self.kept.append(&mut self.tail);
+        self.kept
+    }
+}
+
+impl Sink for Capture<'_> {
+    fn push(&mut self, bytes: &[u8]) {
         self.tail.extend(bytes);
         if self.tail.len() < 4 * KEPT {
             return;
@@ -72,14 +83,6 @@ impl<'p> Capture<'p> {
             }
         }
         self.tail.drain(..end - CONTEXT);
-    }
-
-    pub fn finish(mut self) -> Vec<u8> {
-        if !self.kept.is_empty() {
-            self.kept.extend(b"\n[...]\n");
-        }
-        self.kept.append(&mut self.tail);
-        self.kept
     }
 }
 

@@ -3,23 +3,41 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt};
 
-use bstr::ByteSlice;
-use rustix::fs::Access;
-use rustix::io::Errno;
+use bstr::{ByteSlice, ByteVec};
 
-use super::Digest;
-use super::error::{JudgeError, StartFailure};
+use super::WorkingFolder;
+use super::error::{StartFailure, TestError};
+use crate::sys::{find_on_path, is_executable, is_format_error};
 
 pub const PLACEHOLDER: &str = "{}";
 /// Stands for a file that holds the recording's original shader.
 pub const ORIGINAL: &str = "{original}";
 /// Stands for a file that holds the recording's facts.
 pub const FACTS: &str = "{facts}";
+/// Stands for the flags that are reduced along with the candidate.
+pub const FLAGS: &str = "{flags}";
+
+/// What a command is for, which errors say.
+#[derive(Clone, Copy, Debug)]
+pub enum Role {
+    Test,
+    Validator,
+    Recovery,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Role::Test => "test",
+            Role::Validator => "validator",
+            Role::Recovery => "recovery command",
+        })
+    }
+}
 
 #[derive(Clone)]
 pub struct CommandLine {
@@ -31,9 +49,8 @@ pub struct CommandLine {
 
 impl CommandLine {
     /// `text` is a path if such a file exists, and is otherwise split as a shell would split it.
-    /// `role` names it in errors.
-    pub fn parse(role: &'static str, text: &OsStr) -> Result<CommandLine, JudgeError> {
-        let fail = |cause| JudgeError::CannotStart {
+    pub fn parse(role: Role, text: &OsStr) -> Result<CommandLine, TestError> {
+        let fail = |cause| TestError::CannotStart {
             role,
             command: text.display().to_string(),
             cause,
@@ -48,24 +65,27 @@ impl CommandLine {
             };
             return CommandLine::new(role, vec![path]);
         }
-        let words =
-            shlex::bytes::split(text.as_bytes()).ok_or_else(|| fail(StartFailure::Quoting))?;
-        if let Some(syntax) = shell_syntax(text.as_bytes(), &words) {
+        let words = shlex::bytes::split(text.as_encoded_bytes())
+            .ok_or_else(|| fail(StartFailure::Quoting))?;
+        if let Some(syntax) = shell_syntax(text.as_encoded_bytes(), &words) {
             return Err(fail(StartFailure::ShellSyntax(
                 syntax.to_str_lossy().into(),
             )));
         }
-        CommandLine::new(role, words.into_iter().map(OsString::from_vec).collect())
+        CommandLine::new(
+            role,
+            words.into_iter().map(Vec::into_os_string_lossy).collect(),
+        )
     }
 
-    pub fn new(role: &'static str, words: Vec<OsString>) -> Result<CommandLine, JudgeError> {
+    pub fn new(role: Role, words: Vec<OsString>) -> Result<CommandLine, TestError> {
         let program = words
             .first()
             .ok_or(StartFailure::Empty)
             .and_then(|name| resolve(Path::new(name)));
         match program.and_then(|program| check_script(&words).map(|()| program)) {
             Ok(program) => Ok(CommandLine { words, program }),
-            Err(cause) => Err(JudgeError::CannotStart {
+            Err(cause) => Err(TestError::CannotStart {
                 role,
                 command: quoted(&words),
                 cause,
@@ -74,9 +94,9 @@ impl CommandLine {
     }
 
     /// A command that starts this very program, whatever its file is called.
-    pub fn own(role: &'static str) -> Result<CommandLine, JudgeError> {
+    pub fn own(role: Role) -> Result<CommandLine, TestError> {
         let name = env!("CARGO_PKG_NAME");
-        let fail = |error| JudgeError::CannotStart {
+        let fail = |error| TestError::CannotStart {
             role,
             command: name.into(),
             cause: StartFailure::Other(error),
@@ -89,15 +109,32 @@ impl CommandLine {
 
     /// Whether it starts this subcommand of this program.
     pub fn is_own(&self, subcommand: &str) -> bool {
-        self.words.get(1).is_some_and(|it| it == subcommand)
-            && env::current_exe().is_ok_and(|it| it == self.program)
+        self.words.get(1).is_some_and(|it| it == subcommand) && self.is_own_program()
     }
 
-    /// Whether a word holds [`ORIGINAL`] or [`FACTS`], as asked.
+    pub fn is_own_program(&self) -> bool {
+        env::current_exe().is_ok_and(|it| it == self.program)
+    }
+
+    /// Whether an argument holds this placeholder.
     pub fn mentions(&self, placeholder: &str) -> bool {
         self.words[1..]
             .iter()
-            .any(|word| word.as_bytes().contains_str(placeholder))
+            .any(|word| word.as_encoded_bytes().contains_str(placeholder))
+    }
+
+    /// With `flags` in place of [`FLAGS`]: as words of their own where it stands alone, and quoted for
+    /// a shell where it is part of a word, as in `sh -c`.
+    pub fn with_flags(&self, flags: &[String]) -> CommandLine {
+        let flags = Vec::from_iter(flags.iter().map(OsString::from));
+        let expand = |word: &OsString| match word == FLAGS {
+            true => flags.clone(),
+            false => vec![fill(word, FLAGS, quoted(&flags))],
+        };
+        CommandLine {
+            words: self.words.iter().flat_map(expand).collect(),
+            program: self.program.clone(),
+        }
     }
 
     /// With these paths in place of [`ORIGINAL`] and [`FACTS`].
@@ -137,8 +174,9 @@ impl CommandLine {
             .filter(|path| path.is_file())
     }
 
-    /// The command for one shader. If it is to run `elsewhere`, relative paths are made absolute.
-    pub fn build(&self, shader: &Path, elsewhere: bool) -> Command {
+    /// The command for one shader. If it is to run elsewhere, relative paths are made absolute.
+    pub fn build(&self, shader: &Path, place: WorkingFolder) -> Command {
+        let elsewhere = place == WorkingFolder::Isolated;
         let mut command = Command::new(&self.program);
         let mut placed = false;
         for word in &self.words[1..] {
@@ -153,13 +191,19 @@ impl CommandLine {
         command
     }
 
-    /// Covers the words, the text of any script among them, and the size of any other program, which
-    /// tells most rebuilds apart without reading hundreds of megabytes.
-    pub fn fingerprint(&self) -> Digest {
+    /// The command as it stands, for one that takes no shader.
+    pub fn build_bare(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.words[1..]);
+        command
+    }
+
+    /// The words, and the text of any script among them.
+    pub fn words_and_scripts(&self) -> Vec<u8> {
         let mut bytes: Vec<u8> = self
             .words
             .iter()
-            .flat_map(|word| word.as_bytes().iter().chain(&[0]))
+            .flat_map(|word| word.as_encoded_bytes().iter().chain(&[0]))
             .copied()
             .collect();
         for script in self
@@ -168,25 +212,21 @@ impl CommandLine {
         {
             bytes.extend(fs::read(script).unwrap_or_default());
         }
-        bytes.extend(
-            self.program
-                .metadata()
-                .map_or(0, |it| it.len())
-                .to_le_bytes(),
-        );
-        Digest::of(&bytes)
+        bytes
     }
 
     /// Says why the system refused to start the program.
-    pub fn explain(&self, role: &'static str, error: io::Error) -> JudgeError {
-        let cause = match (Errno::from_io_error(&error), shebang(&self.program)) {
-            (Some(Errno::NOEXEC), _) => StartFailure::NoShebang,
-            (Some(Errno::NOENT), Some(line)) => StartFailure::NoInterpreter(line.trim().to_owned()),
+    pub fn explain(&self, role: Role, error: io::Error) -> TestError {
+        let cause = match (error.kind(), shebang(&self.program)) {
+            _ if is_format_error(&error) => StartFailure::NoShebang,
+            (io::ErrorKind::NotFound, Some(line)) => {
+                StartFailure::NoInterpreter(line.trim().to_owned())
+            }
             _ => resolve(&self.program)
                 .err()
                 .unwrap_or(StartFailure::Other(error)),
         };
-        JudgeError::CannotStart {
+        TestError::CannotStart {
             role,
             command: self.to_string(),
             cause,
@@ -194,9 +234,9 @@ impl CommandLine {
     }
 
     /// The error for a run that ended with a shell's status for "cannot execute".
-    pub fn failed_inside(&self, status: i32, output: String) -> JudgeError {
-        JudgeError::CannotStart {
-            role: "test",
+    pub fn failed_inside(&self, status: i32, output: String) -> TestError {
+        TestError::CannotStart {
+            role: Role::Test,
             command: self.to_string(),
             cause: StartFailure::Inner { status, output },
         }
@@ -235,31 +275,16 @@ fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
 
 fn quoted(words: &[OsString]) -> String {
     let quote = |word: &OsString| match word.to_string_lossy() {
-        text if [PLACEHOLDER, ORIGINAL, FACTS].contains(&&*text) => text.into_owned(),
+        text if [PLACEHOLDER, ORIGINAL, FACTS, FLAGS].contains(&&*text) => text.into_owned(),
         text => shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from),
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
-fn fill(word: &OsStr, placeholder: &str, path: &Path) -> OsString {
-    OsString::from_vec(
-        word.as_bytes()
-            .replace(placeholder, path.as_os_str().as_bytes()),
-    )
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
-}
-
-/// `None` also for a name with a folder in it, which is never looked for there.
-pub fn find_on_path(name: &Path) -> Option<PathBuf> {
-    if name.as_os_str().as_bytes().contains(&b'/') {
-        return None;
-    }
-    env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(name))
-        .find(|path| is_executable(path))
+fn fill(word: &OsStr, placeholder: &str, value: impl AsRef<OsStr>) -> OsString {
+    let value = value.as_ref().as_encoded_bytes();
+    let filled = word.as_encoded_bytes().replace(placeholder, value);
+    filled.into_os_string_lossy()
 }
 
 /// A bare name is looked for on PATH, and then in the current folder.
@@ -289,9 +314,9 @@ fn interpreted(words: &[OsString]) -> Option<&Path> {
     let name = program_name(words)?;
     let is_interpreter =
         SHELLS.contains(&name) || ["python", "python3", "perl", "ruby", "node"].contains(&name);
-    let script = words
-        .get(1)
-        .filter(|word| !word.as_bytes().starts_with(b"-") && !word.as_bytes().contains(&b'{'));
+    let script = words.get(1).filter(|word| {
+        !word.as_encoded_bytes().starts_with(b"-") && !word.as_encoded_bytes().contains(&b'{')
+    });
     script.filter(|_| is_interpreter).map(Path::new)
 }
 

@@ -3,13 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::Ending;
+use super::Role;
+use crate::sys::Ending;
 
 #[derive(Debug, thiserror::Error)]
-pub enum JudgeError {
+pub enum TestError {
     #[error("cannot start the {role} `{command}`: {cause}")]
     CannotStart {
-        role: &'static str,
+        role: Role,
         command: String,
         cause: StartFailure,
     },

@@ -4,7 +4,8 @@ use std::fmt;
 
 use regex::bytes::Regex;
 
-use super::{Ending, Run, Verdict, signature};
+use super::{Finding, Run, signature};
+use crate::sys::Ending;
 
 /// A run must satisfy all that are set. With none set, it must exit with status 0.
 #[derive(Clone, Default)]
@@ -35,10 +36,10 @@ impl Matchers {
             .collect()
     }
 
-    /// The verdict on a run and its signature, where `wanted` is the first run's.
-    pub(super) fn verdict(&self, run: &Run, wanted: Option<&str>) -> (Verdict, Option<String>) {
+    /// What a run shows, and its signature, where `wanted` is the first run's.
+    pub(super) fn read(&self, run: &Run, wanted: Option<&str>) -> (Finding, Option<String>) {
         if run.ending == Ending::TimedOut && !self.hang {
-            return (Verdict::TimedOut, None);
+            return (Finding::TimedOut, None);
         }
         let crash = self
             .takes_signature()
@@ -56,9 +57,9 @@ impl Matchers {
         if !is_match {
             return (
                 if crash.is_some() && wanted.is_some() {
-                    Verdict::OtherFailure
+                    Finding::OtherFailure
                 } else {
-                    Verdict::Boring
+                    Finding::Miss
                 },
                 crash,
             );
@@ -80,10 +81,10 @@ impl Matchers {
         };
         match wanted {
             Some(wanted) if signatures.iter().any(|it| it == wanted) => {
-                (Verdict::Interesting, Some(wanted.to_owned()))
+                (Finding::Hit, Some(wanted.to_owned()))
             }
-            Some(_) if !self.any_failure => (Verdict::OtherFailure, signatures.drain(..).next()),
-            _ => (Verdict::Interesting, signatures.drain(..).next()),
+            Some(_) if !self.any_failure => (Finding::OtherFailure, signatures.drain(..).next()),
+            _ => (Finding::Hit, signatures.drain(..).next()),
         }
     }
 }

@@ -5,16 +5,12 @@ use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
-use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
-use super::process::signal_name;
-use super::{Ending, Run};
+use super::Run;
 
 const LONGEST: usize = 500;
 /// How many different matching lines of one run are compared.
 pub const MOST_LINES: usize = 100;
-/// The signals that a program brings on itself.
-pub const FAULTS: [i32; 7] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS];
 
 /// Lines that report a crash, the most telling first.
 pub fn report_patterns() -> &'static [Regex] {
@@ -34,17 +30,16 @@ pub fn report_patterns() -> &'static [Regex] {
 
 /// `None` unless the run died of a signal or reported a crash.
 pub fn of_crash(run: &Run) -> Option<String> {
-    // A shell reports the death of its child as 128 plus the signal.
-    let signal = match run.ending {
-        Ending::Signalled(signal) => Some(signal),
-        Ending::Exited(status) => Some(status - 128).filter(|signal| FAULTS.contains(signal)),
-        Ending::TimedOut => None,
-    };
+    let signal = run.ending.signal().filter(|it| !it.is_from_outside());
     let is_no_tally = |line: &String| !line.contains("N passed");
     let report = report_patterns()
         .iter()
         .find_map(|pattern| matching_lines(pattern, &run.output).find(is_no_tally));
-    let parts: Vec<String> = signal.map(signal_name).into_iter().chain(report).collect();
+    let parts: Vec<String> = signal
+        .map(|it| it.to_string())
+        .into_iter()
+        .chain(report)
+        .collect();
     (!parts.is_empty()).then(|| parts.join(": "))
 }
 
@@ -112,6 +107,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::sys::{Ending, Signal};
 
     fn crash(ending: Ending, output: &str) -> Option<String> {
         of_crash(&Run {
@@ -132,14 +128,17 @@ mod tests {
     #[test]
     fn recognises_signals_assertions_panics_and_sanitizers() {
         let failed = Ending::Exited(1);
-        assert_eq!(crash(Ending::Signalled(SIGSEGV), "").unwrap(), "SIGSEGV");
+        assert_eq!(
+            crash(Ending::Signalled(Signal::SEGV), "").unwrap(),
+            "SIGSEGV"
+        );
         assert_eq!(
             crash(Ending::Exited(139), "Segmentation fault").unwrap(),
             "SIGSEGV"
         );
         assert_eq!(
             crash(
-                Ending::Signalled(SIGABRT),
+                Ending::Signalled(Signal::ABRT),
                 "noise\ncc: a.cpp:9: f(): Assertion `x' failed.\n"
             )
             .unwrap(),

@@ -1,77 +1,90 @@
-//! Running spirv-val.
+//! spirv-val as a filter.
 
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::command::find_on_path;
-use super::{CommandLine, Ending, JudgeError, Scratch, process, signature};
+use super::scratch::Scratch;
+use super::{Check, CommandLine, Filter, Input, Role, Run, Temporaries, TestError, WorkingFolder};
+use crate::sys::{Ending, find_on_path};
 
-const ROLE: &str = "validator";
 const USUAL: &str = "spirv-val";
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
-pub struct Validator(CommandLine);
+pub struct Validator {
+    command: CommandLine,
+    scratch: Arc<Scratch>,
+}
 
 impl Validator {
     /// The command that the user named, or else spirv-val if it is on PATH.
-    pub fn find(named: Option<&OsStr>, flags: &[&str]) -> Result<Option<Validator>, JudgeError> {
-        let usual =
-            || find_on_path(Path::new(USUAL)).map(|_| CommandLine::new(ROLE, vec![USUAL.into()]));
-        let command = named
-            .map(|text| CommandLine::parse(ROLE, text))
-            .or_else(usual)
-            .transpose()?;
-        Ok(command.map(|command| Validator(command.with_arguments(flags))))
+    pub fn find(named: Option<&OsStr>, flags: &[&str]) -> Result<Option<Validator>, TestError> {
+        let command = match named {
+            Some(text) => CommandLine::parse(Role::Validator, text)?,
+            None if find_on_path(Path::new(USUAL)).is_none() => return Ok(None),
+            None => CommandLine::new(Role::Validator, vec![USUAL.into()])?,
+        };
+        Ok(Some(Validator {
+            command: command.with_arguments(flags),
+            scratch: Arc::new(Scratch::new(Temporaries::Remove)?),
+        }))
     }
 
     pub fn command(&self) -> &CommandLine {
-        &self.0
+        &self.command
     }
 
-    /// The inner error is the validator's complaint. `None` if `stop` came true first.
-    pub fn check(
+    /// `None` if `stop` came true first.
+    pub fn validate(
         &self,
         shader: &[u8],
-        scratch: &Scratch,
         stop: &dyn Fn() -> bool,
-    ) -> Result<Option<Result<(), String>>, JudgeError> {
-        let file = scratch.shader_file(shader)?;
-        let run = process::run(
-            self.0.build(file.path(), false),
-            Some(TIME_LIMIT),
-            &[],
-            scratch,
-            stop,
-        );
-        let Some(run) = run.map_err(|error| self.0.explain(ROLE, error))? else {
+    ) -> Result<Option<Check>, TestError> {
+        let file = self.scratch.shader_file(shader)?;
+        let command = self.command.build(file.path(), WorkingFolder::Ours);
+        let run = Run::of(command, Some(TIME_LIMIT), &[], self.scratch.janitor(), stop);
+        let Some(run) = run.map_err(|error| self.command.explain(Role::Validator, error))? else {
             return Ok(None);
         };
         // A crash can be the shader's doing, and then counts against it. These cannot be.
         let has_no_verdict = match run.ending {
-            Ending::Signalled(signal) => !signature::FAULTS.contains(&signal),
-            Ending::Exited(status) => matches!(status, 126 | 127 | 137 | 143),
+            Ending::Signalled(signal) => !signal.is_fault(),
+            Ending::Exited(status) => matches!(status, 126 | 127) || run.ending.is_from_outside(),
             Ending::TimedOut => true,
         };
         if has_no_verdict {
-            return Err(JudgeError::NoValidation {
+            return Err(TestError::NoValidation {
                 command: self.to_string(),
                 ending: run.ending,
                 output: run.excerpt(),
             });
         }
-        Ok(Some(match run.ending {
-            Ending::Exited(0) => Ok(()),
-            Ending::Exited(_) if !run.output.is_empty() => Err(run.text()),
-            ending => Err(format!("{ending}\n{}", run.text()).trim_end().to_owned()),
-        }))
+        let complaint = match run.ending {
+            Ending::Exited(0) => return Ok(Some(Check::Passed)),
+            Ending::Exited(_) if !run.output.is_empty() => run.text(),
+            ending => format!("{ending}\n{}", run.text()).trim_end().to_owned(),
+        };
+        Ok(Some(Check::Rejected { complaint }))
+    }
+}
+
+impl Filter for Validator {
+    fn check(&self, input: &Input, stop: &dyn Fn() -> bool) -> Result<Option<Check>, TestError> {
+        for module in &input.modules {
+            match self.validate(module, stop)? {
+                Some(Check::Passed) => {}
+                other => return Ok(other),
+            }
+        }
+        Ok(Some(Check::Passed))
     }
 }
 
 impl fmt::Display for Validator {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
+        self.command.fmt(f)
     }
 }

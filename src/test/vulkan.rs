@@ -5,11 +5,15 @@ use std::{env, fs};
 
 use regex::bytes::Regex;
 
-use crate::recording::Recording;
-use crate::test::{
-    CommandLine, Ending, FACTS, Judge, JudgeError, Matchers, ORIGINAL, Run, Scratch, Test,
+use super::command_test::CommandTest;
+use super::scratch::Scratch;
+use super::{
+    CommandLine, FACTS, Finding, Input, Matchers, ORIGINAL, Observation, Request, Role, Run,
+    Temporaries, Test, TestError, TestSettings,
 };
-use crate::vulkan::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS};
+use crate::pipeline::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS};
+use crate::recording::Recording;
+use crate::sys::Ending;
 
 pub const SUBCOMMAND: &str = "vulkan";
 /// Starts the line of output that names the device and its driver.
@@ -19,7 +23,7 @@ pub const DIFFERENT: &str = "the results differ";
 pub const DIFFERENT_STATUS: u8 = 1;
 
 /// What to look for on a driver.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy)]
 pub enum Bug {
     /// The driver crashes, fails to compile the shader or loses the device
     Crash,
@@ -28,8 +32,9 @@ pub enum Bug {
 }
 
 impl Bug {
-    pub fn command(self) -> Result<CommandLine, JudgeError> {
-        let run = CommandLine::own("test")?.with_arguments([SUBCOMMAND, "{}", "--facts", FACTS]);
+    pub fn command(self) -> Result<CommandLine, TestError> {
+        let run =
+            CommandLine::own(Role::Test)?.with_arguments([SUBCOMMAND, "{}", "--facts", FACTS]);
         Ok(match self {
             Bug::Crash => run,
             Bug::Image => run.with_arguments(["--compare", ORIGINAL]),
@@ -52,8 +57,43 @@ impl Bug {
     }
 }
 
+/// The runner, held to one device. If a driver vanishes, the loader offers the next in its place.
+pub struct VulkanTest {
+    runner: CommandTest,
+    /// The one that was chosen when the command started.
+    device: Option<String>,
+}
+
+impl VulkanTest {
+    pub(super) fn new(runner: CommandTest, device: Option<String>) -> VulkanTest {
+        VulkanTest { runner, device }
+    }
+}
+
+impl Test for VulkanTest {
+    fn run(&self, request: &Request) -> Result<Option<Observation>, TestError> {
+        let Some(mut observation) = self.runner.run(request)? else {
+            return Ok(None);
+        };
+        observation.device = device_in(&observation.run.text());
+        let earlier = request.baseline.and_then(|it| it.device.as_ref());
+        if let (Some(wanted), Some(found)) = (earlier.or(self.device.as_ref()), &observation.device)
+            && found != wanted
+        {
+            observation.finding =
+                Finding::Inconclusive(format!("it ran on {found}, and not on {wanted}"));
+        }
+        Ok(Some(observation))
+    }
+}
+
+fn device_in(output: &str) -> Option<String> {
+    let mut lines = output.lines();
+    lines.find_map(|line| Some(line.strip_prefix(DEVICE_LABEL)?.to_owned()))
+}
+
 /// Why a test of `--vulkan` can say nothing of an original's variants, given its `run` on that original.
-pub fn obstacle(command: &CommandLine, run: &Run) -> Option<String> {
+pub fn refusal(command: &CommandLine, run: &Run) -> Option<String> {
     let is_refused = [BAD_INPUT_STATUS, CANNOT_RUN_STATUS]
         .map(|it| Ending::Exited(it.into()))
         .contains(&run.ending);
@@ -73,20 +113,14 @@ pub fn obstacle(command: &CommandLine, run: &Run) -> Option<String> {
 #[error("--vulkan cannot open a device: {0}")]
 pub struct ProbeError(String);
 
-/// Opens a device in a child process.
-pub fn probe(device: usize) -> Result<(), ProbeError> {
-    let arguments = [
-        SUBCOMMAND,
-        "--list-devices",
-        "--device",
-        &device.to_string(),
-    ];
-    let output =
-        env::current_exe().and_then(|program| Command::new(program).args(arguments).output());
+/// Opens a device in a child process, and returns its name. `choice` is the value of `--device`.
+pub fn probe(choice: &str) -> Result<Option<String>, ProbeError> {
+    let arguments = [SUBCOMMAND, "--list-devices", "--device", choice];
+    let output = env::current_exe().and_then(|it| Command::new(it).args(arguments).output());
     let output = output.map_err(|error| ProbeError(error.to_string()))?;
     let message = String::from_utf8_lossy(&output.stderr);
     match output.status.code() {
-        Some(0) => Ok(()),
+        Some(0) => Ok(device_in(&String::from_utf8_lossy(&output.stdout))),
         Some(_) => Err(ProbeError(
             message.trim().trim_start_matches("error: ").to_owned(),
         )),
@@ -106,17 +140,17 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Runs the test once more, on `shader`. `None`, at no cost, unless it is a test of `--vulkan`.
+    /// Runs the test once more, on `input`. `None`, at no cost, unless it is a test of `--vulkan`.
     pub fn gather(
-        test: &Test,
+        test: &TestSettings,
         recording: &Recording,
-        shader: &[u8],
+        input: &Input,
         stop: &dyn Fn() -> bool,
-    ) -> Result<Option<Evidence>, JudgeError> {
+    ) -> Result<Option<Evidence>, TestError> {
         if !test.command.is_own(SUBCOMMAND) {
             return Ok(None);
         }
-        let scratch = Scratch::new(false)?;
+        let scratch = Scratch::new(Temporaries::Remove)?;
         let files = ["expected.png", "actual.png"].map(|name| scratch.root().join(name));
         let mut command = test.command.clone();
         if command.mentions(ORIGINAL) {
@@ -124,23 +158,22 @@ impl Evidence {
                 command = command.with_arguments([flag.as_ref(), file.as_os_str()]);
             }
         }
-        let judge = Judge::new(
-            Test {
-                command,
-                keep_temps: false,
-                ..test.clone()
-            },
-            recording,
-            None,
-        )?;
-        Ok(judge.assess(shader, stop)?.map(|assessment| {
-            let output = assessment.run.text();
+        let settings = TestSettings {
+            command,
+            temporaries: Temporaries::Remove,
+            ..test.clone()
+        };
+        let observation = CommandTest::new(settings, recording)?.run(&Request {
+            input,
+            baseline: None,
+            time_limit: test.time_limit().for_run(None, 1),
+            repetition: 0,
+            stop,
+        })?;
+        Ok(observation.map(|observation| {
             let [expected, actual] = files.map(|file| fs::read(file).ok());
             Evidence {
-                driver: output
-                    .lines()
-                    .find_map(|line| line.strip_prefix(DEVICE_LABEL))
-                    .map(str::to_owned),
+                driver: device_in(&observation.run.text()),
                 pictures: expected.zip(actual).map(Into::into),
             }
         }))

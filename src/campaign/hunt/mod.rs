@@ -1,24 +1,25 @@
 //! Recording variants seed after seed, and keeping those that a test finds interesting.
 
-mod journal;
+mod seeds;
+mod target;
 
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::channel;
-use std::thread;
 use std::time::{Duration, Instant};
 
-use journal::Journal;
+use seeds::TestedSeeds;
+use target::Target;
 
-use crate::engine::{self, EarlierResults, Interrupt, OTHER_BUGS, Observer, Settings, ShrinkError};
+use super::Settings;
+use crate::engine::{self, EngineError, OTHER_BUGS, Observer};
 use crate::record::{Options, Pass, record};
 use crate::recording::{Opened, Recording};
 use crate::spirv::Module;
-use crate::test::vulkan;
-use crate::test::{Assessment, Digest, Judge, JudgeError, Test, Verdict};
+use crate::support::{Cancellation, Digest, pool};
+use crate::sys::{self, OutputError};
+use crate::test::{Finding, Observation, TestError, TestSettings, Verdict, vulkan};
 
 /// The folder, in the output directory, of the interesting recordings.
 pub const FOUND: &str = "found";
@@ -45,9 +46,11 @@ pub enum HuntError {
     #[error("{} holds files that are not from a hunt. Choose another directory with -o", .0.display())]
     ForeignFolder(PathBuf),
     #[error(transparent)]
-    Judge(#[from] JudgeError),
+    Test(#[from] TestError),
     #[error(transparent)]
-    Shrink(#[from] ShrinkError),
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    Output(#[from] OutputError),
 }
 
 pub struct Hunt<'a> {
@@ -61,7 +64,7 @@ pub struct Hunt<'a> {
 
 /// The variants tested in the output directory, by this run and earlier ones.
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct Totals {
     pub tested: usize,
     pub interesting: usize,
     pub timed_out: usize,
@@ -69,123 +72,103 @@ pub struct Tally {
     pub other_failures: usize,
 }
 
-/// A shader that the test accepts as it is, and the judge of its variants.
-struct Quarry<'a> {
-    start: &'a Opened,
-    judge: Judge,
-}
-
-struct Trial<'a> {
+/// The variant of one seed, and what the test said of it.
+struct Tested<'t> {
     seed: u64,
-    shader: &'a Path,
+    target: &'t Target<'t>,
     recording: Recording,
-    assessment: Assessment,
+    observation: Observation,
 }
 
 impl Hunt<'_> {
-    /// Tests the seeds that no earlier run has, `settings.jobs` at a time.
+    /// Tests the seeds that no earlier run has, several at a time.
     pub fn run(
         &self,
         settings: &Settings,
-        interrupt: &Interrupt,
+        cancellation: &Cancellation,
         observer: &dyn Observer,
-    ) -> Result<Tally, HuntError> {
-        let quarries = self.quarries(&settings.test, interrupt, observer)?;
-        let replace = settings.earlier_results == EarlierResults::Replace;
-        let mut journal =
-            Journal::open(&settings.output, &self.fingerprint(&settings.test), replace)?;
-        let tested = journal.seeds();
-        let quarry_of = |seed: u64| quarries[(seed % quarries.len() as u64) as usize].as_ref();
-        let left = self.seeds.clone().filter(|seed| !tested.contains(seed));
-        let left = &Mutex::new(left.filter_map(|seed| Some((seed, quarry_of(seed)?))));
+    ) -> Result<Totals, HuntError> {
+        let test = TestSettings {
+            first_timeout: Some(USUAL_TIMEOUT),
+            ..settings.test.clone()
+        };
+        let targets = self.targets(&test, cancellation, observer)?;
+        let mut seeds = TestedSeeds::open(settings, &self.digest_with_test())?;
+        let settled = seeds.settled();
+        let has_failed = AtomicBool::new(false);
+        let stop = &|| cancellation.is_cancelled() || has_failed.load(Ordering::Relaxed);
+        let target_of = |seed: u64| targets[(seed % targets.len() as u64) as usize].as_ref();
+        let left = self.seeds.clone().filter(|seed| !settled.contains(seed));
+        let mut left = left
+            .take_while(|_| !stop())
+            .filter_map(|seed| Some((seed, target_of(seed)?)));
 
         // A module cannot cross threads, so each worker reads the donors for itself.
-        let donors: &Vec<_> = &self.donors.iter().map(Module::to_bytes).collect();
-        let (count, passes, has_failed) = (self.count, self.passes, &AtomicBool::new(false));
-        let stop = &|| interrupt.signal().is_some() || has_failed.load(Ordering::Relaxed);
-        let (trials, inbox) = channel();
-        thread::scope(|scope| {
-            for trials in vec![trials; settings.jobs] {
-                scope.spawn(move || {
-                    let donors: Vec<_> = donors
-                        .iter()
-                        .filter_map(|bytes| Module::from_bytes(bytes).ok())
-                        .collect();
-                    let next = || left.lock().ok().filter(|_| !stop())?.next();
-                    while let Some((seed, quarry)) = next() {
-                        let trial = quarry.try_variant(
-                            &Options {
-                                seed,
-                                count,
-                                donors: &donors,
-                                passes,
-                            },
-                            stop,
-                        );
-                        // After a failure nobody is listening.
-                        let _ = trials.send(trial);
-                    }
-                });
+        let donors = Vec::from_iter(self.donors.iter().map(Module::to_bytes));
+        let (count, passes) = (self.count, self.passes);
+        let make_worker = || {
+            let donors = Vec::from_iter(donors.iter().flat_map(|it| Module::from_bytes(it)));
+            move |(seed, target)| {
+                let options = Options {
+                    seed,
+                    count,
+                    donors: &donors,
+                    passes,
+                };
+                Tested::new(target, &options, stop)
             }
+        };
+        pool::scoped(settings.engine.jobs, make_worker, |mut pool| {
             let mut spoke = Instant::now();
-            let outcome = inbox
-                .iter()
-                .filter_map(Result::transpose)
-                .try_for_each(|trial| {
-                    trial?.keep(&settings.output, &mut journal, observer)?;
+            let mut keep_all = || {
+                pool.fill(&mut left);
+                while !pool.is_idle() {
+                    if let Some(tested) = pool.next(HEARTBEAT).transpose()?.flatten() {
+                        tested.keep(&settings.output, &mut seeds, observer)?;
+                    }
+                    pool.fill(&mut left);
                     if spoke.elapsed() > HEARTBEAT {
-                        let Tally {
+                        let Totals {
                             tested,
                             interesting,
                             ..
-                        } = journal.tally();
+                        } = seeds.totals();
                         observer.note(&format!(
                             "variants tested: {tested}, interesting: {interesting}"
                         ));
                         spoke = Instant::now();
                     }
-                    Ok(())
-                });
-            has_failed.store(outcome.is_err(), Ordering::Relaxed);
-            outcome.map(|()| journal.tally())
+                }
+                Ok(seeds.totals())
+            };
+            keep_all().inspect_err(|_| has_failed.store(true, Ordering::Relaxed))
         })
     }
 
     /// `None` for a shader that is interesting already, since nearly all its variants would be too,
     /// and for one that the test cannot run.
-    fn quarries(
-        &self,
-        test: &Test,
-        interrupt: &Interrupt,
+    fn targets<'t>(
+        &'t self,
+        test: &'t TestSettings,
+        cancellation: &'t Cancellation,
         observer: &dyn Observer,
-    ) -> Result<Vec<Option<Quarry<'_>>>, HuntError> {
-        let test = Test {
-            first_timeout: Some(USUAL_TIMEOUT),
-            ..test.clone()
-        };
-        let (mut quarries, mut all_are_interesting) = (vec![], true);
+    ) -> Result<Vec<Option<Target<'t>>>, HuntError> {
+        let (mut targets, mut all_are_interesting) = (vec![], true);
         for start in self.shaders {
-            let judge = Judge::new(test.clone(), &start.recording, None)?;
-            if let Some(validator) = &test.validator {
-                engine::validate_original(validator, start, judge.scratch(), interrupt)?;
-            }
-            let assessment =
-                judge.assess(start.recording.original(), &|| interrupt.signal().is_some())?;
-            let Assessment { verdict, run, .. } = assessment.ok_or(ShrinkError::Interrupted)?;
-            all_are_interesting &= verdict == Verdict::Interesting;
-            let flaw = match verdict {
-                Verdict::Interesting => {
-                    Some("is interesting as it is, so its seeds are skipped".to_owned())
-                }
-                _ => vulkan::obstacle(&test.command, &run)
+            let target = Target::new(start, test, cancellation)?;
+            let Observation { finding, run, .. } = target.test_original()?;
+            all_are_interesting &= finding == Finding::Hit;
+            let flaw = match finding {
+                Finding::Hit => Some("is interesting as it is, so its seeds are skipped".into()),
+                _ => vulkan::refusal(&test.command, &run)
                     .map(|why| format!("does not run, so its seeds are skipped: {why}")),
             };
             flaw.as_ref()
                 .inspect(|flaw| observer.warn(&format!("{} {flaw}", start.shader.display())));
-            quarries.push(flaw.is_none().then_some(Quarry { start, judge }));
+            targets.push(flaw.is_none().then_some(target));
         }
-        if quarries.iter().any(Option::is_some) {
-            Ok(quarries)
+        if targets.iter().any(Option::is_some) {
+            Ok(targets)
         } else if all_are_interesting {
             Err(HuntError::OriginalsAreInteresting)
         } else {
@@ -193,90 +176,88 @@ impl Hunt<'_> {
         }
     }
 
-    /// Differs between hunts in which a seed could fare differently.
-    fn fingerprint(&self, test: &Test) -> Digest {
-        let shaders: Vec<_> = self
-            .shaders
-            .iter()
-            .map(|it| Digest::of(&it.recording.to_bundle()))
-            .collect();
-        let donors: Vec<_> = self
-            .donors
-            .iter()
-            .map(|it| Digest::of(&it.to_bytes()))
-            .collect();
-        let passes: Option<Vec<_>> = self
-            .passes
-            .map(|passes| passes.iter().map(|pass| pass.name).collect());
-        Digest::of(
-            serde_json::json!([shaders, donors, passes, self.count, test.fingerprint()])
-                .to_string()
-                .as_bytes(),
-        )
+    /// Given a test's digest, makes one that differs between hunts in which a seed could fare
+    /// differently.
+    fn digest_with_test(&self) -> impl Fn(Digest) -> Digest + use<> {
+        let shaders = self.shaders.iter().map(|it| it.recording.to_bundle());
+        let shaders = Vec::from_iter(shaders.map(|bundle| Digest::of(&bundle)));
+        let donors = Vec::from_iter(self.donors.iter().map(|it| Digest::of(&it.to_bytes())));
+        let names = |passes: &[&Pass]| Vec::from_iter(passes.iter().map(|pass| pass.name));
+        let parts = serde_json::json!([shaders, donors, self.passes.map(names), self.count]);
+        let parts = parts.to_string();
+        // The test's digest is the array's last item.
+        move |test| {
+            let open = parts.strip_suffix(']').unwrap_or(&parts);
+            Digest::of(format!("{open},\"{}\"]", test.as_str()).as_bytes())
+        }
     }
 }
 
-impl Quarry<'_> {
+impl<'t> Tested<'t> {
     /// `None` if it was stopped first.
-    fn try_variant(
-        &self,
-        recipe: &Options,
+    fn new(
+        target: &'t Target<'t>,
+        options: &Options,
         stop: &dyn Fn() -> bool,
-    ) -> Result<Option<Trial<'_>>, JudgeError> {
-        let recording = record(&self.start.recording, recipe);
-        let assessment = self.judge.assess(&recording.replay(), stop)?;
-        Ok(assessment.map(|assessment| Trial {
-            seed: recipe.seed,
-            shader: &self.start.shader,
+    ) -> Result<Option<Self>, TestError> {
+        let recording = record(&target.start.recording, options);
+        let observation = target.test(&recording.replay(), stop)?;
+        Ok(observation.map(|observation| Tested {
+            seed: options.seed,
+            target,
             recording,
-            assessment,
+            observation,
         }))
     }
-}
 
-impl Trial<'_> {
     /// The recording is saved before the seed counts as tested, so that a crash loses nothing.
     fn keep(
         self,
         output: &Path,
-        journal: &mut Journal,
+        seeds: &mut TestedSeeds,
         observer: &dyn Observer,
     ) -> Result<(), HuntError> {
-        let Assessment {
-            mut verdict,
-            signature,
-            ..
-        } = self.assessment;
-        let (seed, shader) = (self.seed, self.shader.display());
-        if verdict == Verdict::Interesting {
-            let stem = self
-                .shader
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy();
-            let path = output.join(FOUND).join(format!("{stem}-{seed}.pb"));
-            engine::write_atomically(&[(path, &self.recording.to_bundle()[..])])?;
-            let signature = signature.map(|it| format!(": {it}")).unwrap_or_default();
-            observer.note(&format!(
-                "seed {seed} on {shader} is interesting{signature}"
-            ));
-        } else if verdict == Verdict::TimedOut {
-            observer.note(&format!("seed {seed} on {shader} timed out"));
-        } else if let Some(signature) = signature {
-            verdict = Verdict::OtherFailure;
-            let (folder, path) = (
-                output.join(OTHER_BUGS),
-                output.join(engine::other_bug_file(&signature, "pb")),
-            );
-            if !path.exists() {
-                fs::create_dir_all(&folder).map_err(ShrinkError::writing(&folder))?;
-                engine::write_atomically(&[(&path, &self.recording.to_bundle()[..])])?;
-                let path = path.display();
-                observer.note(&format!(
-                    "seed {seed} on {shader} crashes instead, saved as {path}: {signature}"
+        let shader = &self.target.start.shader;
+        let name = format!("seed {} on {}", self.seed, shader.display());
+        let save = |path: &Path| sys::write_atomically(&[(path, &self.recording.to_bundle()[..])]);
+        let verdict = match (&self.observation.finding, &self.observation.signature) {
+            (Finding::Inconclusive(reason), _) => {
+                // The variant is to blame only if the original still gives an answer.
+                self.target.test_original()?;
+                observer.warn(&format!(
+                    "{name} is skipped, since the test cannot tell: {reason}"
                 ));
+                return Ok(());
             }
-        }
-        journal.add(seed, verdict)
+            (Finding::Hit, signature) => {
+                let stem = shader.file_stem().unwrap_or_default().display();
+                save(&output.join(FOUND).join(format!("{stem}-{}.pb", self.seed)))?;
+                let signature = signature.as_ref().map(|it| format!(": {it}"));
+                observer.note(&format!(
+                    "{name} is interesting{}",
+                    signature.unwrap_or_default()
+                ));
+                Verdict::Interesting
+            }
+            (Finding::TimedOut, _) => {
+                observer.note(&format!("{name} timed out"));
+                Verdict::TimedOut
+            }
+            (_, Some(signature)) => {
+                let folder = output.join(OTHER_BUGS);
+                let path = output.join(engine::other_bug_file(signature, "pb"));
+                if !path.exists() {
+                    fs::create_dir_all(&folder).map_err(OutputError::writing(&folder))?;
+                    save(&path)?;
+                    let path = path.display();
+                    observer.note(&format!(
+                        "{name} crashes instead, saved as {path}: {signature}"
+                    ));
+                }
+                Verdict::OtherFailure
+            }
+            (_, None) => Verdict::Boring,
+        };
+        Ok(seeds.add(self.seed, verdict)?)
     }
 }

@@ -8,13 +8,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{CASES, TriageError};
+use crate::campaign::Settings;
 use crate::engine::{
-    self, Deep, EarlierResults, Interrupt, Observer, SUMMARY, Settings, ShrinkError, Status,
-    Summary,
+    self, EarlierResults, EngineError, Observer, Output, SUMMARY, Status, Summary,
 };
 use crate::recording::{InputError, Inputs, Opened};
+use crate::reduce::Interface;
+use crate::reducer::{Reducer, Subject};
 use crate::report;
-use crate::test::{Digest, Ending, Test};
+use crate::support::{Cancellation, Digest};
+use crate::sys::{self, Ending, OutputError};
+use crate::test::TestSettings;
 
 const RECORD: &str = "case.json";
 
@@ -76,10 +80,10 @@ impl Case {
     }
 
     /// Requires that going on would not replace a deep result with one of another sort.
-    pub fn check_depth(&self, deep: Option<Deep>) -> Result<(), TriageError> {
+    pub fn check_depth(&self, deep: Option<Interface>) -> Result<(), TriageError> {
         // Not from the record, which a killed run has not written.
         match read_json::<Summary>(&self.folder.join(SUMMARY)).and_then(|summary| summary.minimal) {
-            Some(made) if deep.is_none_or(|deep| deep.keep_interface != made.keeps_interface) => {
+            Some(made) if deep.is_none_or(|deep| deep != made.interface()) => {
                 let flags = if made.keeps_interface {
                     "--deep --keep-interface"
                 } else {
@@ -98,11 +102,8 @@ impl Case {
     pub fn is_settled(&self, Settings { test, deep, .. }: &Settings) -> bool {
         self.record().is_some_and(|record| match record.fate {
             Fate::Shrunk(summary) => {
-                let is_deep_enough = |deep: Deep| {
-                    summary
-                        .minimal
-                        .is_some_and(|it| it.keeps_interface == deep.keep_interface)
-                };
+                let is_deep_enough =
+                    |deep: Interface| summary.minimal.is_some_and(|it| it.interface() == deep);
                 summary.status == Status::Minimal
                     && deep.is_none_or(is_deep_enough)
                     && self.folder.join(report::PAGE).exists()
@@ -122,7 +123,7 @@ impl Case {
     pub fn attempt(
         &self,
         settings: &Settings,
-        interrupt: &Interrupt,
+        cancellation: &Cancellation,
         observer: &dyn Observer,
     ) -> Option<Fate> {
         let opened = match open(&self.sequence) {
@@ -137,46 +138,48 @@ impl Case {
             .warnings
             .iter()
             .for_each(|warning| observer.warn(warning));
-        let settings = Settings {
-            output: self.folder.clone(),
+        let output = Some(Output {
+            folder: self.folder.clone(),
             earlier_results: EarlierResults::Resume,
-            ..settings.clone()
-        };
-        Some(
-            match engine::shrink(&opened, &settings, interrupt, observer) {
-                Ok(outcome) => {
-                    report::write(&outcome, &settings, interrupt, observer);
-                    Fate::Shrunk(Box::new(outcome.summary))
-                }
-                Err(ShrinkError::NotInteresting {
-                    ending: Ending::TimedOut,
-                    ..
-                }) if !settings.test.matchers.hang => Fate::TimedOut {
-                    seconds: first_limit(&settings.test),
-                },
-                Err(ShrinkError::NotInteresting { ending, .. }) => Fate::NotInteresting {
-                    ending: ending.to_string(),
-                },
-                Err(ShrinkError::Interrupted) => return None,
-                Err(ShrinkError::Behind(_)) => {
-                    observer.warn("stopped before improving on its earlier result, which stays");
-                    return None;
-                }
-                Err(ShrinkError::InUse(_)) => {
-                    observer.warn("another run is at work on it");
-                    return None;
-                }
-                Err(error) => Fate::Failed {
-                    error: error.to_string(),
-                },
+        });
+        let deep = settings.deep;
+        let reducer = Reducer::new(Subject::Recording { opened, deep })
+            .settings(engine::Settings {
+                output,
+                ..settings.engine.clone()
+            })
+            .cancelled_by(cancellation.clone())
+            .observed_by(observer);
+        Some(match reducer.run_and_report(&settings.test) {
+            Ok(outcome) => Fate::Shrunk(Box::new(outcome.summary)),
+            Err(EngineError::NotInteresting {
+                ending: Ending::TimedOut,
+                ..
+            }) if !settings.test.matchers.hang => Fate::TimedOut {
+                seconds: first_limit(&settings.test),
             },
-        )
+            Err(EngineError::NotInteresting { ending, .. }) => Fate::NotInteresting {
+                ending: ending.to_string(),
+            },
+            Err(EngineError::Cancelled) => return None,
+            Err(EngineError::Behind(_)) => {
+                observer.warn("stopped before improving on its earlier result, which stays");
+                return None;
+            }
+            Err(EngineError::Output(OutputError::InUse(_))) => {
+                observer.warn("another run is at work on it");
+                return None;
+            }
+            Err(error) => Fate::Failed {
+                error: error.to_string(),
+            },
+        })
     }
 
-    pub fn save(&self, record: &Record) -> Result<(), ShrinkError> {
+    pub fn save(&self, record: &Record) -> Result<(), OutputError> {
         let json = serde_json::to_string_pretty(record).expect("a record is plain data") + "\n";
-        fs::create_dir_all(&self.folder).map_err(ShrinkError::writing(&self.folder))?;
-        engine::write_atomically(&[(self.folder.join(RECORD), json.as_bytes())])
+        fs::create_dir_all(&self.folder).map_err(OutputError::writing(&self.folder))?;
+        sys::write_atomically(&[(self.folder.join(RECORD), json.as_bytes())])
     }
 }
 
@@ -223,7 +226,7 @@ fn open(sequence: &Path) -> Result<Opened, InputError> {
     .open()
 }
 
-fn first_limit(test: &Test) -> f64 {
+fn first_limit(test: &TestSettings) -> f64 {
     test.timeout
         .or(test.first_timeout)
         .unwrap_or_default()

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::engine::ShrinkError;
+use crate::sys::OutputError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TriageError {
@@ -34,5 +34,5 @@ pub enum TriageError {
     #[error("every case failed. The messages above say why")]
     AllFailed,
     #[error(transparent)]
-    Output(#[from] ShrinkError),
+    Output(#[from] OutputError),
 }

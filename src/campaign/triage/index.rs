@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::CASES;
 use super::case::{Case, Fate};
 use super::group::{Group, Reproducer, group};
-use crate::engine::{
-    MINIMAL_SHADER, REDUCED_SHADER, Settings, ShrinkError, Status, Summary, write_atomically,
-};
+use crate::campaign::Settings;
+use crate::engine::{MINIMAL_SHADER, REDUCED_SHADER, Status, Summary};
 use crate::report;
+use crate::sys::{OutputError, write_atomically};
+use crate::test::Fingerprint;
 
 pub const INDEX_DATA: &str = "triage.json";
 pub const INDEX_PAGE: &str = "index.html";
@@ -48,7 +49,7 @@ pub struct Aside {
 }
 
 impl Index {
-    pub(super) fn write(cases: &[Case], settings: &Settings) -> Result<Index, ShrinkError> {
+    pub(super) fn write(cases: &[Case], settings: &Settings) -> Result<Index, OutputError> {
         // Of shards that end together, the last to write must have been the last to read. Where
         // there are no locks, the run that merges them puts it right.
         let _lock = File::open(settings.output.join(CASES)).inspect(|folder| drop(folder.lock()));
@@ -68,12 +69,12 @@ impl Index {
             found: cases.len(),
             ..Index::default()
         };
-        let (fingerprint, mut reproducers, mut others) = (test.fingerprint(), vec![], vec![]);
+        let (fingerprint, mut reproducers, mut others) = (Fingerprint::of(test), vec![], vec![]);
         for case in cases {
             let name = case.name.clone();
             match case
                 .record()
-                .filter(|record| record.test == fingerprint)
+                .filter(|record| fingerprint.matches(&record.test))
                 .map(|record| record.fate)
             {
                 None => index.unfinished.push(name),

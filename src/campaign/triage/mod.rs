@@ -22,24 +22,28 @@ use index::INDEX_DATA;
 pub use index::{INDEX_PAGE, Index};
 pub use shard::Shard;
 
-use crate::engine::{EarlierResults, Interrupt, Observer, Settings, ShrinkError};
+use super::Settings;
+use crate::engine::{EarlierResults, Observer};
+use crate::support::Cancellation;
+use crate::sys::OutputError;
+use crate::test::Fingerprint;
 
 const CASES: &str = "cases";
 /// Without it, one variant that hangs would hold up all the rest.
 const FIRST_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Does what is left of the cases under `folder`, `settings.jobs` at a time, and writes the index of
+/// Does what is left of the cases under `folder`, several at a time, and writes the index of
 /// all that are done. Earlier results are kept unless the settings say to replace them.
 pub fn triage(
     folder: &Path,
     settings: &Settings,
     shard: Option<Shard>,
-    interrupt: &Interrupt,
+    cancellation: &Cancellation,
     observer: &dyn Observer,
 ) -> Result<Index, TriageError> {
     let mut settings = settings.clone();
     settings.test.first_timeout.get_or_insert(FIRST_TIMEOUT);
-    let (output, test) = (&settings.output, settings.test.fingerprint());
+    let (output, test) = (&settings.output, Fingerprint::of(&settings.test));
     let replace = settings.earlier_results == EarlierResults::Replace;
 
     let found = find::recordings(folder, output, observer)?;
@@ -52,7 +56,7 @@ pub fn triage(
         .enumerate()
         .filter(|(at, _)| shard.is_none_or(|shard| shard.holds(*at)));
     let mine: Vec<&Case> = mine.map(|(_, case)| case).collect();
-    let of_other_test = |case: &&Case| case.record().filter(|record| record.test != test);
+    let of_other_test = |case: &&Case| case.record().filter(|record| !test.matches(&record.test));
     // A failure is no result: the test may have been broken, and mended since.
     if !replace
         && mine
@@ -63,7 +67,7 @@ pub fn triage(
         return Err(TriageError::OtherTest(output.clone()));
     }
     refuse_foreign_index(&settings)?;
-    fs::create_dir_all(output.join(CASES)).map_err(ShrinkError::writing(output))?;
+    fs::create_dir_all(output.join(CASES)).map_err(OutputError::writing(output))?;
     // All at once, so that a later run can go on from an interrupted one.
     mine.iter()
         .filter(|case| replace || of_other_test(case).is_some())
@@ -94,7 +98,7 @@ pub fn triage(
         cases.len(),
         left.len()
     ));
-    workers::run(&left, &settings, interrupt, observer);
+    workers::run(&left, &settings, cancellation, observer);
     Ok(Index::write(&cases, &settings)?)
 }
 

@@ -2,131 +2,90 @@
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{Sender, channel};
-use std::thread;
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::unbounded;
+
 use super::case::{Case, Fate, Record};
-use crate::engine::{Interrupt, Observer, Progress, Settings, Status};
+use crate::campaign::Settings;
+use crate::engine::{Event, Observer, Status};
+use crate::support::{Cancellation, pool};
+use crate::test::Fingerprint;
 
 /// After this long without a case ending, the running ones say where they are.
 const HEARTBEAT: Duration = Duration::from_secs(30);
+const TICK: Duration = Duration::from_millis(100);
 
-enum Event {
-    Progress(Progress),
-    Warning(String),
-    Ended(Option<Fate>),
-}
-
-/// Passes on what one case says.
-struct Relay<'c> {
-    case: &'c str,
-    events: Sender<(&'c str, Event)>,
-}
-
-impl Relay<'_> {
-    fn send(&self, event: Event) {
-        // The receiver outlives every worker.
-        let _ = self.events.send((self.case, event));
-    }
-}
-
-impl Observer for Relay<'_> {
-    fn progress(&self, progress: Progress) {
-        self.send(Event::Progress(progress));
-    }
-
-    /// What a shrink notes is in its summary too.
-    fn note(&self, _: &str) {}
-
-    fn warn(&self, text: &str) {
-        self.send(Event::Warning(text.to_owned()));
-    }
-}
-
-pub fn run(cases: &[&Case], settings: &Settings, interrupt: &Interrupt, observer: &dyn Observer) {
-    // Jobs go to separate cases first: within one shrink, some of them are spent on guesses.
-    let workers = settings.jobs.min(cases.len());
-    let settings = &Settings {
-        jobs: settings.jobs / workers.max(1),
-        ..settings.clone()
+pub fn run(
+    cases: &[&Case],
+    settings: &Settings,
+    cancellation: &Cancellation,
+    observer: &dyn Observer,
+) {
+    // Jobs go to separate cases first: within one reduction, some of them are spent on guesses.
+    let workers = settings.engine.jobs.min(cases.len()).max(1);
+    let mut settings = settings.clone();
+    settings.engine.jobs /= workers;
+    let (sender, events) = unbounded();
+    let work = |at: usize| {
+        let relay = |event| drop(sender.send((at, event)));
+        (at, settle(cases[at], &settings, cancellation, &relay))
     };
-    let (next, (events, inbox)) = (&AtomicUsize::new(0), channel());
-    thread::scope(|scope| {
-        for events in vec![events; workers] {
-            scope.spawn(move || {
-                while interrupt.signal().is_none()
-                    && let Some(case) = cases.get(next.fetch_add(1, Ordering::Relaxed))
-                {
-                    let relay = Relay {
-                        case: &case.name,
-                        events: events.clone(),
-                    };
-                    relay.send(Event::Ended(settle(case, settings, interrupt, &relay)));
+    pool::scoped(
+        workers,
+        || work,
+        |mut pool| {
+            let mut left = (0..cases.len()).take_while(|_| !cancellation.is_cancelled());
+            let (mut running, mut ended, mut spoke) = (BTreeMap::new(), 0, Instant::now());
+            pool.fill(&mut left);
+            while !pool.is_idle() {
+                let finished = pool.next(TICK);
+                for (at, event) in events.try_iter() {
+                    match event {
+                        Event::Progress(progress) => drop(running.insert(at, progress)),
+                        Event::Warning(text) => {
+                            observer.warn(&format!("{}: {text}", cases[at].name))
+                        }
+                        // The rest is in its summary too.
+                        _ => {}
+                    }
                 }
-            });
-        }
-        announce(inbox, cases.len(), observer);
-    });
+                if let Some((at, fate)) = finished {
+                    running.remove(&at);
+                    (ended, spoke) = (ended + 1, Instant::now());
+                    let (total, name) = (cases.len(), &cases[at].name);
+                    fate.inspect(|it| {
+                        observer.note(&format!("[{ended}/{total}] {name}: {}", describe(it)))
+                    });
+                } else if spoke.elapsed() > HEARTBEAT {
+                    for (&at, progress) in &running {
+                        observer.note(&format!("{}: {progress}", cases[at].name));
+                    }
+                    spoke = Instant::now();
+                }
+                pool.fill(&mut left);
+            }
+        },
+    );
 }
 
-fn settle(case: &Case, settings: &Settings, interrupt: &Interrupt, relay: &Relay) -> Option<Fate> {
-    let (test, crashed) = (
-        settings.test.fingerprint(),
-        "spirv-shrink itself failed on it. Please report that",
-    );
-    let fate = catch_unwind(AssertUnwindSafe(|| {
-        case.attempt(settings, interrupt, relay)
-    }))
-    .unwrap_or_else(|_| {
-        Some(Fate::Failed {
-            error: crashed.into(),
-        })
+fn settle(
+    case: &Case,
+    settings: &Settings,
+    cancellation: &Cancellation,
+    observer: &dyn Observer,
+) -> Option<Fate> {
+    let test = Fingerprint::of(&settings.test).digest();
+    let attempt = AssertUnwindSafe(|| case.attempt(settings, cancellation, observer));
+    let fate = catch_unwind(attempt).unwrap_or_else(|_| {
+        let error = "spirv-shrink itself failed on it. Please report that".into();
+        Some(Fate::Failed { error })
     })?;
     let record = Record { test, fate };
     if let Err(error) = case.save(&record) {
-        relay.warn(&error.to_string());
+        observer.warn(&error.to_string());
     }
     Some(record.fate)
-}
-
-fn announce<'c>(
-    events: impl IntoIterator<Item = (&'c str, Event)>,
-    total: usize,
-    observer: &dyn Observer,
-) {
-    let (mut running, mut ended, mut spoke) = (BTreeMap::new(), 0, Instant::now());
-    for (case, event) in events {
-        match event {
-            Event::Progress(progress) => drop(running.insert(case, progress)),
-            Event::Warning(text) => observer.warn(&format!("{case}: {text}")),
-            Event::Ended(fate) => {
-                running.remove(case);
-                (ended, spoke) = (ended + 1, Instant::now());
-                fate.inspect(|fate| {
-                    observer.note(&format!("[{ended}/{total}] {case}: {}", describe(fate)))
-                });
-            }
-        }
-        if spoke.elapsed() > HEARTBEAT {
-            for (
-                case,
-                Progress {
-                    phase,
-                    transformations,
-                    tests,
-                    ..
-                },
-            ) in &running
-            {
-                observer.note(&format!(
-                    "{case}: {phase}, {transformations} left after {tests} test runs"
-                ));
-            }
-            spoke = Instant::now();
-        }
-    }
 }
 
 fn describe(fate: &Fate) -> String {

@@ -1,0 +1,89 @@
+//! One shader of a hunt, and testing its variants.
+
+use crate::engine::{self, EngineError};
+use crate::recording::Opened;
+use crate::support::Cancellation;
+use crate::test::{
+    Budget, Filtering, Finding, Harness, Input, Observation, Patience, Request, Supervision,
+    TestError, TestSettings,
+};
+
+pub struct Target<'t> {
+    pub start: &'t Opened,
+    harness: Harness<'static>,
+    test: &'t TestSettings,
+    cancellation: &'t Cancellation,
+}
+
+impl<'t> Target<'t> {
+    /// Fails if the shader is invalid.
+    pub fn new(
+        start: &'t Opened,
+        test: &'t TestSettings,
+        cancellation: &'t Cancellation,
+    ) -> Result<Self, EngineError> {
+        let harness = Harness::for_command(test, &start.recording)?;
+        engine::validate_original(&harness, start, &|| cancellation.is_cancelled())?;
+        Ok(Target {
+            start,
+            harness,
+            test,
+            cancellation,
+        })
+    }
+
+    /// The run that decides. `None` if `stop` came true first.
+    ///
+    /// A flaky test gets one run here, since another seed is as good a try as a second run.
+    pub fn test(
+        &self,
+        shader: &[u8],
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Observation>, TestError> {
+        let input = &Input {
+            flags: self.test.flags.clone(),
+            ..Input::shader(shader)
+        };
+        let supervision = Supervision {
+            budget: &Budget::new(None),
+            cancellation: self.cancellation,
+            // Triage validates what is found, and says what is wrong with it.
+            filtering: Filtering::Done,
+            patience: Patience::Short,
+            notify: &|notice| log::warn!("{notice}"),
+        };
+        let mut last = None;
+        for repetition in 0..self.test.repetition.fixed_runs() {
+            let request = Request {
+                input,
+                baseline: None,
+                time_limit: self.harness.time_limit.for_run(None, 1),
+                repetition,
+                stop,
+            };
+            last = self.harness.observe(&request, &supervision)?;
+            let finding = last.as_ref().map(|it| &it.finding);
+            if matches!(
+                finding,
+                None | Some(Finding::Hit | Finding::Inconclusive(_))
+            ) {
+                break;
+            }
+        }
+        Ok(last)
+    }
+
+    /// A run on the shader itself. It is an error if that cannot tell.
+    pub fn test_original(&self) -> Result<Observation, EngineError> {
+        let stop = || self.cancellation.is_cancelled();
+        let observation = self.test(self.start.recording.original(), &stop)?;
+        let observation = observation.ok_or(EngineError::Cancelled)?;
+        match observation.finding {
+            Finding::Inconclusive(reason) => Err(EngineError::CannotTell {
+                command: self.test.command.to_string(),
+                reason,
+            }),
+            _ => Ok(observation),
+        }
+    }
+}

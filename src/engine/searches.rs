@@ -1,0 +1,224 @@
+//! Driving a case's searches, and keeping track of the path that they take.
+
+use super::candidate::Candidate;
+use super::tester::Step;
+use super::{Case, Content, Engine, Event, Progress, Stop};
+use crate::search::{Oracle, Question, Search, drive};
+use crate::test::policy::Purpose;
+
+/// The way from the input to the best candidate.
+pub struct Trail<C> {
+    /// Every accepted candidate, from the input on.
+    pub accepted: Vec<Candidate<C>>,
+    /// The state after each of them.
+    pub history: Vec<Progress>,
+    /// How many had been accepted when the first stage ended.
+    first_stage: Option<usize>,
+    pub streak: Streak<C>,
+}
+
+/// The rejections since the best candidate was accepted.
+pub struct Streak<C> {
+    /// How likely they all were, if the best candidate has the bug.
+    pub chance: f64,
+    /// The number of the latest run among them and the best candidate's own.
+    pub last_run: u64,
+    /// Those that would need more runs before the best candidate could be called minimal.
+    pub unsure: Vec<Candidate<C>>,
+}
+
+impl<C> Streak<C> {
+    fn after(last_run: u64) -> Self {
+        Streak {
+            chance: 1.0,
+            last_run,
+            unsure: vec![],
+        }
+    }
+}
+
+impl<C> Trail<C> {
+    pub fn new(input: Candidate<C>) -> Self {
+        Trail {
+            accepted: vec![input],
+            history: vec![],
+            first_stage: None,
+            streak: Streak::after(0),
+        }
+    }
+
+    pub fn best(&self) -> &Candidate<C> {
+        self.accepted.last().expect("the input is always there")
+    }
+
+    /// The first stage's result, or the best so far.
+    pub fn first_result(&self) -> &Candidate<C> {
+        let count = self.first_stage.unwrap_or(usize::MAX);
+        &self.accepted[count.min(self.accepted.len()) - 1]
+    }
+
+    pub fn end_stage(&mut self) {
+        self.first_stage.get_or_insert(self.accepted.len());
+    }
+}
+
+impl<K: Case> Engine<'_, K> {
+    /// The smallest candidate that is known to be interesting.
+    pub fn best(&self) -> &K::Content {
+        self.trail.best().content()
+    }
+
+    /// Says whether the user wants to stop, for searches whose own work can take long.
+    pub fn stop_request(&self) -> impl Fn() -> bool + 'static {
+        let cancellation = self.tester.context.cancellation.clone();
+        move || cancellation.is_cancelled()
+    }
+
+    /// Runs a search to its end, and returns its last state. `phase` says what it does, in words for
+    /// the user, and `to_content` turns its candidates into the case's.
+    pub fn search<S: Search>(
+        &mut self,
+        phase: &'static str,
+        search: S,
+        to_content: impl Fn(&S::Candidate) -> K::Content,
+    ) -> Result<S, Stop> {
+        let flags = self.trail.best().flags().clone();
+        self.drive(phase, search, &|candidate| {
+            Candidate::new(to_content(candidate), flags.clone())
+        })
+    }
+
+    pub(super) fn drive<S: Search>(
+        &mut self,
+        phase: &'static str,
+        search: S,
+        lift: &dyn Fn(&S::Candidate) -> Candidate<K::Content>,
+    ) -> Result<S, Stop> {
+        self.tester.progress.phase = phase;
+        let end = drive(Lifted { search, lift }, self)?;
+        // A search that sees the cancellation ends as if it were done.
+        if self.tester.context.cancellation.is_cancelled() {
+            return Err(Stop::Cancelled);
+        }
+        Ok(end.search)
+    }
+
+    pub(super) fn return_to_input(&mut self) {
+        let input = self.trail.accepted[0].clone();
+        self.trail = Trail::new(input);
+        self.note_new_best();
+    }
+
+    pub(super) fn note_new_best(&mut self) {
+        let best = self.trail.best();
+        let (size, run) = (best.size(), self.tester.entry(best).map_or(0, |it| it.runs));
+        let progress = &mut self.tester.progress;
+        (progress.transformations, progress.instructions) =
+            (size.transformations, size.instructions);
+        self.trail.history.push(Progress {
+            tests: run,
+            ..*progress
+        });
+        self.trail.streak = Streak::after(run);
+        self.disk.is_stale = true;
+    }
+
+    /// Waits for one run, and deals with one that could not tell.
+    pub(super) fn test_some(
+        &mut self,
+        wanted: &[&Candidate<K::Content>],
+        purpose: Purpose,
+    ) -> Result<(), Stop> {
+        self.save_if_stale()?;
+        match self.tester.step(wanted, purpose)? {
+            Step::Inconclusive(candidate, reason) => self.skip_or_stop(&candidate, reason),
+            Step::Recorded(_) | Step::Cancelled => Ok(()),
+        }
+    }
+}
+
+impl<K: Case> Oracle<Candidate<K::Content>> for Engine<'_, K> {
+    type Stop = Stop;
+
+    fn jobs(&self) -> usize {
+        self.jobs
+    }
+
+    fn known(&self, candidate: &Candidate<K::Content>) -> Option<bool> {
+        self.tester.known(candidate)
+    }
+
+    fn work(&mut self, wanted: &[&Candidate<K::Content>]) -> Result<(), Stop> {
+        self.test_some(wanted, Purpose::Search)
+    }
+
+    fn accept(&mut self, candidate: &Candidate<K::Content>) {
+        self.trail.accepted.push(candidate.clone());
+        self.note_new_best();
+        self.tester
+            .context
+            .observer
+            .event(Event::Improved(Progress {
+                tests: self.tester.total_runs(),
+                ..self.tester.progress
+            }));
+    }
+
+    fn reject(&mut self, candidate: &Candidate<K::Content>, odds: f64) -> Result<(), Stop> {
+        if self.tester.context.cancellation.is_cancelled() {
+            return Err(Stop::Cancelled);
+        }
+        let Some(entry) = self.tester.entry(candidate) else {
+            return Ok(());
+        };
+        let streak = &mut self.trail.streak;
+        streak.last_run = streak.last_run.max(entry.runs);
+        streak.chance *= 1.0 - odds;
+        if self.tester.is_unsure(entry) {
+            streak.unsure.push(candidate.clone());
+        }
+        if streak.chance < self.tester.context.harness.policy.least_likely_streak() {
+            log::info!("so many rejections in a row are unlikely; testing the best again");
+            self.confirm_best()?;
+            // If it has the bug after all, the search is just too hopeful. So be slower to doubt.
+            self.trail.streak.chance = self.trail.streak.chance.recip();
+        }
+        Ok(())
+    }
+}
+
+/// A search whose candidates are turned into the engine's, once each.
+struct Lifted<'l, S: Search, C> {
+    search: S,
+    lift: &'l dyn Fn(&S::Candidate) -> Candidate<C>,
+}
+
+impl<S: Search, C> Clone for Lifted<'_, S, C> {
+    fn clone(&self) -> Self {
+        Lifted {
+            search: self.search.clone(),
+            lift: self.lift,
+        }
+    }
+}
+
+impl<S: Search, C: Content> Search for Lifted<'_, S, C> {
+    type Candidate = Candidate<C>;
+
+    fn ask(&self) -> Option<Question<Self>> {
+        let question = self.search.ask()?;
+        let lift = self.lift;
+        Some(Question {
+            candidate: lift(&question.candidate),
+            odds: question.odds,
+            if_interesting: Lifted {
+                search: question.if_interesting,
+                lift,
+            },
+            otherwise: Lifted {
+                search: question.otherwise,
+                lift,
+            },
+        })
+    }
+}

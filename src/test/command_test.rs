@@ -1,0 +1,115 @@
+//! A command as the test.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bstr::ByteSlice;
+
+use super::scratch::{Scratch, failed_at};
+use super::{
+    CommandLine, FACTS, Finding, ORIGINAL, Observation, Request, Role, Run, Test, TestError,
+    TestSettings, WorkingFolder, inconclusive,
+};
+use crate::recording::Recording;
+use crate::sys::Ending;
+
+/// The variable that names a folder where all runs may keep what they learn about the original.
+pub const SHARED_FOLDER: &str = "SPIRV_SHRINK_SHARED";
+
+pub struct CommandTest {
+    settings: TestSettings,
+    /// With the paths of the original and its facts filled in.
+    command: CommandLine,
+    /// Where those two are, if the command asks for either.
+    shared: Option<PathBuf>,
+    scratch: Scratch,
+    runs: AtomicU64,
+}
+
+impl CommandTest {
+    pub fn new(settings: TestSettings, recording: &Recording) -> Result<CommandTest, TestError> {
+        let scratch = Scratch::new(settings.temporaries)?;
+        let folder = scratch.root().join("shared");
+        let (original, facts) = (folder.join("original.spv"), folder.join("original.facts"));
+        let is_needed = settings.command.mentions(ORIGINAL) || settings.command.mentions(FACTS);
+        if is_needed {
+            fs::create_dir(&folder)
+                .and_then(|()| fs::write(&original, recording.original()))
+                .and_then(|()| fs::write(&facts, recording.facts_file()))
+                .map_err(failed_at(&folder))?;
+        }
+        Ok(CommandTest {
+            command: settings.command.about(&original, &facts),
+            shared: is_needed.then_some(folder),
+            settings,
+            scratch,
+            runs: AtomicU64::new(0),
+        })
+    }
+
+    /// Where its temporary files are.
+    pub fn folder(&self) -> &Path {
+        self.scratch.root()
+    }
+
+    fn start(&self, request: &Request) -> Result<Option<Run>, TestError> {
+        let number = self.runs.fetch_add(1, Ordering::Relaxed) + 1;
+        let workspace = self.scratch.workspace(&self.settings, number, request)?;
+        let place = self.settings.working_folder;
+        let mut command = self
+            .command
+            .with_flags(&request.input.flags)
+            .build(&workspace.candidate, place);
+        command
+            .env("TMPDIR", &workspace.temp)
+            .envs(self.shared.iter().map(|folder| (SHARED_FOLDER, folder)));
+        if place == WorkingFolder::Isolated {
+            command.current_dir(&workspace.folder);
+        }
+        let mut watched = self.settings.matchers.patterns();
+        watched.push(inconclusive::pattern());
+        let (limit, janitor) = (request.time_limit, self.scratch.janitor());
+        let run = Run::of(command, limit, &watched, janitor, request.stop)
+            .map_err(|error| self.settings.command.explain(Role::Test, error))?;
+        Ok(run.map(|run| Run {
+            output: workspace.anonymise(&self.without_shared_folder(run.output)),
+            ..run
+        }))
+    }
+
+    fn without_shared_folder(&self, output: Vec<u8>) -> Vec<u8> {
+        match &self.shared {
+            Some(folder) => output.replace(folder.join("").as_os_str().as_encoded_bytes(), ""),
+            None => output,
+        }
+    }
+}
+
+impl Test for CommandTest {
+    fn run(&self, request: &Request) -> Result<Option<Observation>, TestError> {
+        let Some(run) = self.start(request)? else {
+            return Ok(None);
+        };
+        let matchers = &self.settings.matchers;
+        let wanted = request.baseline.and_then(|it| it.signature.as_deref());
+        let (finding, signature) = matchers.read(&run, wanted);
+        if let (Finding::Miss, Ending::Exited(status @ (126 | 127))) = (&finding, run.ending)
+            && matchers.exit_code != Some(status)
+        {
+            return Err(self.settings.command.failed_inside(status, run.excerpt()));
+        }
+        // Success, or the bug's own signature, outweighs a complaint. A bare failure does not.
+        let is_plain =
+            finding == Finding::Hit && (signature.is_some() || run.ending == Ending::Exited(0));
+        let noise = request.baseline.map_or(&[][..], |it| &it.noise);
+        let trouble = inconclusive::by_ending(run.ending, matchers.exit_code)
+            .or_else(|| inconclusive::by_output(&run, noise).filter(|_| !is_plain));
+        Ok(Some(Observation {
+            finding: trouble.map_or(finding, Finding::Inconclusive),
+            signature,
+            device: None,
+            run,
+        }))
+    }
+}

@@ -1,0 +1,237 @@
+//! A test with all that goes around each of its runs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::closure::ClosureTest;
+use super::command_test::CommandTest;
+use super::presets::{self, Preset};
+use super::vulkan::{self, VulkanTest};
+use super::{
+    Check, Filter, Finding, Fingerprint, Input, Observation, Policy, Recovery, Repetition, Request,
+    Temporaries, Test, TestError, TestSettings, TimeLimit,
+};
+use crate::recording::Recording;
+use crate::support::Cancellation;
+
+pub struct Harness<'t> {
+    test: Box<dyn Test + 't>,
+    filters: Vec<Box<dyn Filter>>,
+    recovery: Arc<Recovery>,
+    pub policy: Box<dyn Policy>,
+    pub time_limit: TimeLimit,
+    pub description: Description,
+}
+
+/// What messages, summaries and checkpoints say of a test.
+pub struct Description {
+    pub command: String,
+    /// The words that take the place of `{flags}` at the start, and what some of them stand for.
+    pub flags: Arc<[String]>,
+    pub presets: Vec<Preset>,
+    /// What a hit looks like.
+    pub expected: String,
+    pub validator: Option<String>,
+    pub fingerprint: Fingerprint,
+    /// The files that it consists of, which must not be overwritten.
+    pub files: Vec<PathBuf>,
+    /// Where its temporary files stay, if they do.
+    pub kept_files: Option<PathBuf>,
+}
+
+/// How many runs may be started, on all threads together.
+pub struct Budget {
+    used: AtomicU64,
+    most: u64,
+}
+
+/// What the caller lends to a run.
+pub struct Supervision<'s> {
+    pub budget: &'s Budget,
+    pub cancellation: &'s Cancellation,
+    pub filtering: Filtering,
+    pub patience: Patience,
+    /// Takes news for the user.
+    pub notify: &'s dyn Fn(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Filtering {
+    /// The filters see a candidate that fails. Most do not, so this costs least.
+    Failures,
+    /// They have passed it already.
+    Done,
+}
+
+/// How long to wait for a test that cannot tell.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    /// The candidate may be the cause, and then many others will be too.
+    Short,
+    /// The candidate has given an answer before, so the cause lies elsewhere.
+    Long,
+}
+
+impl Patience {
+    /// Before each further try.
+    fn pauses(self) -> [Duration; 2] {
+        match self {
+            Patience::Short => [20, 100],
+            Patience::Long => [500, 2000],
+        }
+        .map(Duration::from_millis)
+    }
+}
+
+impl<'t> Harness<'t> {
+    /// For candidates that derive from the original of `recording`, whose steps do not matter here.
+    pub fn for_command(settings: &TestSettings, recording: &Recording) -> Result<Self, TestError> {
+        let command = CommandTest::new(settings.clone(), recording)?;
+        let is_kept = settings.temporaries == Temporaries::Keep;
+        let description = Description {
+            command: settings.command.to_string(),
+            flags: settings.flags.clone(),
+            presets: presets::ask(&settings.command, &settings.flags),
+            expected: settings.matchers.to_string(),
+            validator: settings.validator.as_ref().map(ToString::to_string),
+            fingerprint: Fingerprint::of(settings),
+            files: settings.command.files().map(PathBuf::from).collect(),
+            kept_files: is_kept.then(|| command.folder().to_owned()),
+        };
+        let validator = settings.validator.clone();
+        Ok(Harness {
+            test: if settings.command.is_own(vulkan::SUBCOMMAND) {
+                Box::new(VulkanTest::new(command, settings.device.clone()))
+            } else {
+                Box::new(command)
+            },
+            filters: Vec::from_iter(validator.map(|it| Box::new(it) as Box<dyn Filter>)),
+            recovery: settings.recovery.clone(),
+            policy: settings.repetition.policy(),
+            time_limit: settings.time_limit(),
+            description,
+        })
+    }
+
+    pub fn for_closure(
+        is_interesting: impl Fn(&[u8]) -> bool + Sync + 't,
+        repetition: Repetition,
+    ) -> Self {
+        Harness {
+            test: Box::new(ClosureTest(is_interesting)),
+            filters: vec![],
+            recovery: Arc::default(),
+            policy: repetition.policy(),
+            time_limit: TimeLimit::Adaptive { first: None },
+            description: Description {
+                command: "a closure".into(),
+                flags: Arc::default(),
+                presets: vec![],
+                expected: "true".into(),
+                validator: None,
+                fingerprint: Fingerprint::of_closure(),
+                files: vec![],
+                kept_files: None,
+            },
+        }
+    }
+
+    /// One run that tells something, or the last of a few that do not. `None` if the request was
+    /// stopped or the budget used up first.
+    pub fn observe(
+        &self,
+        request: &Request,
+        supervision: &Supervision,
+    ) -> Result<Option<Observation>, TestError> {
+        let Some(mut observation) = self.run_until_it_tells(request, supervision)? else {
+            return Ok(None);
+        };
+        let has_failed = matches!(observation.finding, Finding::Hit | Finding::OtherFailure);
+        if has_failed && supervision.filtering == Filtering::Failures {
+            match self.check(request.input, request.stop)? {
+                None => return Ok(None),
+                Some(Check::Passed) => {}
+                Some(Check::Rejected { complaint }) => {
+                    log::debug!("a filter rejects it: {complaint}");
+                    observation.finding = Finding::Invalid;
+                }
+            }
+        }
+        Ok(Some(observation))
+    }
+
+    fn run_until_it_tells(
+        &self,
+        request: &Request,
+        supervision: &Supervision,
+    ) -> Result<Option<Observation>, TestError> {
+        let mut pauses = supervision.patience.pauses().into_iter();
+        loop {
+            let observation = self.recovery.guard(|| {
+                if (request.stop)() || !supervision.budget.take() {
+                    return Ok(None);
+                }
+                self.test.run(request)
+            })?;
+            let Some(Finding::Inconclusive(reason)) = observation.as_ref().map(|it| &it.finding)
+            else {
+                return Ok(observation);
+            };
+            log::debug!("the test could not tell: {reason}");
+            // Also after the last try, since this very candidate may be what takes the device down.
+            self.recovery
+                .recover(supervision.cancellation, supervision.notify)?;
+            match pauses.next() {
+                Some(pause) => wait(pause, request.stop),
+                None => return Ok(observation),
+            }
+        }
+    }
+}
+
+/// All of its filters, in order.
+impl Filter for Harness<'_> {
+    fn check(&self, input: &Input, stop: &dyn Fn() -> bool) -> Result<Option<Check>, TestError> {
+        for filter in &self.filters {
+            match filter.check(input, stop)? {
+                Some(Check::Passed) => {}
+                other => return Ok(other),
+            }
+        }
+        Ok(Some(Check::Passed))
+    }
+}
+
+fn wait(pause: Duration, stop: &dyn Fn() -> bool) {
+    let started = Instant::now();
+    while started.elapsed() < pause && !stop() {
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+impl Budget {
+    pub fn new(most: Option<u64>) -> Budget {
+        Budget {
+            used: AtomicU64::new(0),
+            most: most.unwrap_or(u64::MAX),
+        }
+    }
+
+    pub fn used(&self) -> u64 {
+        self.used.load(Ordering::Relaxed)
+    }
+
+    pub fn left(&self) -> u64 {
+        self.most - self.used()
+    }
+
+    fn take(&self) -> bool {
+        let one_more = |used| (used < self.most).then(|| used + 1);
+        self.used
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more)
+            .is_ok()
+    }
+}

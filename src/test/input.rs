@@ -1,0 +1,47 @@
+//! What a test is given.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::support::Digest;
+
+#[derive(Clone, Default)]
+pub struct Input {
+    /// The contents of the file whose path the test gets.
+    pub bytes: Arc<[u8]>,
+    /// Of that file's name.
+    pub extension: &'static str,
+    /// Files that it names, by their paths relative to it.
+    pub beside: Vec<(PathBuf, Arc<[u8]>)>,
+    /// The SPIR-V modules in it, for filters to look at.
+    pub modules: Vec<Arc<[u8]>>,
+    /// The words that take the place of `{flags}`.
+    pub flags: Arc<[String]>,
+}
+
+impl Input {
+    pub fn shader(binary: impl Into<Arc<[u8]>>) -> Input {
+        let bytes = binary.into();
+        Input {
+            modules: vec![bytes.clone()],
+            bytes,
+            extension: "spv",
+            ..Input::default()
+        }
+    }
+
+    /// For a lone file with no flags this is that file's SHA-256, which is what checkpoints store.
+    pub fn digest(&self) -> Digest {
+        let main = Digest::of(&self.bytes);
+        if self.beside.is_empty() && self.flags.is_empty() {
+            return main;
+        }
+        let beside: Vec<_> = self
+            .beside
+            .iter()
+            .map(|(path, bytes)| (path.to_string_lossy(), Digest::of(bytes)))
+            .collect();
+        let parts = serde_json::json!([main, beside, *self.flags]);
+        Digest::of(parts.to_string().as_bytes())
+    }
+}
