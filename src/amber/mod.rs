@@ -2,6 +2,8 @@
 
 mod compile;
 mod error;
+pub mod export;
+pub mod features;
 mod import;
 mod names;
 pub mod shader;
@@ -12,8 +14,8 @@ mod words;
 use std::path::Path;
 
 pub use error::{Problem, ScriptError};
-pub use import::{import, import_with};
-pub use source::Source;
+pub use import::{import, import_with, survey};
+pub use source::{Source, file_token};
 
 use crate::pipeline::Workload;
 

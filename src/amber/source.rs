@@ -1,12 +1,13 @@
 //! A script together with the files that it names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::compile::stays_inside;
 use super::error::{Problem, Result, ScriptError};
-use super::syntax::{Dialect, Node, Script};
+use super::syntax::{Dialect, Node, Script, quote};
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -60,11 +61,67 @@ impl Source {
             })?;
             files.insert(token.text.clone(), bytes.into());
         }
+        // One that is not there may be a virtual file, and is otherwise the compiler's to report.
+        loop {
+            let included = script.nodes.iter().flat_map(|node| includes(node, &files));
+            let new = included.filter(|name| !files.contains_key(name) && stays_inside(name));
+            let found = Vec::from_iter(
+                new.filter_map(|name| Some((fs::read(path.with_file_name(&name)).ok()?, name))),
+            );
+            if found.is_empty() {
+                break;
+            }
+            files.extend(found.into_iter().map(|(bytes, name)| (name, bytes.into())));
+        }
         Ok(Source {
             path: path.to_owned(),
             script,
             files,
         })
+    }
+
+    /// Another script in its place, with the files that this one still names.
+    pub fn with_script(&self, script: Script) -> Source {
+        let named = |node: &Node| file_token(node).map(|at| node.head.word(at).to_owned());
+        let included = script
+            .nodes
+            .iter()
+            .flat_map(|node| includes(node, &self.files));
+        let names: BTreeSet<_> = script
+            .nodes
+            .iter()
+            .filter_map(named)
+            .chain(included)
+            .collect();
+        let mut files = self.files.clone();
+        files.retain(|name, _| names.contains(name));
+        Source {
+            path: self.path.clone(),
+            script,
+            files,
+        }
+    }
+
+    /// Renames the files that could not lie in one folder with the script, or whose names are `taken` there.
+    pub fn gather_files(&mut self, is_taken: impl Fn(&str) -> bool) {
+        let mut renamed = BTreeMap::new();
+        for node in &mut self.script.nodes {
+            let Some(at) = file_token(node) else { continue };
+            let name = node.head.word(at).to_owned();
+            let base = name.rsplit(['/', '\\']).next().unwrap_or_default();
+            if base == name && !is_taken(&name) {
+                continue;
+            }
+            if let Some(bytes) = self.files.remove(&name) {
+                let mut choices = (1..).map(|number| format!("file{number}_{base}"));
+                let free = choices
+                    .find(|it| !self.files.contains_key(it))
+                    .expect("there is no last number");
+                self.files.insert(free.clone(), bytes);
+                renamed.insert(name.clone(), free);
+            }
+            node.head = node.head.splice(at..at + 1, &quote(&renamed[&name]));
+        }
     }
 
     /// The bytes of the file that a command names.
@@ -73,6 +130,29 @@ impl Source {
         let missing = || node.head.position().invalid("expected a name after FILE");
         Ok(file.ok_or_else(missing)?)
     }
+}
+
+/// The files that an HLSL shader includes, itself or through those of `files`.
+fn includes(node: &Node, files: &BTreeMap<String, Arc<[u8]>>) -> BTreeSet<String> {
+    let is_hlsl = node.keyword() == "SHADER" && node.head.word(3) == "HLSL";
+    let mut found = BTreeSet::new();
+    if !is_hlsl && node.keyword() != "VIRTUAL_FILE" {
+        return found;
+    }
+    let text_of = |name: &str| Some(String::from_utf8_lossy(files.get(name)?).into_owned());
+    let own_file = file_token(node).and_then(|at| text_of(node.head.word(at)));
+    let mut texts = vec![own_file.unwrap_or_else(|| node.text())];
+    while let Some(text) = texts.pop() {
+        let directives = text
+            .lines()
+            .filter_map(|line| line.trim_start().strip_prefix("#include"));
+        for name in directives.filter_map(|rest| rest.split(['"', '<', '>']).nth(1)) {
+            if found.insert(name.to_owned()) {
+                texts.extend(text_of(name));
+            }
+        }
+    }
+    found
 }
 
 /// Which token of a command names a file.

@@ -18,16 +18,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use buffer::Buffer;
+pub(super) use buffer::bits_of;
 use data_type::DataType;
 use pipeline::Plan;
 
-use super::error::{Position, Result};
+use super::error::{Position, Result, ScriptError};
 use super::names::STAGES;
 use super::shader::{GLSLANG_STAGES, Language, ShaderCommand};
 use super::source::Source;
 use super::syntax::Node;
 use super::words::{Words, value_of};
-use crate::pipeline::{Clear, PipelineId, ResourceId, Sampler, Workload};
+use crate::pipeline::{Clear, Command, PipelineId, ResourceId, Sampler, Workload};
 use crate::spirv::Module;
 
 /// All that a script does, with its shaders compiled.
@@ -40,12 +41,38 @@ pub fn import_with(
     source: &Source,
     module_of: impl FnMut(&ShaderCommand) -> Result<Module>,
 ) -> Result<Workload> {
-    let workload = Importer::read(source).and_then(|importer| importer.finish(module_of));
+    let workload = Importer::read(source, None).and_then(|importer| importer.finish(module_of));
     workload.map_err(|error| error.in_file(&source.path))
+}
+
+/// As much of a workload as can be had from any script, and the errors of the commands that were left
+/// out. It is for looking at, and never to be run: a shader is the module of its name in `modules`, or
+/// else empty, and no program is called.
+pub fn survey(
+    source: &Source,
+    modules: &BTreeMap<String, Module>,
+) -> (Option<Workload>, Vec<ScriptError>) {
+    let mut importer = match Importer::read(source, Some(vec![])) {
+        Ok(importer) => importer,
+        Err(error) => return (None, vec![error]),
+    };
+    let mut errors = importer.passed_over.take().unwrap_or_default();
+    for attached in importer.plans.iter_mut().flat_map(|plan| &mut plan.shaders) {
+        attached.passes.clear();
+    }
+    let workload = importer.finish(|shader| {
+        Ok(modules
+            .get(shader.name)
+            .cloned()
+            .unwrap_or_else(Module::empty))
+    });
+    (workload.map_err(|error| errors.push(error)).ok(), errors)
 }
 
 struct Importer<'s> {
     source: &'s Source,
+    /// In a survey, the errors so far.
+    passed_over: Option<Vec<ScriptError>>,
     /// So far, only its requirements and commands.
     workload: Workload,
     shaders: HashMap<&'s str, ShaderCommand<'s>>,
@@ -59,9 +86,10 @@ struct Importer<'s> {
 }
 
 impl<'s> Importer<'s> {
-    fn read(source: &'s Source) -> Result<Importer<'s>> {
+    fn read(source: &'s Source, passed_over: Option<Vec<ScriptError>>) -> Result<Importer<'s>> {
         let mut importer = Importer {
             source,
+            passed_over,
             workload: Workload::default(),
             shaders: HashMap::new(),
             structs: HashMap::new(),
@@ -74,28 +102,43 @@ impl<'s> Importer<'s> {
         };
         let mut commands = vec![];
         for node in &source.script.nodes {
-            match node.keyword() {
-                "SHADER" => importer.read_shader(node)?,
-                // The shaders that name one look it up.
-                "VIRTUAL_FILE" => {}
-                "STRUCT" => importer.read_struct(node)?,
-                "BUFFER" => importer.read_buffer(node)?,
-                "IMAGE" => importer.read_image(node)?,
-                "SAMPLER" => importer.read_sampler(node)?,
-                "PIPELINE" => importer.read_pipeline(node)?,
-                "DERIVE_PIPELINE" => importer.read_derived_pipeline(node)?,
-                "SET" => importer.read_engine_data(node)?,
-                "DEVICE_FEATURE" | "DEVICE_PROPERTY" | "DEVICE_EXTENSION"
-                | "INSTANCE_EXTENSION" => importer.read_requirement(node)?,
-                "ACCELERATION_STRUCTURE" => {
-                    return Err(node.head.position().unsupported("ray tracing in a script"));
-                }
-                "REPEAT" => importer.read_repeat(node, &mut commands)?,
-                _ => importer.read_command(node, &mut commands)?,
-            }
+            let outcome = importer.read_node(node, &mut commands);
+            importer.tolerate(outcome)?;
         }
         importer.workload.commands = commands;
         Ok(importer)
+    }
+
+    /// In a survey, notes an error and goes on.
+    fn tolerate(&mut self, outcome: Result<()>) -> Result<()> {
+        match (outcome, &mut self.passed_over) {
+            (Err(error), Some(errors)) => errors.push(error),
+            (outcome, _) => outcome?,
+        }
+        Ok(())
+    }
+
+    fn read_node(&mut self, node: &'s Node, commands: &mut Vec<Command>) -> Result<()> {
+        match node.keyword() {
+            "SHADER" => self.read_shader(node),
+            // The shaders that name one look it up.
+            "VIRTUAL_FILE" => Ok(()),
+            "STRUCT" => self.read_struct(node),
+            "BUFFER" => self.read_buffer(node),
+            "IMAGE" => self.read_image(node),
+            "SAMPLER" => self.read_sampler(node),
+            "PIPELINE" => self.read_pipeline(node),
+            "DERIVE_PIPELINE" => self.read_derived_pipeline(node),
+            "SET" => self.read_engine_data(node),
+            "DEVICE_FEATURE" | "DEVICE_PROPERTY" | "DEVICE_EXTENSION" | "INSTANCE_EXTENSION" => {
+                self.read_requirement(node)
+            }
+            "ACCELERATION_STRUCTURE" => {
+                Err(node.head.position().unsupported("ray tracing in a script"))
+            }
+            "REPEAT" => self.read_repeat(node, commands),
+            _ => self.read_command(node, commands),
+        }
     }
 
     fn read_shader(&mut self, node: &'s Node) -> Result<()> {

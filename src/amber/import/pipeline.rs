@@ -131,29 +131,8 @@ impl<'s> Importer<'s> {
 
     fn read_pipeline_body(&mut self, mut plan: Plan<'s>, node: &'s Node) -> Result<()> {
         for line in &node.body {
-            let words = &mut Words::of(line);
-            match line.keyword() {
-                "" => {}
-                "ATTACH" => self.read_attach(&mut plan, words)?,
-                "SHADER_OPTIMIZATION" => plan.read_optimization(words)?,
-                "SUBGROUP" => plan.read_subgroup(words)?,
-                "BIND" => self.read_bind(&mut plan, words)?,
-                "VERTEX_DATA" => self.read_vertex_data(&mut plan, words)?,
-                "INDEX_DATA" => self.read_index_data(&mut plan, words)?,
-                "FRAMEBUFFER_SIZE" => {
-                    let (width, height) = (words.positive()?, words.positive()?);
-                    plan.graphics.size = Size { width, height };
-                    self.size_targets(&plan.graphics);
-                }
-                "POLYGON_MODE" => plan.graphics.polygon_mode = words.choice(POLYGON_MODES)?,
-                "PATCH_CONTROL_POINTS" => plan.graphics.patch_control_points = words.u32()?,
-                "VIEWPORT" => plan.state.read_viewport(words)?,
-                "DEPTH" => plan.state.read_depth(words)?,
-                "STENCIL" => plan.state.read_stencil(words)?,
-                "BLEND" => plan.state.read_blend(words)?,
-                other => return Err(words.start.unsupported(format!("`{other}` in a pipeline"))),
-            }
-            words.finish()?;
+            let outcome = self.read_pipeline_line(&mut plan, line);
+            self.tolerate(outcome)?;
         }
         Words::finish_block(node)?;
         let id = PipelineId(self.plans.len());
@@ -162,7 +141,33 @@ impl<'s> Importer<'s> {
         Ok(())
     }
 
-    pub(super) fn size_targets(&mut self, graphics: &Graphics) {
+    fn read_pipeline_line(&mut self, plan: &mut Plan<'s>, line: &'s Node) -> Result<()> {
+        let words = &mut Words::of(line);
+        match line.keyword() {
+            "" => {}
+            "ATTACH" => self.read_attach(plan, words)?,
+            "SHADER_OPTIMIZATION" => plan.read_optimization(words)?,
+            "SUBGROUP" => plan.read_subgroup(words)?,
+            "BIND" => self.read_bind(plan, words)?,
+            "VERTEX_DATA" => self.read_vertex_data(plan, words)?,
+            "INDEX_DATA" => self.read_index_data(plan, words)?,
+            "FRAMEBUFFER_SIZE" => {
+                let (width, height) = (words.positive()?, words.positive()?);
+                plan.graphics.size = Size { width, height };
+                self.size_targets(&plan.graphics);
+            }
+            "POLYGON_MODE" => plan.graphics.polygon_mode = words.choice(POLYGON_MODES)?,
+            "PATCH_CONTROL_POINTS" => plan.graphics.patch_control_points = words.u32()?,
+            "VIEWPORT" => plan.state.read_viewport(words)?,
+            "DEPTH" => plan.state.read_depth(words)?,
+            "STENCIL" => plan.state.read_stencil(words)?,
+            "BLEND" => plan.state.read_blend(words)?,
+            other => return Err(words.start.unsupported(format!("`{other}` in a pipeline"))),
+        }
+        words.finish()
+    }
+
+    fn size_targets(&mut self, graphics: &Graphics) {
         let targets = graphics.targets.iter().map(|it| (it.resource, it.level));
         for (resource, level) in targets.chain(graphics.depth_stencil.map(|it| (it, 0))) {
             self.buffers[resource.0].draw_on(graphics.size, level);

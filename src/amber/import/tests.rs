@@ -1,8 +1,7 @@
 use std::path::Path;
 
 use super::*;
-use crate::amber::ScriptError;
-use crate::pipeline::{Check, Command, CompareOp, Comparison, Descriptor, Margin, Topology};
+use crate::pipeline::{Check, CompareOp, Comparison, Descriptor, Margin, Topology};
 
 /// Every shader is an empty module, so that no compiler is needed.
 fn convert(text: &str) -> std::result::Result<Workload, ScriptError> {

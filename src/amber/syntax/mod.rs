@@ -89,10 +89,10 @@ impl Node {
 
     /// A block of text. Amber ends it at the first `END` anywhere, so `text` should hold none.
     pub fn with_text(head: Line, text: &str) -> Node {
-        let line = |text| Line::verbatim(format!("{text}\n").as_bytes(), 0).into();
+        let line = |(text, number)| Line::verbatim(format!("{text}\n").as_bytes(), number).into();
         Node {
             head,
-            body: text.lines().map(line).collect(),
+            body: text.lines().zip(1..).map(line).collect(),
             end: Some(Line::new("END")),
         }
     }
