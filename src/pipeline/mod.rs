@@ -37,7 +37,7 @@ pub use command::{Attribute, Clear, Command, Draw, Indices, Rate, Steps, Topolog
 pub use error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS, NO_DEVICE, PipelineError};
 pub use expectation::{Check, Comparison, Expectation, ExpectedValue, Margin, Scalar, Unmet};
 pub use format::{Channel, ChannelEncoding, Component, Format};
-pub use generate::{Generated, Purpose, Setup, Targets, generate};
+pub use generate::{Generated, Purpose, Setup, Targets, generate, ports};
 pub use graphics::{
     Blend, BlendEquation, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics,
     PolygonMode, Stencil, StencilFace, StencilOp, Target, Viewport,

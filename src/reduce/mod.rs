@@ -2,6 +2,7 @@
 
 mod flags;
 mod module;
+pub mod script;
 pub mod sequence;
 
 pub use flags::FlagSearch;

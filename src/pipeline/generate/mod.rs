@@ -17,6 +17,8 @@ mod stages;
 mod tests;
 mod values;
 
+pub use interface::ports;
+
 use super::reflect::{entry_point_named, group_size};
 use super::{
     Command, Pipeline, PipelineError, PipelineId, PipelineKind, ROBUST_BUFFER_ACCESS, Resource,

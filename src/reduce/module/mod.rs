@@ -25,6 +25,7 @@ mod search;
 
 use rustc_hash::FxHashSet;
 
+pub(super) use candidates::largest_subset;
 pub use memory::Memory;
 pub use search::Reduction;
 
