@@ -27,6 +27,7 @@ mod amber;
 mod campaign;
 mod engine;
 mod facts;
+mod interpreter;
 mod pipeline;
 mod proto;
 mod record;
