@@ -15,6 +15,7 @@ mod shrink;
 mod test_args;
 mod triage;
 mod vulkan;
+mod workload;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

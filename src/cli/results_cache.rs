@@ -3,31 +3,34 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+use super::Failure;
+use super::workload::Input;
+use crate::pipeline::Results;
 use crate::support::Digest;
 use crate::sys::write_atomically;
 use crate::test::SHARED_FOLDER;
-use crate::vulkan::{Device, Job, Obstacle, Results, Setup};
+use crate::vulkan::Device;
 
-/// As [`Device::run`]. Within a shrink, the results are kept in the folder that its tests share.
-pub fn run_once<'j>(device: &Device, job: &'j Job, setup: &Setup) -> Result<Results<'j>, Obstacle> {
+/// The results of `input`, from the final contents that `run` gives. Within a shrink, they are kept in the folder
+/// that its tests share.
+pub fn get_or_run<'i>(
+    device: &Device,
+    input: &'i Input,
+    run: impl FnOnce() -> Result<Vec<Vec<u8>>, Failure>,
+) -> Result<Results<'i>, Failure> {
+    let workload = &input.workload;
     let Some(folder) = env::var_os(SHARED_FOLDER).filter(|folder| !folder.is_empty()) else {
-        return device.run(job);
+        return Ok(Results::new(workload, run()?));
     };
-    let key = Digest::of(
-        &[
-            job.module.to_bytes(),
-            format!("{device} {setup:?}").into_bytes(),
-        ]
-        .concat(),
-    );
+    let key = Digest::of(format!("{device} {}", workload.digest().as_str()).as_bytes());
     let file = PathBuf::from(folder).join(format!("{}.results", key.as_str()));
     if let Some(known) = fs::read(&file)
         .ok()
-        .and_then(|bytes| Results::from_bytes(job, &bytes))
+        .and_then(|it| Results::from_bytes(workload, &it))
     {
         return Ok(known);
     }
-    let results = device.run(job)?;
+    let results = Results::new(workload, run()?);
     // Without the file, the next test is only slower.
     let _ = write_atomically(&[(file, &results.to_bytes())]);
     Ok(results)

@@ -6,6 +6,8 @@ pub const BAD_INPUT_STATUS: u8 = 2;
 pub const CANNOT_RUN_STATUS: u8 = 3;
 /// Starts the message of a run that found no driver or device. Such a run says nothing about the shader.
 pub const NO_DEVICE: &str = "no usable Vulkan device";
+/// The line of output for a script with an expectation that does not hold.
+pub const UNMET: &str = "an expectation fails";
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum PipelineError {

@@ -17,6 +17,7 @@ mod expectation;
 mod format;
 mod generate;
 mod graphics;
+mod needs;
 mod number;
 pub mod reflect;
 mod resource;
@@ -34,19 +35,22 @@ pub use binding::{
     AddressMode, Binding, BorderColour, Descriptor, DescriptorKind, Filter, Sampler,
 };
 pub use command::{Attribute, Clear, Command, Draw, Indices, Rate, Steps, Topology};
-pub use error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS, NO_DEVICE, PipelineError};
+pub use error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS, NO_DEVICE, PipelineError, UNMET};
 pub use expectation::{Check, Comparison, Expectation, ExpectedValue, Margin, Scalar, Unmet};
 pub use format::{Channel, ChannelEncoding, Component, Format};
-pub use generate::{Generated, Purpose, Setup, Targets, generate, ports};
+pub use generate::{Generated, Purpose, Setup, Targets, generate, location_count, ports};
 pub use graphics::{
     Blend, BlendEquation, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics,
     PolygonMode, Stencil, StencilFace, StencilOp, Target, Viewport,
 };
+pub use needs::{Need, Needed};
 pub use number::{Encoding, Number};
 pub use resource::{Image, ImageKind, Layout, Resource, Size};
 pub use results::{Results, Tolerance};
 pub use shader::{Shader, Stage, SubgroupSize, Subgroups};
 pub use shader_job::ShaderJob;
+
+use crate::support::Digest;
 
 /// The feature that makes an access outside a buffer harmless. It is on only where a workload asks for it.
 pub const ROBUST_BUFFER_ACCESS: &str = "robustBufferAccess";
@@ -116,6 +120,70 @@ impl Workload {
     /// The commands in the order in which they run, with each [`Command::Repeat`] unrolled.
     pub fn steps(&self) -> Steps<'_> {
         Steps::new(&self.commands)
+    }
+
+    /// Each command once, however often it runs, in the order in which they are written.
+    pub fn all_commands(&self) -> impl Iterator<Item = &Command> {
+        let mut pending = Vec::from_iter(self.commands.iter().rev());
+        std::iter::from_fn(move || {
+            let command = pending.pop()?;
+            if let Command::Repeat { commands, .. } = command {
+                pending.extend(commands.iter().rev());
+            }
+            Some(command)
+        })
+    }
+
+    /// The pipelines whose shaders reach a driver: those that dispatch or draw, and those for ray tracing.
+    pub fn used_pipelines(&self) -> impl Iterator<Item = (PipelineId, &Pipeline)> {
+        let named = self.all_commands().filter_map(|command| match command {
+            Command::Dispatch { pipeline, .. } | Command::Draw(Draw { pipeline, .. }) => {
+                Some(*pipeline)
+            }
+            _ => None,
+        });
+        let named = rustc_hash::FxHashSet::from_iter(named);
+        let all = (0..).map(PipelineId).zip(&self.pipelines);
+        all.filter(move |(id, it)| named.contains(id) || it.kind == PipelineKind::RayTracing)
+    }
+
+    /// Two workloads with the same digest do the same.
+    pub fn digest(&self) -> Digest {
+        let mut all = format!("{:?} {:?}", self.requirements, self.commands).into_bytes();
+        for Resource {
+            name,
+            bytes,
+            image,
+            is_result,
+            ..
+        } in &self.resources
+        {
+            all.extend(format!("{name} {image:?} {is_result} {}", bytes.len()).bytes());
+            all.extend(bytes);
+        }
+        for Pipeline {
+            shaders,
+            bindings,
+            push_constants,
+            kind,
+            ..
+        } in &self.pipelines
+        {
+            all.extend(format!("{bindings:?} {push_constants:?} {kind:?}").bytes());
+            for Shader {
+                stage,
+                module,
+                entry,
+                specialisation,
+                subgroups,
+                ..
+            } in shaders
+            {
+                all.extend(format!("{stage} {entry} {specialisation:?} {subgroups:?}").bytes());
+                all.extend(module.to_bytes());
+            }
+        }
+        Digest::of(&all)
     }
 
     /// The bytes of each resource before the first command.

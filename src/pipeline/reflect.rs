@@ -5,7 +5,7 @@ use spirv::{BuiltIn, ExecutionMode};
 use std::collections::BTreeMap;
 
 use super::{PipelineError, Shader};
-use crate::spirv::{Decoration, Id, IdTable, Instruction, Module, Op, Section, StorageClass};
+use crate::spirv::{Decoration, Id, IdTable, Instruction, Module, Op, Section, StorageClass, Type};
 
 /// A variable at module scope.
 #[derive(Clone, Copy)]
@@ -113,6 +113,9 @@ pub fn evaluate(
     wanted: Id,
     specialisation: &BTreeMap<u32, u32>,
 ) -> Result<u32, PipelineError> {
+    if let Some(constant) = module.def(wanted).filter(|it| it.op == Op::Constant) {
+        return Ok(constant.word(0));
+    }
     let mut known = IdTable::<Option<u32>>::default();
     for inst in module.globals() {
         let operand = |at| known.get(inst.id_at(at));
@@ -171,5 +174,45 @@ pub fn group_size(shader: &Shader) -> Result<[u32; 3], PipelineError> {
         _ => Err(PipelineError::Malformed(
             "it gives no workgroup size".into(),
         )),
+    }
+}
+
+/// The least workgroup memory that the shader takes: that of the variables that it uses, with no padding.
+pub fn workgroup_bytes(shader: &Shader) -> u64 {
+    let module = &shader.module;
+    let mut sizes = IdTable::<u64>::default();
+    for inst in module.globals() {
+        let size = match module.ty(inst.id) {
+            Some(Type::Bool) => 4,
+            Some(Type::Int { width, .. } | Type::Float { width }) => u64::from(width / 8),
+            Some(
+                Type::Vector {
+                    component: part,
+                    count,
+                }
+                | Type::Matrix {
+                    column: part,
+                    count,
+                },
+            ) => sizes.get(part).saturating_mul(count.into()),
+            Some(Type::Array { element, length }) => {
+                let length = evaluate(module, length, &shader.specialisation).unwrap_or(1);
+                sizes.get(element).saturating_mul(length.into())
+            }
+            Some(Type::Struct) => inst
+                .ids()
+                .fold(0, |sum: u64, it| sum.saturating_add(sizes.get(it))),
+            _ => continue,
+        };
+        sizes.set(inst.id, size);
+    }
+    let used = used_ids(shader);
+    let shared =
+        variables(module).filter(|it| it.class == StorageClass::Workgroup && used.contains(&it.id));
+    let sizes = shared.map(|it| sizes.get(it.ty));
+    // Blocks with a layout of their own all start at the same place.
+    match module.has_capability(spirv::Capability::WorkgroupMemoryExplicitLayoutKHR) {
+        true => sizes.max().unwrap_or(0),
+        false => sizes.fold(0, u64::saturating_add),
     }
 }

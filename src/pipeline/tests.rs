@@ -333,3 +333,35 @@ fn a_shader_job_gives_values_in_the_order_of_the_scalars() {
     assert_eq!((job.groups, stray_facts), (Some([2, 1, 1]), 0));
     assert!(ShaderJob::parse(Path::new("shader.json"), r#"{"output 0": [1, 2]}"#).is_err());
 }
+
+#[test]
+fn lists_what_a_device_must_have() {
+    let needs = |minor, declarations: &str| {
+        let text = format!("OpCapability Shader\n{declarations}\nOpMemoryModel Logical GLSL450");
+        let mut workload = generate(compute_shader(), &Setup::default())
+            .unwrap()
+            .workload;
+        workload.requirements.features = vec!["Float16Int8Features.shaderInt8".into()];
+        workload.pipelines[0].shaders[0].module = assemble(minor, &text);
+        let needs = workload.needs().map_err(|error| error.to_string());
+        needs.map(|needs| Vec::from_iter(needs.iter().map(Need::to_string)))
+    };
+    assert_eq!(
+        needs(
+            5,
+            "OpCapability Int8\nOpCapability Float64\nOpExtension \"SPV_KHR_float_controls\""
+        )
+        .unwrap(),
+        [
+            "the feature shaderInt8",
+            "Vulkan 1.2 for SPIR-V 1.5",
+            "the extension VK_KHR_shader_float_controls for SPV_KHR_float_controls",
+            "the feature shaderFloat64 for the capability Float64"
+        ]
+    );
+    let refusal = needs(0, "OpCapability Kernel").unwrap_err();
+    assert!(
+        refusal.contains("Kernel, which spirv-shrink cannot provide"),
+        "{refusal}"
+    );
+}

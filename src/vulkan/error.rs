@@ -1,89 +1,92 @@
-//! Why a shader has no results.
+//! Why a workload has no results.
 
-use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use ash::vk;
 
-pub const BAD_INPUT_STATUS: u8 = 2;
-pub const CANNOT_RUN_STATUS: u8 = 3;
+use crate::pipeline::{CANNOT_RUN_STATUS, NO_DEVICE, PipelineError};
+
 const DRIVER_FAILED_STATUS: u8 = 4;
 
 const INSTALL: &str = "Install your GPU's Vulkan driver, or lavapipe (Debian: mesa-vulkan-drivers)";
 
+/// There is nothing to run on. This says nothing about the workload.
 #[derive(Debug, thiserror::Error)]
-pub enum VulkanError {
-    #[error("cannot open the Vulkan loader: {0}. Install it (Debian: libvulkan1) and a driver")]
+pub enum DeviceError {
+    #[error(
+        "{NO_DEVICE}: cannot open the Vulkan loader: {0}. Install it (Debian: libvulkan1) and a driver"
+    )]
     NoLoader(ash::LoadingError),
     #[error(
-        "no Vulkan driver works: {call} returned {result:?}. {INSTALL}, and check VK_ICD_FILENAMES if it is set"
+        "{NO_DEVICE}: {call} returned {result:?}. {INSTALL}, and check VK_ICD_FILENAMES if it is set"
     )]
     NoDriver {
         call: &'static str,
         result: vk::Result,
     },
-    #[error("no Vulkan device was found. {INSTALL}")]
+    #[error("{NO_DEVICE}: none was found. {INSTALL}")]
     NoDevices,
-    #[error("there is no device {wanted}. Pass --device with one of these numbers:\n{listing}")]
-    NoSuchDevice { wanted: usize, listing: String },
-    #[error("{0} has no queue for both graphics and compute work. Choose another with --device")]
-    NoQueue(String),
-    #[error("{}: {obstacle}", path.display())]
-    Shader { path: PathBuf, obstacle: Obstacle },
-    #[error("{}: it writes no picture, so there is no PNG. To save its buffers, pass --buffers", .0.display())]
-    NoPicture(PathBuf),
     #[error(
-        "{}: there is nothing to compare, since neither shader has a colour output or storage. Depth and stencil \
-         are not read back; compare them with a harness of your own, through --test",
-        .0.display()
+        "{NO_DEVICE}: there is no device {wanted}. Pass --device with the number or a part of the name of one of these:\n{listing}"
     )]
-    NothingToCompare(PathBuf),
+    NoSuchDevice { wanted: String, listing: String },
+    #[error(
+        "{NO_DEVICE}: several devices have {wanted} in their names. Pass --device with the number or more of the name of one:\n{listing}"
+    )]
+    Ambiguous { wanted: String, listing: String },
 }
 
-/// What keeps one shader from running.
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Obstacle {
-    #[error("it is not a valid Vulkan shader: {0}. Check it with spirv-val --target-env vulkan1.3")]
-    Malformed(String),
-    #[error("it has no entry point named `{wanted}`. Pass --entry with one of: {}", known.join(", "))]
-    NoSuchEntry { wanted: String, known: Vec<String> },
-    #[error(
-        "it needs {0}, which spirv-shrink cannot provide. Run it with a harness of your own, through --test"
-    )]
-    Unsupported(String),
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error(transparent)]
+    Workload(#[from] PipelineError),
     #[error(
         "it needs {0}, which the device lacks. Choose another with --device; --list-devices shows them"
     )]
     Lacking(String),
-    /// The judge takes this wording for a crash.
+    /// A test takes this wording for a crash.
     #[error("the driver failed in {call}: {result:?}")]
     DriverFailed {
         call: &'static str,
         result: vk::Result,
     },
+    #[error(
+        "the device did not finish within {0:?}, so a shader may never end. Allow it longer with --wait, or run \
+         nothing with --compile-only"
+    )]
+    TimedOut(Duration),
 }
 
-impl Obstacle {
-    pub fn in_file(self, path: &Path) -> VulkanError {
-        VulkanError::Shader {
-            path: path.to_owned(),
-            obstacle: self,
+impl RunError {
+    pub fn status(&self) -> u8 {
+        match self {
+            RunError::Device(_) | RunError::Lacking(_) => CANNOT_RUN_STATUS,
+            RunError::Workload(error) => error.status(),
+            RunError::DriverFailed { .. } | RunError::TimedOut(_) => DRIVER_FAILED_STATUS,
         }
     }
 }
 
-impl VulkanError {
-    pub fn status(&self) -> u8 {
-        match self {
-            VulkanError::Shader {
-                obstacle: Obstacle::DriverFailed { .. },
-                ..
-            } => DRIVER_FAILED_STATUS,
-            VulkanError::Shader {
-                obstacle: Obstacle::Malformed(_) | Obstacle::NoSuchEntry { .. },
-                ..
-            }
-            | VulkanError::NoPicture(_) => BAD_INPUT_STATUS,
-            _ => CANNOT_RUN_STATUS,
-        }
+/// Names a call that failed on the way to a device.
+pub(super) fn starting<T>(
+    call: &'static str,
+    result: Result<T, vk::Result>,
+) -> Result<T, DeviceError> {
+    result.map_err(|result| DeviceError::NoDriver { call, result })
+}
+
+/// Names a call that failed on a device.
+pub(super) fn called<T>(call: &'static str, result: Result<T, vk::Result>) -> Result<T, RunError> {
+    result.map_err(|result| RunError::DriverFailed { call, result })
+}
+
+/// Fails unless the device has `what`.
+pub(super) fn require(is_there: bool, what: impl FnOnce() -> String) -> Result<(), RunError> {
+    if is_there {
+        Ok(())
+    } else {
+        Err(RunError::Lacking(what()))
     }
 }

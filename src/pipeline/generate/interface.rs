@@ -71,6 +71,15 @@ pub fn ports(shader: &Shader, class: StorageClass) -> Result<Vec<Port>, Pipeline
     Ok(ports)
 }
 
+/// One more than the last location of a shader's inputs or outputs. Zero if they cannot be made out.
+pub fn location_count(shader: &Shader, class: StorageClass) -> u32 {
+    let slots = ports(shader, class)
+        .into_iter()
+        .flatten()
+        .flat_map(|port| port.slots);
+    slots.map(|slot| slot.location + 1).max().unwrap_or(0)
+}
+
 /// Whether the variable has the decoration, or the members of a block in it have.
 fn is_marked(module: &Module, variable: Variable, decoration: Decoration) -> bool {
     let types = module.nested_types(variable.ty).into_iter();

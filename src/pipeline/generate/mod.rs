@@ -17,7 +17,7 @@ mod stages;
 mod tests;
 mod values;
 
-pub use interface::ports;
+pub use interface::{location_count, ports};
 
 use super::reflect::{entry_point_named, group_size};
 use super::{
