@@ -15,7 +15,7 @@ use crate::engine::{EngineError, Observer, validate_original};
 use crate::record::{self, Dropped, Options, Pass, Supervisor};
 use crate::recording::{InputError, Opened, Recording, read_shader};
 use crate::replay::Variant;
-use crate::spirv::Module;
+use crate::spirv::{Module, Reading};
 use crate::support::Cancellation;
 use crate::sys::{refuse_to_overwrite, write_atomically};
 use crate::test::{Check, Validator};
@@ -165,7 +165,7 @@ pub fn run(
 
 /// A shader with its facts, as a recording of no transformations.
 pub fn open(shader: &Path, facts: Option<&Path>, console: &Console) -> Result<Opened, InputError> {
-    let opened = Opened::shader_alone(shader, facts)?;
+    let opened = Opened::shader_alone(shader, facts, Reading::SpirvFuzz)?;
     let (_, fit) = Variant::replay(&opened.recording, 0);
     opened
         .warnings

@@ -35,7 +35,7 @@ pub fn run(
     console: &Console,
     cancellation: &Cancellation,
 ) -> Result<(), Failure> {
-    let opened = Opened::shader_alone(&args.shader, args.facts.as_deref())?;
+    let opened = Opened::shader_alone(&args.shader, args.facts.as_deref(), args.test.reading())?;
     opened
         .warnings
         .iter()

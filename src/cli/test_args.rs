@@ -10,6 +10,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use super::Failure;
 use super::vulkan::DriverArgs;
 use crate::engine::Observer;
+use crate::spirv::Reading;
 use crate::test::vulkan::Bug;
 use crate::test::{
     CommandLine, FLAGS, Matchers, Recovery, Repetition, Role, Temporaries, TestError, TestSettings,
@@ -91,6 +92,15 @@ impl From<BugArg> for Bug {
 }
 
 impl TestArgs {
+    /// How to read a shader that is to be reduced. Without a validator it need not be valid.
+    pub fn reading(&self) -> Reading {
+        if self.validation.no_validate {
+            Reading::Lenient
+        } else {
+            Reading::Exact
+        }
+    }
+
     pub fn test(self, observer: &dyn Observer) -> Result<TestSettings, Failure> {
         let matchers = Matchers {
             crash: self.crash,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::reduce::Interface;
+use crate::reduce::{Interface, is_visibly_invalid};
 use crate::replay::Variant;
 use crate::spirv::{Function, Module};
 use crate::test::policy::HitRate;
@@ -122,7 +122,7 @@ impl MinimalSummary {
             instructions: module.instruction_count(),
             equivalent_to_original: false,
             keeps_interface: interface == Interface::Keep,
-            is_empty: module.functions().all(is_empty),
+            is_empty: module.functions().all(is_empty) && !is_visibly_invalid(module),
             confirmed: None,
         }
     }

@@ -46,6 +46,10 @@ pub(super) enum Cause {
     )]
     Module(#[from] ModuleError),
     #[error(
+        "this is not a valid SPIR-V shader: {0}. If the bug needs an invalid one, pass --no-validate to `reduce`"
+    )]
+    Invalid(ModuleError),
+    #[error(
         "this is SPIR-V assembly, and spirv-as cannot be started ({0}). Install SPIRV-Tools, or pass the \
          output of `spirv-as --preserve-numeric-ids`"
     )]

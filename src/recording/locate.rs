@@ -6,6 +6,7 @@ use super::error::{Cause, InputError};
 use super::shader::{read_original, whole_module};
 use super::{Recording, Sequence, read_facts};
 use crate::proto::FactSequence;
+use crate::spirv::{Module, Reading};
 
 /// The files that the user named.
 #[derive(Clone, Copy)]
@@ -63,9 +64,12 @@ impl Inputs<'_> {
             None if steps.is_empty() && self.find_shader().is_err() => {
                 return Err(Cause::Nothing.in_file(self.sequence));
             }
-            _ => self
-                .find_shader()
-                .and_then(|path| Ok((read_original(&path, &mut warnings)?, path)))?,
+            _ => self.find_shader().and_then(|path| {
+                Ok((
+                    read_original(&path, Reading::SpirvFuzz, &mut warnings)?,
+                    path,
+                ))
+            })?,
         };
         let beside = Some(shader.with_extension("facts")).filter(|path| path.exists());
         let (known, facts) = match (self.facts.map(Path::to_owned), bundled_facts, beside) {
@@ -103,14 +107,26 @@ impl Opened {
     /// As [`Opened::shader_alone`], with no facts.
     pub fn from_binary(spirv: &[u8]) -> Result<Opened, InputError> {
         let module =
-            whole_module(spirv).map_err(|it| Cause::from(it).in_file(IN_MEMORY.as_ref()))?;
+            whole_module(spirv, Reading::Exact).map_err(|it| it.in_file(IN_MEMORY.as_ref()))?;
         let recording = Recording::new(&module, FactSequence::default(), vec![]);
         Ok(Opened::in_memory(recording))
     }
 
     /// A shader with its facts, as a recording of no transformations. Its ids need fit nothing.
-    pub fn shader_alone(path: &Path, facts: Option<&Path>) -> Result<Opened, InputError> {
-        let (module, mut warnings) = (super::read_shader(path)?, vec![]);
+    pub fn shader_alone(
+        path: &Path,
+        facts: Option<&Path>,
+        reading: Reading,
+    ) -> Result<Opened, InputError> {
+        let (module, mut warnings) = (read_original(path, reading, &mut vec![])?, vec![]);
+        if reading == Reading::Lenient
+            && let Err(error) = Module::read(&module.to_bytes(), Reading::Exact)
+        {
+            warnings.push(format!(
+                "{} is not valid SPIR-V: {error}. It is taken as it is",
+                path.display()
+            ));
+        }
         let facts = facts
             .map(Path::to_owned)
             .or(Some(path.with_extension("facts")).filter(|it| it.exists()));

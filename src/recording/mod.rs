@@ -19,7 +19,7 @@ pub use sequence::{Sequence, read_facts};
 pub use shader::read_shader;
 
 use crate::proto::{self, Kind};
-use crate::spirv::{Id, Module};
+use crate::spirv::{Id, Module, Reading};
 use crate::transform::{NamedIds, Role};
 
 /// The newest bundle format, which this release writes.
@@ -30,6 +30,7 @@ const BUNDLE_VERSION: u32 = 1;
 pub struct Recording {
     /// Known to read as a module.
     original: Arc<[u8]>,
+    reading: Reading,
     pub(crate) facts: Arc<proto::FactSequence>,
     pub(crate) steps: Vec<Step>,
 }
@@ -42,6 +43,7 @@ impl Recording {
     ) -> Recording {
         Recording {
             original: original.to_bytes().into(),
+            reading: original.reading(),
             facts: Arc::new(facts),
             steps,
         }
@@ -50,13 +52,14 @@ impl Recording {
     pub(crate) fn with_steps(&self, steps: Vec<Step>) -> Recording {
         Recording {
             original: self.original.clone(),
+            reading: self.reading,
             facts: self.facts.clone(),
             steps,
         }
     }
 
     pub(crate) fn module(&self) -> Module {
-        Module::from_bytes(&self.original).expect("a module reads back as it was written")
+        Module::read(&self.original, self.reading).expect("a module reads back as it was written")
     }
 
     /// The original shader, as a little-endian SPIR-V binary.

@@ -6,17 +6,21 @@ use std::process::{Command, Stdio};
 
 use super::error::{Cause, InputError};
 use super::file::{self, Content};
-use crate::spirv::{Capability, Module, ModuleError, Op, Section};
+use crate::spirv::{Capability, Module, ModuleError, Op, Reading, Section};
 
 pub fn read_shader(path: &Path) -> Result<Module, InputError> {
-    read_original(path, &mut vec![])
+    read_original(path, Reading::SpirvFuzz, &mut vec![])
 }
 
 /// As [`read_shader`], with a warning if the ids may not be those that a recording names.
-pub(super) fn read_original(path: &Path, warnings: &mut Vec<String>) -> Result<Module, InputError> {
+pub(super) fn read_original(
+    path: &Path,
+    reading: Reading,
+    warnings: &mut Vec<String>,
+) -> Result<Module, InputError> {
     file::load(path, |bytes| match Content::of(bytes) {
         _ if bytes.is_empty() => Err(Cause::EmptyShader),
-        Content::Shader => Ok(whole_module(bytes)?),
+        Content::Shader => whole_module(bytes, reading),
         Content::Assembly => {
             // To spirv-as, a comment ends only at a line feed.
             let text = file::as_text(bytes)
@@ -30,7 +34,7 @@ pub(super) fn read_original(path: &Path, warnings: &mut Vec<String>) -> Result<M
                     path.display()
                 )
             }));
-            assemble(&text)
+            whole_module(&assemble(&text)?, reading)
         }
         found => Err(Cause::Swapped {
             expected: Content::Shader,
@@ -49,9 +53,23 @@ fn first_named_id(assembly: &str) -> Option<&str> {
     })
 }
 
+pub(super) fn whole_module(bytes: &[u8], reading: Reading) -> Result<Module, Cause> {
+    let module = Module::read(bytes, reading).map_err(|error| match error {
+        ModuleError::Truncated(_) => Cause::Module(error),
+        // Only a shader that is to be reduced is read exactly.
+        _ if reading == Reading::Exact && Module::read(bytes, Reading::Lenient).is_ok() => {
+            Cause::Invalid(error)
+        }
+        _ => Cause::Module(error),
+    })?;
+    match reading {
+        Reading::Lenient => Ok(module),
+        _ => Ok(refuse_truncated(module)?),
+    }
+}
+
 /// A file that is cut between two instructions outside any function still reads as a module.
-pub(super) fn whole_module(bytes: &[u8]) -> Result<Module, ModuleError> {
-    let module = Module::from_bytes(bytes)?;
+fn refuse_truncated(module: Module) -> Result<Module, ModuleError> {
     let lacks_function = module.instructions().any(|inst| match inst.op {
         Op::EntryPoint => module.def(inst.id_at(1)).is_none(),
         Op::FunctionCall => module.def(inst.id_at(0)).is_none(),
@@ -71,7 +89,7 @@ pub(super) fn whole_module(bytes: &[u8]) -> Result<Module, ModuleError> {
 }
 
 /// Transformations name ids by number, and some depend on the version, so both must survive.
-fn assemble(text: &str) -> Result<Module, Cause> {
+fn assemble(text: &str) -> Result<Vec<u8>, Cause> {
     let source = tempfile::NamedTempFile::with_suffix(".spvasm")?;
     fs::write(&source, text)?;
     let mut command = Command::new("spirv-as");
@@ -89,7 +107,7 @@ fn assemble(text: &str) -> Result<Module, Cause> {
             String::from_utf8_lossy(&output.stderr).trim().to_owned(),
         ));
     }
-    Ok(whole_module(&output.stdout)?)
+    Ok(output.stdout)
 }
 
 /// A field of the header that disassemblers write: `; Version: 1.3`.

@@ -4,6 +4,8 @@ mod flags;
 mod module;
 pub mod script;
 pub mod sequence;
+mod stream;
 
 pub use flags::FlagSearch;
 pub use module::{Interface, Memory, Reduction, Scope, Undef, touched};
+pub use stream::{StreamReduction, is_visibly_invalid};

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 
 use super::grammar::{Signature, Slot};
-use super::{Id, Module, Op, enumerants};
+use super::{Id, Instruction, Module, Op, enumerants};
 
 /// Named ids are numbered from here, clear of those that tests write as numbers.
 const FIRST_NAMED: u32 = 1000;
@@ -136,14 +136,9 @@ fn enumerant(kind: OperandKind, name: &str) -> Option<u32> {
 }
 
 fn string(text: &str) -> Vec<u32> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize((bytes.len() / 4 + 1) * 4, 0);
-    bytes
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
+    Instruction::effect(Op::Nop, [])
+        .with_string(text)
+        .words()
         .collect()
 }
 

@@ -55,6 +55,21 @@ impl Signature {
         }
     }
 
+    /// Says what follows the set and the number of an `OpExtInst`. Tools disagree on which operands of
+    /// some sets are optional, so here all are.
+    pub fn with_extended_operands(mut self, operands: &[LogicalOperand]) -> Signature {
+        let optional = operands.iter().rev().map(|operand| LogicalOperand {
+            kind: operand.kind,
+            quantifier: match operand.quantifier {
+                OperandQuantifier::One => OperandQuantifier::ZeroOrOne,
+                other => other,
+            },
+        });
+        // The list of any number of ids stays last.
+        self.pending.insert_many(1, optional);
+        self
+    }
+
     /// Whether the instruction may end here.
     pub fn is_satisfied(&self) -> bool {
         self.pending

@@ -38,7 +38,8 @@ pub struct Instruction {
     /// The result id, or [`Id::NONE`].
     pub id: Id,
     pub operands: SmallVec<[Operand; 4]>,
-    /// The `OpLine` and `OpNoLine` instructions that go wherever this one goes.
+    /// What is written before this one and goes wherever it goes: `OpLine`, `OpNoLine`, and whatever
+    /// else the reader attaches.
     pub lines: Option<Rc<Vec<Instruction>>>,
     pub stored_tag: StoredTag,
 }
@@ -95,6 +96,13 @@ impl Instruction {
         self
     }
 
+    /// Appends a string and its terminating zero.
+    pub fn with_string(self, text: &str) -> Self {
+        let mut bytes = text.as_bytes().to_vec();
+        bytes.resize((bytes.len() / 4 + 1) * 4, 0);
+        self.with_literals(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes))
+    }
+
     pub fn with_ids(mut self, ids: impl IntoIterator<Item = Id>) -> Self {
         self.push_ids(ids);
         self
@@ -102,6 +110,11 @@ impl Instruction {
 
     pub fn push_ids(&mut self, ids: impl IntoIterator<Item = Id>) {
         self.operands.extend(ids.into_iter().map(Operand::Id));
+    }
+
+    /// The instructions in [`Instruction::lines`].
+    pub fn attached(&self) -> &[Instruction] {
+        self.lines.as_deref().map_or(&[], Vec::as_slice)
     }
 
     /// Whether it is short enough to be written.

@@ -3,10 +3,10 @@
 use std::ops::Index;
 use std::rc::Rc;
 
-use super::{Block, Capability, Cfg, Function, Id, IdTable, Instruction, Op};
+use super::{Block, Capability, Cfg, Function, Id, IdTable, Instruction, Op, Reading};
 
 /// The parts of a module before its functions, in the order that they are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
     Capabilities,
     Extensions,
@@ -60,9 +60,10 @@ pub struct Module {
     pub(super) generator: u32,
     pub(super) bound: u32,
     pub(super) schema: u32,
+    pub(super) reading: Reading,
     pub(super) sections: [Rc<Vec<Instruction>>; SECTIONS],
     pub(super) functions: Vec<Rc<Function>>,
-    /// Line instructions with nothing after them.
+    /// Instructions that would be attached to the next, if there were one.
     pub(super) last_lines: Vec<Instruction>,
     pub(super) locations: IdTable<Location>,
     /// For each id, the positions of the first annotation that targets it and of the one after the last.
@@ -86,6 +87,10 @@ impl Module {
         (major, minor)
     }
 
+    pub fn reading(&self) -> Reading {
+        self.reading
+    }
+
     pub fn bound(&self) -> u32 {
         self.bound
     }
@@ -107,10 +112,15 @@ impl Module {
         self.functions.iter().map(|function| &**function)
     }
 
-    /// Every instruction in order, without line instructions.
+    /// Every instruction in order, without those that are attached to another.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         let sections = self.sections.iter().flat_map(|section| section.iter());
         sections.chain(self.functions().flat_map(Function::instructions))
+    }
+
+    /// The instructions after the last that has a place in the module's outline.
+    pub fn trailing(&self) -> &[Instruction] {
+        &self.last_lines
     }
 
     /// The instruction that defines `id`.

@@ -58,7 +58,7 @@ impl Module {
             Op::Switch => self.words_in_number(self.selector_type(inst)),
             _ => 1,
         };
-        let mut signature = Signature::of(inst.op);
+        let mut signature = self.signature_of(inst.op, &words);
         signature.walk(&words, case_words, visit);
         signature
     }

@@ -5,8 +5,6 @@ use std::fmt::{self, Write};
 use super::grammar::Slot;
 use super::{Id, Instruction, Module, Op, Type, enumerants};
 
-pub(super) const GLSL: &str = "GLSL.std.450";
-
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut result = Ok(());
@@ -40,11 +38,8 @@ impl Module {
             Slot::Constant => number(self.ty(inst.ty)?, words),
             Slot::Case => number(self.ty(self.selector_type(inst))?, words),
             Slot::Extended => {
-                let is_glsl = self
-                    .def(inst.id_at(0))
-                    .is_some_and(|import| import.string(0) == GLSL);
-                let known = spirv::GlslStd450Op::from_u32(word).filter(|_| is_glsl);
-                Some(known.map_or_else(|| word.to_string(), |op| format!("{op:?}")))
+                let known = self.extended_grammar(inst.id_at(0), word);
+                Some(known.map_or_else(|| word.to_string(), |it| it.opname.to_owned()))
             }
             Slot::Opcode => Some(format!("{:?}", Op(word).known()?)),
             Slot::Enumerant(kind) if enumerants::is_mask(kind) && word != 0 => {

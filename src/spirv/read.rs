@@ -1,15 +1,34 @@
 //! From bytes to a module.
+//!
+//! The reader sorts instructions into sections, functions and blocks. One that has no place in that
+//! outline is *attached* to the next that has, and is written before it. Line instructions always are,
+//! and so is debug information between blocks. A lenient reading attaches whatever would otherwise be
+//! an error, so that a module can hold any stream of instructions and still show what structure it has.
 
-use std::rc::Rc;
+mod outline;
 
-use rustc_hash::FxHashSet;
-
-use super::grammar::Signature;
-use super::{Block, Function, Id, IdTable, Instruction, Module, Op, Section};
+use super::{Function, Id, IdTable, Module, Op};
+use outline::Reader;
 
 const HEADER_WORDS: usize = 5;
 /// How deep types, and selections and loops, may nest. SPIR-V asks tools for 255 and for 1,023.
 const DEEPEST_NESTING: u16 = 4096;
+
+/// The most words in a module, which is 64 MiB. The largest shaders of games have a tenth of that.
+const MOST_WORDS: usize = 1 << 24;
+
+/// How true to its input a module is when it is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reading {
+    /// As spirv-fuzz has it, which replay must match: a line holds for the instructions after it even if
+    /// they move, and repeated lines and decorations are dropped.
+    #[default]
+    SpirvFuzz,
+    /// A valid module is written back word for word.
+    Exact,
+    /// So is any stream of instructions.
+    Lenient,
+}
 
 /// Why bytes are not a usable SPIR-V module.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +41,8 @@ pub enum ModuleError {
     Version(u8, u8),
     #[error("its id bound, {0}, is above the limit of {max}", max = Id::MAX_BOUND)]
     Bound(u32),
+    #[error("it has {0} bytes, and the limit is {limit} MiB", limit = MOST_WORDS >> 18)]
+    Size(usize),
     #[error("the {op} at word {word} {problem}")]
     Instruction {
         op: Op,
@@ -42,10 +63,21 @@ impl Module {
         bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
     }
 
-    /// Reads a binary of either byte order.
+    /// Reads a binary as spirv-fuzz would.
     pub fn from_bytes(bytes: &[u8]) -> Result<Module, ModuleError> {
+        Module::read(bytes, Reading::SpirvFuzz)
+    }
+
+    pub fn from_words(words: &[u32]) -> Result<Module, ModuleError> {
+        Module::read_words(words, Reading::SpirvFuzz)
+    }
+
+    /// Reads a binary of either byte order.
+    pub fn read(bytes: &[u8], reading: Reading) -> Result<Module, ModuleError> {
         if !Module::has_magic(bytes) {
             return Err(ModuleError::NotSpirv);
+        } else if bytes.len() > 4 * MOST_WORDS {
+            return Err(ModuleError::Size(bytes.len()));
         }
         let (words, []) = bytes.as_chunks::<4>() else {
             return Err(ModuleError::Truncated(
@@ -58,10 +90,13 @@ impl Module {
         } else {
             u32::from_be_bytes
         };
-        Module::from_words(&words.iter().copied().map(decode).collect::<Vec<_>>())
+        Module::read_words(
+            &words.iter().copied().map(decode).collect::<Vec<_>>(),
+            reading,
+        )
     }
 
-    pub fn from_words(words: &[u32]) -> Result<Module, ModuleError> {
+    pub fn read_words(words: &[u32], reading: Reading) -> Result<Module, ModuleError> {
         let Some(&[_, version, generator, bound, schema]) = words.first_chunk::<HEADER_WORDS>()
         else {
             return Err(ModuleError::Truncated("it ends inside the header"));
@@ -71,6 +106,7 @@ impl Module {
             generator,
             bound,
             schema,
+            reading,
             ..Module::default()
         };
         match module.version() {
@@ -79,7 +115,7 @@ impl Module {
             (major, minor) => return Err(ModuleError::Version(major, minor)),
         }
 
-        let mut reader = Reader::new(module);
+        let mut reader = Reader::new(module.clone());
         let mut word = HEADER_WORDS;
         while let Some(first) = words.get(word) {
             let (op, length) = (Op(first & 0xFFFF), (first >> 16) as usize);
@@ -90,179 +126,29 @@ impl Module {
             let (_, operands) = whole
                 .split_first()
                 .ok_or(malformed("has a length of zero"))?;
-            let inst = reader.decode(op, operands).map_err(malformed)?;
-            reader.place(inst).map_err(malformed)?;
+            reader.take(op, operands).map_err(malformed)?;
             word += length;
         }
-        reader.finish()
+        match reader.finish() {
+            Err(ModuleError::EarlyUse(_)) if reading == Reading::Lenient => {
+                Ok(without_outline(module, words))
+            }
+            result => result,
+        }
     }
 }
 
-struct Reader {
-    module: Module,
-    /// Where an instruction that we cannot classify goes: after its predecessor.
-    section: Section,
-    function: Option<Function>,
-    block: Option<Block>,
-    /// Line instructions that wait for their owner.
-    lines: Vec<Instruction>,
-    /// The line that instructions without their own inherit.
-    carried: Option<Rc<Vec<Instruction>>>,
-    /// The type of each id defined so far.
-    types: IdTable<Option<Id>>,
-}
-
-impl Reader {
-    fn new(module: Module) -> Reader {
-        let (section, types) = (Section::Capabilities, IdTable::default());
-        Reader {
-            module,
-            section,
-            function: None,
-            block: None,
-            lines: vec![],
-            carried: None,
-            types,
-        }
+/// Our analyses cannot cope with a type that contains itself, so they are shown nothing.
+fn without_outline(header: Module, words: &[u32]) -> Module {
+    let (mut reader, mut rest) = (Reader::new(header), &words[HEADER_WORDS..]);
+    while let Some(whole) = rest
+        .first()
+        .and_then(|first| rest.split_off(..(first >> 16) as usize))
+    {
+        let inst = reader.decode(Op(whole[0] & 0xFFFF), &whole[1..]).0;
+        reader.module.last_lines.push(inst);
     }
-
-    fn decode(&mut self, op: Op, mut words: &[u32]) -> Result<Instruction, &'static str> {
-        const TOO_SHORT: &str = "has too few operands";
-        let mut signature = Signature::of(op);
-        let mut inst = Instruction::effect(op, []);
-        if signature.has_type {
-            inst.ty = Id(*words.split_off_first().ok_or(TOO_SHORT)?);
-            if !inst.ty.is_some() {
-                return Err("has zero for its type");
-            }
-        }
-        if signature.has_result {
-            inst.id = Id(*words.split_off_first().ok_or(TOO_SHORT)?);
-            if !(1..self.module.bound).contains(&inst.id.0) {
-                return Err("has a result id outside the id bound");
-            } else if self.types.get(inst.id).is_some() {
-                return Err("defines an id that is already defined");
-            }
-            self.types.set(inst.id, Some(inst.ty));
-        }
-        let selector = words
-            .first()
-            .filter(|_| op == Op::Switch)
-            .and_then(|&id| self.types.get(Id(id)));
-        let case_words = selector.map_or(1, |ty| self.module.words_in_number(ty));
-        inst.push_words(&mut signature, words, case_words);
-        if signature.is_satisfied() {
-            Ok(inst)
-        } else {
-            Err(TOO_SHORT)
-        }
-    }
-
-    fn place(&mut self, mut inst: Instruction) -> Result<(), &'static str> {
-        if matches!(inst.op, Op::Line | Op::NoLine) {
-            self.carried = (inst.op == Op::Line).then(|| Rc::new(vec![inst.clone()]));
-            self.lines.push(inst);
-            return Ok(());
-        }
-        let own_lines = (!self.lines.is_empty()).then(|| Rc::new(std::mem::take(&mut self.lines)));
-        inst.lines = own_lines.or_else(|| self.carried.clone());
-
-        if matches!(inst.op, Op::Label | Op::FunctionEnd) && self.block.is_some() {
-            // Only an opcode that we do not know can have been the terminator.
-            if self
-                .block
-                .as_ref()
-                .is_some_and(|block| block.terminator().op.known().is_some())
-            {
-                return Err("follows a block that has no terminator");
-            }
-            self.end_block();
-        }
-        match (&mut self.function, &mut self.block, inst.op) {
-            (None, _, Op::Function) => self.function = Some(Function::new(inst, vec![], [])),
-            (None, _, _) => self.place_outside_functions(inst)?,
-            (Some(_), _, Op::Function) => return Err("is inside another function"),
-            (Some(_), None, Op::Label) => {
-                self.block = Some(Block {
-                    label: inst,
-                    body: vec![],
-                })
-            }
-            (Some(function), None, Op::FunctionParameter) if function.blocks.is_empty() => {
-                function.params.push(inst)
-            }
-            (Some(function), None, Op::FunctionEnd) => {
-                function.end = vec![inst];
-                self.function
-                    .take()
-                    .into_iter()
-                    .for_each(|done| self.module.add_function(done));
-            }
-            (Some(_), None, _) => return Err("is in a function but outside its blocks"),
-            (Some(_), Some(_), op)
-                if op == Op::FunctionParameter || op.is_type() || op.is_constant() =>
-            {
-                return Err("is inside a block");
-            }
-            (Some(_), Some(block), op) => {
-                block.body.push(inst);
-                if op.is_terminator() {
-                    self.end_block();
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn end_block(&mut self) {
-        if let Some(function) = &mut self.function {
-            function.blocks.extend(self.block.take().map(Rc::new));
-        }
-        self.carried = None;
-    }
-
-    fn place_outside_functions(&mut self, inst: Instruction) -> Result<(), &'static str> {
-        if inst.op.is_terminator()
-            || matches!(inst.op, Op::Label | Op::FunctionParameter | Op::FunctionEnd)
-        {
-            return Err("is outside any function");
-        }
-        match (section_of(inst.op), self.module.functions.last_mut()) {
-            (None, Some(function)) => Rc::make_mut(function).end.push(inst),
-            (section, _) => {
-                let by_default = if inst.id.is_some() {
-                    Section::Globals
-                } else {
-                    self.section
-                };
-                self.section = section.unwrap_or(by_default);
-                self.module.add(self.section, inst);
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(mut self) -> Result<Module, ModuleError> {
-        if self.function.is_some() {
-            return Err(ModuleError::Truncated("it ends inside a function"));
-        }
-        for function in self.module.functions() {
-            let labels: FxHashSet<Id> = function.blocks().map(Block::id).collect();
-            for block in function.blocks() {
-                let mut named = block.named_blocks();
-                if let Some(target) = named.find(|target| !labels.contains(target)) {
-                    return Err(ModuleError::Target {
-                        block: block.id(),
-                        target,
-                    });
-                }
-            }
-            limit_control_flow(function)?;
-        }
-        limit_types(&self.module)?;
-        self.module.last_lines = self.lines;
-        Ok(self.module)
-    }
+    reader.module
 }
 
 fn limit_control_flow(function: &Function) -> Result<(), ModuleError> {
@@ -307,25 +193,6 @@ fn set_depth(depths: &mut IdTable<u16>, id: Id, depth: u16) -> Result<(), Module
     } else {
         Ok(())
     }
-}
-
-fn section_of(op: Op) -> Option<Section> {
-    let known = op.known()?;
-    Some(match op {
-        Op::Capability => Section::Capabilities,
-        Op::Extension => Section::Extensions,
-        Op::ExtInstImport => Section::Imports,
-        Op::MemoryModel | Op::SamplerImageAddressingModeNV => Section::MemoryModel,
-        Op::EntryPoint => Section::EntryPoints,
-        Op::ExecutionMode | Op::ExecutionModeId => Section::ExecutionModes,
-        Op::SourceContinued | Op::Source | Op::SourceExtension | Op::String => Section::Sources,
-        Op::Name | Op::MemberName => Section::Names,
-        Op::ModuleProcessed => Section::Processes,
-        Op::Variable | Op::UntypedVariableKHR | Op::Undef => Section::Globals,
-        _ if known.is_annotation() => Section::Annotations,
-        _ if known.is_type() || known.is_constant() => Section::Globals,
-        _ => return None,
-    })
 }
 
 #[cfg(test)]

@@ -26,12 +26,14 @@ impl Module {
             version,
             generator,
             schema,
+            reading,
             ..
         } = *self;
         let mut copy = Module {
             version,
             generator,
             schema,
+            reading,
             bound: 1,
             ..Module::default()
         };
@@ -62,6 +64,13 @@ impl Module {
             kept.end.iter().for_each(|inst| copy.reserve(inst.id));
             copy.add_function(kept);
         }
+        copy.last_lines = pass(&self.last_lines);
+        let attached = copy
+            .instructions()
+            .flat_map(Instruction::attached)
+            .chain(&copy.last_lines);
+        let highest = attached.map(|inst| inst.id).max();
+        copy.reserve(highest.unwrap_or_default());
         copy
     }
 }

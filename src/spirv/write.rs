@@ -1,8 +1,8 @@
-//! From a module to the bytes that spirv-fuzz would write for it.
+//! From a module to bytes.
 
 use rustc_hash::FxHashSet;
 
-use super::{Instruction, Module, Op};
+use super::{Instruction, Module, Op, Reading};
 
 impl Instruction {
     /// Appends the instruction's words, without its line instructions.
@@ -49,9 +49,22 @@ impl Module {
         count
     }
 
-    /// Visits the instructions of the binary. Repeated decorations and lines are left out, and an
-    /// `OpNoLine` ends a line before the first instruction that does not carry it.
+    /// Visits the instructions of the binary.
     pub fn for_each_written(&self, mut visit: impl FnMut(&Instruction)) {
+        if self.reading == Reading::SpirvFuzz {
+            return self.for_each_as_spirv_fuzz_writes(visit);
+        }
+        self.instructions().for_each(|inst| {
+            inst.attached().iter().for_each(&mut visit);
+            visit(inst);
+        });
+        self.last_lines.iter().for_each(visit);
+    }
+
+    /// Repeated decorations and lines are left out, and an `OpNoLine` ends a line before the first
+    /// instruction that does not carry it.
+    fn for_each_as_spirv_fuzz_writes(&self, mut visit: impl FnMut(&Instruction)) {
+        let mut attached_results = FxHashSet::default();
         let no_line = Instruction::effect(Op::NoLine, []);
         let mut decorations = FxHashSet::default();
         let mut line: Option<&Instruction> = None;
@@ -62,6 +75,13 @@ impl Module {
                 Some(_) if after_merge => {}
                 Some(lines) => {
                     for next in lines.iter() {
+                        if next.id.is_some() {
+                            // A transformation may have copied it along with its block.
+                            if attached_results.insert(next.id) {
+                                visit(next);
+                            }
+                            continue;
+                        }
                         if line != Some(next) {
                             visit(next);
                         }

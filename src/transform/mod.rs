@@ -31,7 +31,6 @@ mod wording;
 pub use blocks::merge_blocks::BlockMerge;
 pub use context::Context;
 pub use fresh::OverflowPool;
-pub use functions::inline_function::Inlining;
 pub use known_constants::Relevance;
 pub use named_ids::NamedIds;
 pub use refusal::{Checked, Refusal};

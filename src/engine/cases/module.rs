@@ -9,8 +9,8 @@ use crate::engine::{
     Case, Content, Engine, EngineError, MINIMAL_SHADER, ResultFile, Shaders, Size, Status, Stop,
     Summary, validate_original,
 };
-use crate::recording::Opened;
-use crate::reduce::{Interface, Memory, Reduction, Scope};
+use crate::recording::{Opened, Recording};
+use crate::reduce::{Interface, Memory, Reduction, Scope, StreamReduction, is_visibly_invalid};
 use crate::replay::Variant;
 use crate::spirv::{Id, Module};
 use crate::support::Digest;
@@ -55,7 +55,11 @@ impl Case for ModuleCase<'_> {
     }
 
     fn digest(&self) -> Digest {
-        Digest::of(&self.opened.recording.to_bundle())
+        // Checkpoints know a shader without its repeated lines and decorations.
+        let recording = &self.opened.recording;
+        let plain = Module::from_bytes(recording.original())
+            .map(|module| Recording::new(&module, (*recording.facts).clone(), vec![]));
+        Digest::of(&plain.as_ref().unwrap_or(recording).to_bundle())
     }
 
     fn paths(&self) -> Vec<&Path> {
@@ -75,9 +79,22 @@ impl Case for ModuleCase<'_> {
     }
 
     fn search(&self, (): (), engine: &mut Engine<Self>) -> Result<(), Stop> {
-        let module = engine.best().clone();
-        let touched = FxHashSet::default();
-        reduce_module(engine, module, self.interface, touched, Module::clone)
+        loop {
+            let (module, touched) = (engine.best().clone(), FxHashSet::default());
+            reduce_module(engine, module, self.interface, touched, Module::clone)?;
+            // Plain cuts would not spare the interface.
+            if self.interface == Interface::Keep || !is_visibly_invalid(engine.best()) {
+                return Ok(());
+            }
+            let (size, plain) = (
+                engine.best().instruction_count(),
+                StreamReduction::new(engine.best()),
+            );
+            engine.search("cutting plain instructions", plain, Module::clone)?;
+            if engine.best().instruction_count() == size {
+                return Ok(());
+            }
+        }
     }
 
     fn files(&self, best: &Module) -> Vec<ResultFile> {

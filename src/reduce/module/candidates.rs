@@ -152,8 +152,10 @@ impl<C> Candidates<'_, C> {
     /// Whether anything names an id that has lost its definition.
     fn leaves_dangling(&self, module: &Module) -> bool {
         let is_lost = |id: Id| module.def(id).is_none() && self.analysis.module.def(id).is_some();
-        module
+        let all = module
             .instructions()
+            .flat_map(|inst| inst.attached().iter().chain([inst]));
+        all.chain(module.trailing())
             .flat_map(Instruction::ids)
             .any(is_lost)
     }

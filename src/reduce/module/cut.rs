@@ -36,8 +36,18 @@ impl Cut {
     /// Removes an instruction that has no result and stands outside functions.
     pub fn dropping(inst: &Instruction) -> Cut {
         let dropped = inst.clone();
-        Cut::new(inst.id_at(0), move |editor| editor.drop_statement(&dropped))
+        Cut::new(inst.id_at(0), move |editor| editor.restate(&dropped, None))
             .detail((inst.op, &inst.operands))
+    }
+
+    /// Puts `new` in the place of an instruction that stands outside functions.
+    pub fn replacing(old: &Instruction, new: Instruction) -> Cut {
+        let cut = Cut::new(old.id, |_| {}).detail((old.op, &new.operands));
+        let old = old.clone();
+        Cut {
+            make: Box::new(move |editor| editor.restate(&old, Some(new.clone()))),
+            ..cut
+        }
     }
 
     pub fn detail(self, detail: impl Hash) -> Cut {

@@ -7,7 +7,12 @@ impl Editor<'_> {
     /// Any value of type `ty` that the instruction at `site` may use, and that costs little.
     pub fn placeholder(&mut self, ty: Id, site: Site) -> Option<Id> {
         if self.module.ty(ty)?.is_pointer() {
-            return self.variable(ty, site.block);
+            // A logical pointer must come from a variable.
+            let is_physical = self.module.has_capability(Capability::Addresses);
+            return is_physical
+                .then(|| self.undef(ty))
+                .flatten()
+                .or_else(|| self.variable(ty, site.block));
         }
         self.undef(ty).or_else(|| self.constant(ty)).or_else(|| {
             let function = self.module.function_of(site.block)?;
@@ -104,7 +109,7 @@ impl Editor<'_> {
         if let Some(found) = declared.find(|inst| inst.op == Op::Variable && inst.ty == ty) {
             return Some(found.id);
         }
-        let Type::Pointer { class, .. } = self.module.ty(ty).filter(|_| is_module)? else {
+        let Type::Pointer { class, pointee } = self.module.ty(ty).filter(|_| is_module)? else {
             return None;
         };
         let (function, id) = (function.id(), self.fresh_id());
@@ -113,9 +118,55 @@ impl Editor<'_> {
             StorageClass::Private | StorageClass::Workgroup => {
                 self.module.add_global_variable(ty, id, class, None)
             }
+            StorageClass::Input | StorageClass::Output => {
+                self.add_stage_variable(ty, id, class, pointee)?
+            }
             _ => return None,
         }
         Some(id)
+    }
+
+    /// Only floats will do in every stage and direction, and only these stages take them unarrayed.
+    fn add_stage_variable(
+        &mut self,
+        ty: Id,
+        id: Id,
+        class: StorageClass,
+        pointee: Id,
+    ) -> Option<()> {
+        use spirv::ExecutionModel::{Fragment, Vertex};
+        let module = &mut self.module;
+        let entries = module.section(Section::EntryPoints);
+        let can_add = !self.analysis.scope.keeps_interface()
+            && module.lanes(pointee)?.0 == Type::Float { width: 32 }
+            && entries
+                .iter()
+                .all(|it| [Vertex as u32, Fragment as u32].contains(&it.word(0)));
+        let is_location = |inst: &&Instruction| {
+            inst.op == Op::Decorate && inst.word(1) == Decoration::Location as u32
+        };
+        let last = module
+            .section(Section::Annotations)
+            .iter()
+            .filter(is_location)
+            .map(|it| it.word(2))
+            .max();
+        let location = [
+            Decoration::Location as u32,
+            last.map_or(0, |it| it.saturating_add(1)),
+        ];
+        can_add.then(|| {
+            module.add_global(
+                Instruction::value(Op::Variable, ty, id, []).with_literals([class as u32]),
+            );
+            module.add(
+                Section::Annotations,
+                Instruction::effect(Op::Decorate, [id]).with_literals(location),
+            );
+            module.edit_section(Section::EntryPoints, |all| {
+                all.iter_mut().for_each(|it| it.push_ids([id]))
+            });
+        })
     }
 }
 

@@ -18,6 +18,9 @@ use super::prelude::*;
 /// Holds the place of a removed instruction until all cuts are made, so that sites stay put.
 const TOMBSTONE: Op = Op(u32::MAX);
 
+/// An instruction's opcode, result and operands.
+type Wording = (Op, Id, SmallVec<[Operand; 4]>);
+
 pub struct Editor<'a> {
     pub module: Module,
     /// The module before any cut.
@@ -26,12 +29,16 @@ pub struct Editor<'a> {
     pub kept: FxHashSet<Id>,
     /// The blocks to join to their predecessors, where that changes no construct.
     pub joined: FxHashSet<Id>,
+    /// The instructions that lose what is attached to them.
+    pub bared: FxHashSet<Tag>,
+    /// The results to remove that stand outside blocks and that nothing uses.
+    pub discarded: FxHashSet<Id>,
     /// The undefined values and constants found so far, by opcode and type.
     pub(super) placeholders: FxHashMap<(Op, Id), Option<Id>>,
     /// The functions that need repair, since their edges have changed.
     rewired: BTreeSet<Id>,
     replacements: FxHashMap<Id, Id>,
-    dropped: FxHashSet<(Op, SmallVec<[Operand; 4]>)>,
+    restated: FxHashMap<Wording, Option<Instruction>>,
 }
 
 impl<'a> Editor<'a> {
@@ -42,10 +49,12 @@ impl<'a> Editor<'a> {
             analysis,
             kept: analysis.unused.clone(),
             joined: FxHashSet::default(),
+            bared: FxHashSet::default(),
+            discarded: FxHashSet::default(),
             placeholders: FxHashMap::default(),
             rewired: BTreeSet::new(),
             replacements: FxHashMap::default(),
-            dropped: FxHashSet::default(),
+            restated: FxHashMap::default(),
         };
         cuts.into_iter().for_each(|cut| (cut.make)(&mut editor));
         editor.retain_in_blocks(|inst| inst.op != TOMBSTONE);
@@ -54,14 +63,18 @@ impl<'a> Editor<'a> {
             editor.repair(function);
         }
         editor.join_blocks();
-        if !editor.dropped.is_empty() {
-            let is_dropped =
-                |inst: &Instruction| editor.dropped.contains(&(inst.op, inst.operands.clone()));
-            for section in Section::ALL {
-                editor
-                    .module
-                    .edit_section(section, |all| all.retain(|inst| !is_dropped(inst)));
-            }
+        editor.apply_restatements();
+        if !editor.bared.is_empty() || !editor.discarded.is_empty() {
+            let (bared, discarded) = (
+                std::mem::take(&mut editor.bared),
+                std::mem::take(&mut editor.discarded),
+            );
+            editor.rewrite(|inst| {
+                if bared.contains(&inst.tag()) {
+                    inst.lines = None;
+                }
+                !discarded.contains(&inst.id)
+            });
         }
         editor
     }
@@ -93,7 +106,10 @@ impl<'a> Editor<'a> {
             self.kept.iter().copied().chain(also_kept).collect(),
         );
         let live = Liveness::of(&self.module, scope, &kept).live;
-        let is_live = |id: Id| !id.is_some() || live.contains(&id);
+        // What named a missing id from the start is for a cut of its own, since the bug may need it.
+        let before = self.analysis.module;
+        let was_missing = |id: Id| before.def(id).is_none() && self.module.def(id).is_none();
+        let is_live = |id: Id| !id.is_some() || live.contains(&id) || was_missing(id);
         let mut cleaned = self.module.clone();
         if !scope.is_module() {
             retain_in_blocks(&mut cleaned, scope, |inst| is_live(inst.id));
@@ -133,8 +149,28 @@ impl<'a> Editor<'a> {
             .edit(site, |inst| *inst = Instruction::effect(TOMBSTONE, []));
     }
 
-    pub fn drop_statement(&mut self, inst: &Instruction) {
-        self.dropped.insert((inst.op, inst.operands.clone()));
+    /// Replaces or removes an instruction outside functions, with any that are just like it.
+    pub fn restate(&mut self, old: &Instruction, new: Option<Instruction>) {
+        self.restated
+            .entry((old.op, old.id, old.operands.clone()))
+            .or_insert(new);
+    }
+
+    fn apply_restatements(&mut self) {
+        let restated = std::mem::take(&mut self.restated);
+        for section in Section::ALL.into_iter().filter(|_| !restated.is_empty()) {
+            self.module.edit_section(section, |all| {
+                all.retain_mut(|inst| {
+                    match restated.get(&(inst.op, inst.id, inst.operands.clone())) {
+                        Some(Some(new)) => {
+                            inst.clone_from(new);
+                            true
+                        }
+                        found => found.is_none(),
+                    }
+                })
+            });
+        }
     }
 
     /// Has the code use `new` wherever it used `old`. The first replacement of an id stands.

@@ -10,26 +10,23 @@ use super::Scope;
 use super::interface::is_bound;
 use super::prelude::*;
 
-/// The ids that an instruction names. In one that we cannot decode, any word may be one.
+/// The ids that an instruction names, and those attached to it.
 pub fn references(inst: &Instruction) -> impl Iterator<Item = Id> {
-    let is_decoded = inst.op.known().is_some();
-    let operands = inst.operands.iter().filter_map(move |it| {
-        if is_decoded {
-            it.id()
-        } else {
-            Some(Id(it.word()))
-        }
-    });
-    let files = inst
-        .lines
-        .iter()
-        .flat_map(|lines| lines.iter())
-        .map(|line| line.id_at(0));
-    [inst.ty]
-        .into_iter()
-        .chain(operands)
-        .chain(files)
-        .filter(|id| id.is_some())
+    [inst].into_iter().chain(inst.attached()).flat_map(|inst| {
+        // In an instruction that we cannot decode, any word may be an id.
+        let is_decoded = inst.op.known().is_some();
+        let operands = inst.operands.iter().filter_map(move |it| {
+            if is_decoded {
+                it.id()
+            } else {
+                Some(Id(it.word()))
+            }
+        });
+        [inst.ty]
+            .into_iter()
+            .chain(operands)
+            .filter(|id| id.is_some())
+    })
 }
 
 /// Whether an instruction in a block matters even if nothing uses its result.
@@ -91,6 +88,7 @@ impl<'m> Liveness<'m> {
             .copied()
             .filter(|&id| module.function_of(id).is_none())
             .collect();
+        roots.extend(module.trailing().iter().flat_map(references));
         for inst in Section::ALL
             .into_iter()
             .flat_map(|section| module.section(section))
@@ -109,6 +107,13 @@ impl<'m> Liveness<'m> {
                 _ => {}
             }
         }
+        let functions = module
+            .functions()
+            .map(Function::id)
+            .filter(|_| self.scope.keeps_interface());
+        roots.extend(
+            functions.filter(|&id| module.has_decoration(id, Decoration::LinkageAttributes)),
+        );
         roots
     }
 

@@ -7,6 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prelude::*;
+use crate::spirv::Cfg;
 
 /// The blocks that branches and merge instructions lead to from the entry.
 pub fn reached(module: &Module, function: &Function) -> FxHashSet<Id> {
@@ -64,7 +65,9 @@ impl Editor<'_> {
             return;
         };
         let (phis, predecessors) = (found.phis().to_vec(), cfg.distinct_predecessors(block));
-        if phis.is_empty() {
+        // An `OpPhi` that was wrong from the start may be the bug.
+        let is_unchanged = |before: &Cfg| before.distinct_predecessors(block) == predecessors;
+        if phis.is_empty() || self.analysis.module.cfg(block).is_some_and(is_unchanged) {
             return;
         } else if predecessors.is_empty() {
             self.module
@@ -129,8 +132,15 @@ impl Editor<'_> {
                     .filter(|_| inst.op == Op::Phi);
                 let needed_at = from.map_or(site, Block::ending);
                 let is_there = module.site(id).is_some_and(|def| {
+                    // A use that its definition never dominated may be the bug.
+                    let was_wrong = || {
+                        before.is_reachable(needed_at.block)
+                            && before.in_same_function(def.block, needed_at.block)
+                            && !before.dominates(def.block, needed_at.block)
+                    };
                     !module.is_reachable(needed_at.block)
                         || module.dominates(def.block, needed_at.block)
+                        || was_wrong()
                 });
                 lost.extend((!is_there).then_some((site, operand, ty, needed_at)));
             }

@@ -6,11 +6,11 @@
 
 mod portable;
 
-use rspirv::grammar::GLSL_STD_450_INSTRUCTION_TABLE;
 use rustc_hash::FxHashSet;
 
+use super::extended::GLSL;
 use super::grammar::Slot;
-use super::print::{GLSL, opening, push_raw};
+use super::print::{opening, push_raw};
 use super::{Id, Instruction, Module, Op};
 
 /// Opcodes line up in this column, unless an id is very long.
@@ -36,6 +36,8 @@ impl Assembly {
 struct Named {
     text: String,
     has_raw_words: bool,
+    /// Whether a number stands where a reader would like a name.
+    needs_comment: bool,
     /// Whether an assembler would take a raw word on the next line for one more operand.
     is_open: bool,
 }
@@ -91,15 +93,15 @@ impl Module {
     }
 
     fn line(&self, inst: &Instruction, named: Option<Named>) -> String {
-        let (text, has_raw_words) =
-            named.map_or_else(|| (raw(inst), true), |it| (it.text, it.has_raw_words));
+        let (text, needs_comment) =
+            named.map_or_else(|| (raw(inst), true), |it| (it.text, it.needs_comment));
         let result = if text.starts_with('%') {
             text.find('O').unwrap_or_default()
         } else {
             0
         };
         let line = " ".repeat(INDENT.saturating_sub(result)) + &text;
-        if !has_raw_words {
+        if !needs_comment {
             return line;
         }
         let meaning = self
@@ -121,12 +123,22 @@ impl Module {
         // Older assemblers allow a float no encoding, not even as a raw word.
         let mut fits =
             portable::is_opcode(inst.op) && !(inst.op == Op::TypeFloat && inst.operands.len() > 1);
-        let (mut text, mut has_raw_words) = (opening(inst), false);
+        // Only an invalid module defines an id twice.
+        fits &= !inst.id.is_some() || !understood.contains(&inst.id) && inst.id.0 < self.bound;
+        let (mut text, mut has_raw_words, mut needs_comment) = (opening(inst), false, false);
         let mut rest = self.for_each_operand(inst, |slot, words| {
             fits &= slot.is_some() || has_raw_words;
             let slot = slot.filter(|&slot| !has_raw_words || slot == Slot::Id);
             let slot = slot.filter(|&slot| self.is_portable(inst, slot, words[0], understood));
-            match slot.and_then(|slot| self.spell(inst, slot, words)) {
+            let spelled = match slot {
+                // Assemblers differ in which non-semantic sets they know, but all take numbers.
+                Some(Slot::Extended) if self.is_non_semantic(inst) => {
+                    needs_comment = true;
+                    Some(words[0].to_string())
+                }
+                _ => slot.and_then(|slot| self.spell(inst, slot, words)),
+            };
+            match spelled {
                 Some(spelled) => text.extend([" ", &spelled]),
                 None => {
                     push_raw(&mut text, words);
@@ -135,9 +147,11 @@ impl Module {
             }
         });
         fits &= has_raw_words || rest.is_satisfied();
+        fits &= (rest.has_type, rest.has_result) == (inst.ty.is_some(), inst.id.is_some());
         fits.then(|| Named {
             text,
             has_raw_words,
+            needs_comment: needs_comment || has_raw_words,
             is_open: has_raw_words || rest.next_slot().is_some(),
         })
     }
@@ -154,7 +168,7 @@ impl Module {
             Slot::Id if inst.op == Op::ExtInst && Id(word) == first => {
                 understood.contains(&first) && self.op(first) == Some(Op::ExtInstImport)
             }
-            // Our grammar takes the literals of some extended instructions for ids.
+            // The literals of an unknown extended instruction are taken for ids.
             Slot::Id => (1..self.bound).contains(&word),
             Slot::Integer => true,
             Slot::String => inst.op != Op::ExtInstImport || portable::is_import(&inst.string(0)),
@@ -162,12 +176,13 @@ impl Module {
             Slot::Case => {
                 understood.contains(&first) && understood.contains(&self.selector_type(inst))
             }
-            Slot::Extended => match self.def(first).map(|import| import.string(0)) {
-                Some(set) if set == GLSL => GLSL_STD_450_INSTRUCTION_TABLE
-                    .lookup_opcode(word)
-                    .is_some_and(|known| known.operands.len() + 2 == inst.operands.len()),
-                set => set.is_some_and(|set| set.starts_with("NonSemantic.")),
-            },
+            Slot::Extended => self.set_name(first).is_some_and(|set| match &*set {
+                GLSL | "OpenCL.std" => {
+                    self.required_operands(inst) == Some(inst.operands.len())
+                        && portable::is_extended(&set, word)
+                }
+                _ => set.starts_with("NonSemantic."),
+            }),
             Slot::Opcode => portable::is_constant_opcode(Op(word)),
             Slot::Enumerant(kind) => portable::is_enumerant(kind, word),
         }

@@ -6,7 +6,7 @@
 use rspirv::grammar::OperandKind;
 
 use crate::spirv::Op;
-use crate::spirv::print::GLSL;
+use crate::spirv::extended::GLSL;
 
 pub fn is_opcode(op: Op) -> bool {
     op.known().is_some()
@@ -68,4 +68,9 @@ pub fn is_enumerant(kind: OperandKind, word: u32) -> bool {
 /// An assembler refuses to import a set of instructions that it does not know.
 pub fn is_import(name: &str) -> bool {
     [GLSL, "OpenCL.std", "OpenCL.DebugInfo.100"].contains(&name) || name.starts_with("NonSemantic.")
+}
+
+/// For an instruction that has a name in GLSL.std.450 or OpenCL.std.
+pub fn is_extended(set: &str, number: u32) -> bool {
+    set == GLSL || number <= 204
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::*;
 use crate::spirv::assemble::{assemble, assemble_words, named, with_names};
+use crate::spirv::{Instruction, Section};
 
 const HEAD: &str = r#"
     OpCapability Shader

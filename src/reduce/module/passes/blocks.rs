@@ -18,7 +18,7 @@ pub fn merge(analysis: &Analysis) -> Vec<Cut> {
 }
 
 /// Joins a block to its predecessor, if it can be.
-pub fn join(editor: &mut Editor, block: Id) {
+fn join(editor: &mut Editor, block: Id) {
     if let Ok(merge) = BlockMerge::plan(&editor.module, block) {
         // Otherwise these would pass to the values that take their place.
         let phis = editor

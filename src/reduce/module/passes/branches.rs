@@ -92,3 +92,45 @@ pub fn cases(switch: &Instruction) -> impl Iterator<Item = &[Operand]> {
         .unwrap_or_default()
         .split_inclusive(|operand| operand.id().is_some())
 }
+
+/// Turns the selections on constant conditions into switches on an integer that is there anyway, so
+/// that the conditions and their type can go.
+pub fn to_switches(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let is_fixed = |inst: &&Instruction| inst.op.is_constant() || inst.op == Op::Undef;
+    let mut fixed = module.globals().iter().filter(is_fixed);
+    let selector = fixed.find(|it| matches!(module.ty(it.ty), Some(Type::Int { width: 32, .. })));
+    let branches = analysis
+        .blocks()
+        .filter(|block| block.terminator().op == Op::BranchConditional);
+    let branches: Vec<&Block> = branches.collect();
+    let can_switch = |block: &&Block| {
+        block.is_selection_header()
+            && module
+                .def(block.terminator().id_at(0))
+                .is_some_and(|it| is_fixed(&it))
+    };
+    let Some(selector) =
+        selector.filter(|_| !branches.is_empty() && branches.iter().all(can_switch))
+    else {
+        return vec![];
+    };
+    let switch = |block: &&Block| {
+        let (then, otherwise) = (block.terminator().id_at(1), block.terminator().id_at(2));
+        let switch = Instruction::effect(Op::Switch, [selector.id, then]);
+        (
+            block.id(),
+            if then == otherwise {
+                switch
+            } else {
+                switch.with_literals([0]).with_ids([otherwise])
+            },
+        )
+    };
+    let switches: Vec<(Id, Instruction)> = branches.iter().map(switch).collect();
+    vec![Cut::new(Id::NONE, move |editor| {
+        for (block, switch) in &switches {
+            editor.module.set_terminator(*block, switch.clone());
+        }
+    })]
+}

@@ -8,28 +8,30 @@ use crate::reduce::module::prelude::*;
 
 /// `None` if the ids have no gaps, or if we cannot tell which words of some instruction are ids.
 pub fn compact_ids(module: &Module) -> Option<Module> {
-    let is_decoded = |inst: &Instruction| match inst.op {
-        Op::ExtInstImport => {
-            !inst.string(0).starts_with("OpenCL.") && inst.string(0) != "DebugInfo"
+    let (mut numbers, mut is_decoded) = (FxHashMap::default(), true);
+    module.for_each_written(|inst| {
+        is_decoded &= module.is_decoded(inst);
+        let next = Id(numbers.len() as u32 + 1);
+        if inst.id.is_some() {
+            numbers.entry(inst.id).or_insert(next);
         }
-        op => op.known().is_some(),
-    };
-    let defined = module
-        .instructions()
-        .map(|inst| inst.id)
-        .filter(|id| id.is_some());
-    let numbers: FxHashMap<Id, Id> = defined.zip((1..).map(Id)).collect();
-    if numbers.len() + 1 == module.bound() as usize || !module.instructions().all(is_decoded) {
+    });
+    // An id that nothing defines must not take the number of another.
+    module.for_each_written(|inst| is_decoded &= inst.ids().all(|id| numbers.contains_key(&id)));
+    if numbers.len() + 1 >= module.bound() as usize || !is_decoded {
         return None;
     }
     let renumber = |id: Id| numbers.get(&id).copied().unwrap_or(id);
-    Some(module.rewrite(|inst| {
+    let renumber_in = |inst: &mut Instruction| {
         (inst.id, inst.ty) = (renumber(inst.id), renumber(inst.ty));
         inst.map_ids(renumber);
+    };
+    Some(module.rewrite(|inst| {
+        renumber_in(inst);
         inst.lines
             .iter_mut()
             .flat_map(Rc::make_mut)
-            .for_each(|line| line.map_ids(renumber));
+            .for_each(renumber_in);
         true
     }))
 }

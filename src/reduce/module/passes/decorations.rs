@@ -20,15 +20,21 @@ pub fn strip(analysis: &Analysis) -> Vec<Cut> {
     });
     let can_go = |inst: &&Instruction| {
         let target = inst.id_at(0);
+        if matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate) {
+            return !module.is_decorated(target);
+        }
         let on_member = matches!(inst.op, Op::MemberDecorate | Op::MemberDecorateString);
         let Some(decoration) = Decoration::from_u32(inst.word(1 + usize::from(on_member))) else {
             return false;
         };
         let is_private =
             !shared.contains(&target) && module.op(target) != Some(Op::DecorationGroup);
+        let is_export = decoration == Decoration::LinkageAttributes
+            && inst.words().last() != Some(spirv::LinkageType::Import as u32)
+            && !analysis.scope.keeps_interface();
         describes_target(inst)
             && !analysis.frozen.contains(&target)
-            && (is_optional(decoration) || is_private && is_layout(decoration))
+            && (is_optional(decoration) || is_export || is_private && is_layout(decoration))
     };
     module
         .section(Section::Annotations)
@@ -52,6 +58,18 @@ fn is_optional(decoration: Decoration) -> bool {
     ) || matches!(
         decoration,
         GLSLShared | GLSLPacked | UserSemantic | UserTypeGOOGLE | CounterBuffer
+    ) || matches!(
+        decoration,
+        FuncParamAttr
+            | Alignment
+            | AlignmentId
+            | MaxByteOffset
+            | MaxByteOffsetId
+            | Constant
+            | CPacked
+    ) || matches!(
+        decoration,
+        FPRoundingMode | SaturatedConversion | Stream | XfbBuffer | XfbStride
     )
 }
 

@@ -1,10 +1,15 @@
-//! Removes entry points, and lets another function take the place of one.
+//! Removes entry points and their execution modes, and lets another function take the place of one.
 
+use spirv::{ExecutionMode, ExecutionModel};
+
+use crate::reduce::module::interface::storage_class;
 use crate::reduce::module::prelude::*;
+use crate::spirv::Capability;
 
-/// Removes one of several entry points, with its execution modes.
+/// Removes an entry point with its execution modes. Only a library can do without any.
 pub fn remove(analysis: &Analysis) -> Vec<Cut> {
     let all = analysis.module.section(Section::EntryPoints);
+    let least = usize::from(!analysis.module.has_capability(Capability::Linkage));
     let removal = |entry: &Instruction| {
         let (entry, function) = (entry.clone(), entry.id_at(1));
         let detail = entry
@@ -14,7 +19,7 @@ pub fn remove(analysis: &Analysis) -> Vec<Cut> {
             .copied()
             .collect::<Vec<_>>();
         let remove = move |editor: &mut Editor| {
-            if editor.module.section(Section::EntryPoints).len() > 1 {
+            if editor.module.section(Section::EntryPoints).len() > least {
                 editor
                     .module
                     .edit_section(Section::EntryPoints, |all| all.retain(|it| *it != entry));
@@ -28,7 +33,7 @@ pub fn remove(analysis: &Analysis) -> Vec<Cut> {
         Cut::new(function, remove).detail(detail)
     };
     all.iter()
-        .filter(|_| all.len() > 1 && !analysis.scope.keeps_interface())
+        .filter(|_| all.len() > least && !analysis.scope.keeps_interface())
         .map(removal)
         .collect()
 }
@@ -79,4 +84,104 @@ pub fn promote(analysis: &Analysis) -> Vec<Cut> {
         .enumerate()
         .map(promotion)
         .collect()
+}
+
+/// Drops the execution modes that no stage requires.
+pub fn strip_modes(analysis: &Analysis) -> Vec<Cut> {
+    use ExecutionMode::*;
+    let module = analysis.module;
+    let is_optional = |inst: &&Instruction| match ExecutionMode::from_u32(inst.word(1)) {
+        Some(LocalSize | LocalSizeId) => module.has_capability(Capability::Kernel),
+        Some(DepthReplacing) => !is_built_in(module, spirv::BuiltIn::FragDepth),
+        Some(
+            EarlyFragmentTests | PostDepthCoverage | DepthGreater | DepthLess | DepthUnchanged,
+        ) => true,
+        Some(LocalSizeHint | LocalSizeHintId | VecTypeHint | ContractionOff | SubgroupSize) => true,
+        Some(DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | FPFastMathDefault) => {
+            true
+        }
+        Some(
+            RoundingModeRTE
+            | RoundingModeRTZ
+            | SubgroupUniformControlFlowKHR
+            | MaximallyReconvergesKHR,
+        ) => true,
+        _ => false,
+    };
+    let modes = module.section(Section::ExecutionModes).iter();
+    modes
+        .filter(|_| !analysis.scope.keeps_interface())
+        .filter(is_optional)
+        .map(Cut::dropping)
+        .collect()
+}
+
+fn is_built_in(module: &Module, wanted: spirv::BuiltIn) -> bool {
+    let ending = [Decoration::BuiltIn as u32, wanted as u32].map(Operand::Literal);
+    module
+        .section(Section::Annotations)
+        .iter()
+        .any(|inst| inst.operands.ends_with(&ending))
+}
+
+/// Makes a fragment or compute shader that uses nothing of its stage a vertex shader, which needs no
+/// execution mode.
+pub fn to_vertex_stage(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let [entry] = module.section(Section::EntryPoints) else {
+        return vec![];
+    };
+    let model = ExecutionModel::from_u32(entry.word(0));
+    let can_change = matches!(
+        model,
+        Some(ExecutionModel::Fragment | ExecutionModel::GLCompute)
+    ) && !analysis.scope.keeps_interface()
+        && module
+            .instructions()
+            .all(|inst| suits_any_stage(module, inst));
+    let change = |editor: &mut Editor| {
+        editor
+            .module
+            .edit_section(Section::ExecutionModes, Vec::clear);
+        editor.module.edit_section(Section::EntryPoints, |all| {
+            all[0].set(0, Operand::Literal(ExecutionModel::Vertex as u32))
+        });
+    };
+    can_change
+        .then(|| Cut::new(entry.id_at(1), change))
+        .into_iter()
+        .collect()
+}
+
+fn suits_any_stage(module: &Module, inst: &Instruction) -> bool {
+    use Decoration::*;
+    let is_plain = |word| {
+        let decoration = Decoration::from_u32(word);
+        matches!(
+            decoration,
+            Some(Location | Binding | DescriptorSet | RelaxedPrecision | NoContraction)
+        ) || matches!(
+            decoration,
+            Some(Block | BufferBlock | Offset | ArrayStride | MatrixStride | RowMajor | ColMajor)
+        )
+    };
+    match inst.op {
+        Op::Decorate => is_plain(inst.word(1)),
+        Op::MemberDecorate => is_plain(inst.word(2)),
+        Op::Variable => storage_class(inst).is_some_and(|class| class != StorageClass::Workgroup),
+        // Only interpolation takes a pointer to an input.
+        Op::ExtInst => !inst.ids().any(|id| {
+            matches!(
+                module.type_of(id),
+                Some(Type::Pointer {
+                    class: StorageClass::Input,
+                    ..
+                })
+            )
+        }),
+        Op::TypeImage | Op::Kill | Op::TerminateInvocation => false,
+        op => {
+            op.is_pure() || op <= Op::ArrayLength || (Op::LoopMerge..=Op::Unreachable).contains(&op)
+        }
+    }
 }

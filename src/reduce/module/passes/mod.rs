@@ -6,6 +6,7 @@ mod bodies;
 mod branches;
 mod compact;
 mod constructs;
+mod dangling;
 mod debug;
 mod decorations;
 mod detach;
@@ -19,6 +20,7 @@ mod members;
 mod parameters;
 pub mod span;
 mod storage;
+mod strings;
 mod types;
 mod unused;
 mod values;
@@ -83,6 +85,25 @@ const SAFE: f64 = 1e-6;
 
 pub const DEBUG: Pass = pass("debug information", debug::strip, Removal, SAFE);
 pub const DECORATIONS: Pass = pass("decorations", decorations::strip, Removal, SAFE);
+pub const DANGLING: Pass = pass("mentions of missing ids", dangling::remove, Rewrite, 0.5);
+pub const DEBUG_PIECES: Pass = pass("pieces of debug information", debug::pieces, Rewrite, 0.2);
+pub const STRINGS: Pass = pass("strings", strings::shorten, Rewrite, 0.2);
+pub const MODES: Pass = pass("execution modes", entry_points::strip_modes, Rewrite, 0.1);
+pub const STAGE: Pass =
+    pass("vertex stage", entry_points::to_vertex_stage, Rewrite, 0.1).unlikely();
+pub const SWITCHES: Pass = pass(
+    "selections to switches",
+    branches::to_switches,
+    Rewrite,
+    0.3,
+)
+.unlikely();
+pub const VARIABLES: Pass = pass(
+    "variables to others",
+    values::to_other_variable,
+    Rewrite,
+    0.3,
+);
 pub const FEATURES: Pass = pass(
     "capabilities and extensions",
     features::strip,
@@ -184,11 +205,16 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[OPERANDS],
             &[CONSTANTS],
             &[DOMINATORS],
+            &[VARIABLES],
             &[DETOURS],
             &[STORAGE],
             &[MEMBERS, ARRAYS],
             &[TYPES],
-            &[HINTS, FEATURES],
+            &[SWITCHES],
+            &[DEBUG_PIECES, DANGLING],
+            &[STRINGS],
+            &[HINTS, MODES, FEATURES],
+            &[STAGE],
         ],
         Scope::Body { .. } => &[
             &[BODIES],

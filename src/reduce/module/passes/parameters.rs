@@ -2,22 +2,26 @@
 
 use crate::reduce::module::prelude::*;
 
-/// Those whose type nothing outside the module relies on.
-fn internal<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = &'m Function> {
+/// The functions whose type may change. That of a kernel, an export or an import is part of the interface.
+fn changeable<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = &'m Function> {
     analysis.functions().filter(|function| {
-        function.entry().is_some()
-            && !analysis
-                .module
-                .has_decoration(function.id(), Decoration::LinkageAttributes)
-            && analysis
-                .users(function.id())
-                .iter()
-                .all(|user| user.op == Op::FunctionCall)
+        let users = analysis.users(function.id());
+        let is_shared = analysis
+            .module
+            .has_decoration(function.id(), Decoration::LinkageAttributes)
+            || users.iter().any(|user| user.op == Op::EntryPoint);
+        let takes_any_type = |user: &&Instruction| {
+            matches!(
+                user.op,
+                Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId
+            ) || analysis.module.is_non_semantic(user)
+        };
+        !(is_shared && analysis.scope.keeps_interface()) && users.iter().all(takes_any_type)
     })
 }
 
 pub fn drop_one(analysis: &Analysis) -> Vec<Cut> {
-    let parameters = internal(analysis)
+    let parameters = changeable(analysis)
         .flat_map(|function| &function.params)
         .map(|parameter| parameter.id);
     parameters
@@ -28,12 +32,9 @@ pub fn drop_one(analysis: &Analysis) -> Vec<Cut> {
 fn drop_parameter(editor: &mut Editor, parameter: Id) -> Option<()> {
     let function = editor.module.function_of(parameter)?;
     let at = function.params.iter().position(|it| it.id == parameter)?;
-    let (id, ty, start) = (
-        function.id(),
-        function.params[at].ty,
-        function.entry()?.site(0),
-    );
+    let (id, ty) = (function.id(), function.params[at].ty);
     if !editor.analysis.users(parameter).is_empty() {
+        let start = function.entry()?.site(0);
         let value = editor.placeholder(ty, start)?;
         editor.replace(parameter, value);
     }
@@ -61,7 +62,7 @@ pub fn drop_result(analysis: &Analysis) -> Vec<Cut> {
                 .iter()
                 .all(|call| analysis.users(call.id).is_empty())
     };
-    internal(analysis)
+    changeable(analysis)
         .filter(is_ignored)
         .map(Function::id)
         .map(|id| Cut::new(id, move |editor| _ = make_void(editor, id)))

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::reduce::module::interface::{is_bound, is_stage_variable, with_parts};
+use crate::reduce::module::interface::{is_bound, is_stage_variable, storage_class, with_parts};
 use crate::reduce::module::liveness::describes_target;
 use crate::reduce::module::parts::{lists_parts, selectors};
 use crate::reduce::module::prelude::*;
@@ -19,6 +19,15 @@ pub fn simplify(analysis: &Analysis) -> Vec<Cut> {
         with_parts(module, is_varying),
     );
     let unchecked = unchecked_types(module);
+    let chains = analysis
+        .sites()
+        .filter(|(_, inst)| inst.op.is_access_chain() && inst.operands.len() == 2);
+    let chained: FxHashSet<Id> = chains
+        .flat_map(|(_, inst)| selectors(module, inst))
+        .map(|it| it.composite)
+        .collect();
+    // An input that became an integer would need more decorations.
+    let inputs = with_parts(module, |it| storage_class(it) == Some(StorageClass::Input));
     let mut firsts = FxHashMap::default();
     let mut cuts = vec![];
     for inst in module
@@ -30,7 +39,9 @@ pub fn simplify(analysis: &Analysis) -> Vec<Cut> {
             inst.id,
             *firsts.entry((inst.op, &inst.operands)).or_insert(inst.id),
         );
-        let can_vary = !varying.contains(&old) || inst.op == Op::TypeVector;
+        let can_vary = !varying.contains(&old)
+            || inst.op == Op::TypeVector
+            || inst.op == Op::TypeFloat && !inputs.contains(&old);
         if !can_vary
             || [&fixed, &unchecked, &analysis.frozen]
                 .iter()
@@ -44,7 +55,13 @@ pub fn simplify(analysis: &Analysis) -> Vec<Cut> {
         match module.ty(old) {
             Some(Type::Struct) if inst.operands.len() != 1 => {}
             Some(ty) if ty.is_composite() => {
-                cuts.push(Cut::new(old, move |editor| _ = unwrap(editor, old)).rank(1))
+                let unwrapping = |chains| {
+                    Cut::new(old, move |editor| _ = unwrap(editor, old, chains)).detail(chains)
+                };
+                cuts.push(unwrapping(EmptyChains::Remove).rank(1));
+                if chained.contains(&old) {
+                    cuts.push(unwrapping(EmptyChains::Keep).rank(2));
+                }
             }
             Some(Type::Int { width, .. } | Type::Float { width }) if width >= 32 => {
                 let integers = [true, false]
@@ -54,7 +71,7 @@ pub fn simplify(analysis: &Analysis) -> Vec<Cut> {
                 cuts.extend(others.map(|new| {
                     Cut::new(old, move |editor| substitute(editor, old, new))
                         .detail(new)
-                        .rank(2)
+                        .rank(3)
                 }));
             }
             _ => {}
@@ -91,7 +108,14 @@ fn unchecked_types(module: &Module) -> FxHashSet<Id> {
     with_parts(module, |global| types.contains(&global.id))
 }
 
-fn unwrap(editor: &mut Editor, ty: Id) -> Option<()> {
+/// What becomes of an access chain that loses its only index. A bug may need the instruction itself.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum EmptyChains {
+    Remove,
+    Keep,
+}
+
+fn unwrap(editor: &mut Editor, ty: Id, chains: EmptyChains) -> Option<()> {
     let before = editor.module.clone();
     let part = before.def(ty)?.id_at(0);
     let mut copies = vec![];
@@ -104,11 +128,21 @@ fn unwrap(editor: &mut Editor, ty: Id) -> Option<()> {
             .rev()
             .for_each(|selector| _ = inst.operands.remove(selector.operand));
         let selects_nothing = !into.is_empty()
+            && !(chains == EmptyChains::Keep && inst.op.is_access_chain())
             && inst.operands.len() == 1 + usize::from(inst.op == Op::CompositeInsert);
         if inst.op == Op::ConstantComposite && inst.ty == ty {
             *inst = Instruction::value(Op::ConstantNull, ty, inst.id, []);
         } else if selects_nothing || lists_parts(inst, ty) {
-            *inst = Instruction::value(Op::CopyObject, inst.ty, inst.id, [inst.id_at(0)]);
+            // Of the parts of a new composite, one that is computed more likely matters.
+            let computed = inst
+                .ids()
+                .find(|&id| !selects_nothing && before.site(id).is_some());
+            *inst = Instruction::value(
+                Op::CopyObject,
+                inst.ty,
+                inst.id,
+                [computed.unwrap_or(inst.id_at(0))],
+            );
             copies.push(inst.id);
         }
         true

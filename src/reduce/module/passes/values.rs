@@ -3,8 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::reduce::module::declare::is_storage_only;
+use crate::reduce::module::interface::storage_class;
 use crate::reduce::module::liveness::has_effect;
 use crate::reduce::module::prelude::*;
+use crate::spirv::Capability;
 
 /// How many values are looked at for one that can take the place of another.
 const NEAREST: usize = 32;
@@ -51,11 +53,21 @@ fn constants<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = &'m Instructio
 }
 
 fn is_plain(module: &Module, value: &Instruction) -> bool {
-    module.ty(value.ty).is_some_and(|ty| !ty.is_pointer()) && !is_storage_only(module, value.ty)
+    let is_logical = |ty: Type| ty.is_pointer() && !module.has_capability(Capability::Addresses);
+    module.ty(value.ty).is_some_and(|ty| !is_logical(ty)) && !is_storage_only(module, value.ty)
 }
 
 pub fn to_undef(analysis: &Analysis) -> Vec<Cut> {
-    let values = constants(analysis).chain(computed(analysis).map(|(_, inst)| inst));
+    // Debug information takes lines and sizes as constants.
+    let is_described = |inst: &Instruction| {
+        analysis
+            .users(inst.id)
+            .iter()
+            .any(|user| analysis.module.is_non_semantic(user))
+    };
+    let values = constants(analysis)
+        .filter(|inst| !is_described(inst))
+        .chain(computed(analysis).map(|(_, inst)| inst));
     let wanted = values.filter(|inst| {
         analysis.scope.allows_undef() && inst.op != Op::Undef && is_plain(analysis.module, inst)
     });
@@ -191,4 +203,41 @@ pub fn to_dominating(analysis: &Analysis) -> Vec<Cut> {
 
 fn substitution(old: Id, new: Id) -> Cut {
     Cut::new(old, move |editor| editor.replace(old, new)).detail(new)
+}
+
+/// Replaces a variable that is only loaded and stored by one of another storage class, such as the
+/// output that it is copied to.
+pub fn to_other_variable(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let is_writable = |inst: &&Instruction| {
+        matches!(
+            storage_class(inst),
+            Some(StorageClass::Output | StorageClass::Private)
+        )
+    };
+    let mut firsts: FxHashMap<Option<Id>, &Instruction> = FxHashMap::default();
+    for global in module.globals().iter().filter(is_writable) {
+        firsts.entry(module.pointee(global.ty)).or_insert(global);
+    }
+    let is_plain = |inst: &&Instruction| {
+        let users = analysis.users(inst.id);
+        matches!(
+            storage_class(inst),
+            Some(StorageClass::Function | StorageClass::Private)
+        ) && !users.is_empty()
+            && users
+                .iter()
+                .all(|user| matches!(user.op, Op::Load | Op::Store))
+    };
+    let replacement = |inst: &Instruction| {
+        let other = firsts
+            .get(&module.pointee(inst.ty))
+            .filter(|other| other.ty != inst.ty)?;
+        Some(substitution(inst.id, other.id))
+    };
+    // With several entry points, the other variable may not be in the interface of all.
+    let variables = module
+        .instructions()
+        .filter(|_| module.section(Section::EntryPoints).len() == 1);
+    variables.filter(is_plain).filter_map(replacement).collect()
 }

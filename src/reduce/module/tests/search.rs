@@ -29,7 +29,7 @@ fn a_test_that_accepts_anything_leaves_an_empty_shader_with_compact_ids() {
     let minimal = reduce(&example(), WHOLE, 1, |_| true);
     assert_eq!(
         (minimal.instruction_count(), minimal.bound()),
-        (10, 5),
+        (9, 5),
         "{minimal}"
     );
 }
@@ -71,7 +71,7 @@ fn one_needed_instruction_among_many_takes_few_tests() {
     let minimal = reduce(&stores(256, 100), WHOLE, 1, |it| {
         (tests += 1, count(it, Op::SDiv) == 1).1
     });
-    assert_eq!(minimal.instruction_count(), 13, "{minimal}");
+    assert_eq!(minimal.instruction_count(), 12, "{minimal}");
     assert!(tests <= 25, "{tests} tests");
 }
 
