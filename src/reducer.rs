@@ -5,13 +5,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::{panic, thread};
 
-use crate::engine::cases::{ModuleCase, RecordingCase};
+use crate::amber::Source;
+use crate::engine::cases::{ModuleCase, RecordingCase, ScriptCase};
 use crate::engine::{
     self, Confirmation, EarlierResults, EngineError, Event, Observer, Outcome, Output, Settings,
     Status,
 };
 use crate::recording::{InputError, Opened, Recording};
 use crate::reduce::Interface;
+use crate::spirv::Module;
 use crate::support::{Cancellation, pool};
 use crate::test::{CommandLine, Harness, Repetition, Role, TestSettings, Validator};
 
@@ -45,13 +47,20 @@ pub(crate) enum Subject {
         opened: Opened,
         interface: Interface,
     },
+    Script {
+        source: Source,
+        interface: Interface,
+    },
 }
 
 impl Subject {
     /// The original and its facts, which a test may ask for.
-    fn origin(&self) -> &Recording {
+    fn origin(&self) -> Recording {
         match self {
-            Subject::Recording { opened, .. } | Subject::Module { opened, .. } => &opened.recording,
+            Subject::Recording { opened, .. } | Subject::Module { opened, .. } => {
+                opened.recording.clone()
+            }
+            Subject::Script { .. } => Recording::new(&Module::empty(), Default::default(), vec![]),
         }
     }
 }
@@ -235,7 +244,7 @@ impl<'r> Reducer<'r> {
     }
 
     pub(crate) fn run_test(&self, test: &TestSettings) -> Result<Outcome, EngineError> {
-        self.run_harness(&Harness::for_command(test, self.subject.origin())?)
+        self.run_harness(&Harness::for_command(test, &self.subject.origin())?)
     }
 
     fn run_harness(&self, harness: &Harness) -> Result<Outcome, EngineError> {
@@ -247,6 +256,11 @@ impl<'r> Reducer<'r> {
             }
             Subject::Module { opened, interface } => {
                 let case = ModuleCase::new(opened, *interface);
+                engine::run(&case, harness, settings, stop, observer)
+            }
+            Subject::Script { source, interface } => {
+                let output = settings.output.as_ref().map(|it| &*it.folder);
+                let case = ScriptCase::new(source, *interface, output, stop, observer);
                 engine::run(&case, harness, settings, stop, observer)
             }
         }

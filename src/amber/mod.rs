@@ -4,6 +4,7 @@ mod compile;
 mod error;
 pub mod export;
 pub mod features;
+mod host;
 mod import;
 mod names;
 pub mod shader;
@@ -14,6 +15,7 @@ mod words;
 use std::path::Path;
 
 pub use error::{Problem, ScriptError};
+pub use host::Host;
 pub use import::{import, import_with, survey};
 pub use source::{Source, file_token};
 

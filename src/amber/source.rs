@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::compile::stays_inside;
 use super::error::{Problem, Result, ScriptError};
-use super::syntax::{Dialect, Node, Script, quote};
+use super::syntax::{Dialect, FIRST_LINE, Node, Script, quote};
+use crate::spirv::Module;
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -19,11 +21,26 @@ pub struct Source {
 }
 
 impl Source {
-    /// Whether a file is to be read as a script, rather than as a shader.
+    /// Whether a file is a script, rather than a shader. Its start decides, and its name only where
+    /// that leaves it open.
     pub fn is_script(path: &Path) -> bool {
-        path.extension().is_some_and(|extension| {
-            extension.eq_ignore_ascii_case("amber") || extension.eq_ignore_ascii_case("vkscript")
-        })
+        let mut start = vec![];
+        // What is read from a pipe is gone. A file that cannot be read is reported by its reader.
+        if let Some(file) = path.is_file().then(|| fs::File::open(path).ok()).flatten() {
+            let _ = file.take(256).read_to_end(&mut start);
+        }
+        let (text, ..) = encoding_rs::UTF_8.decode(&start);
+        let extension = path.extension().unwrap_or_default();
+        let is_named = ["amber", "vkscript"]
+            .iter()
+            .any(|it| extension.eq_ignore_ascii_case(it));
+        text.trim_start().starts_with(FIRST_LINE) || is_named && !Module::has_magic(&start)
+    }
+
+    /// The script's own file, and those that it names.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let named = self.files.keys().map(|name| self.path.with_file_name(name));
+        named.chain([self.path.clone()]).collect()
     }
 
     /// Reads a script, and the files that it names from beside it. Refuses VkScript.
@@ -102,14 +119,14 @@ impl Source {
         }
     }
 
-    /// Renames the files that could not lie in one folder with the script, or whose names are `taken` there.
+    /// Renames the files that lie outside the script's folder, or whose names are taken where it is to go.
     pub fn gather_files(&mut self, is_taken: impl Fn(&str) -> bool) {
         let mut renamed = BTreeMap::new();
         for node in &mut self.script.nodes {
             let Some(at) = file_token(node) else { continue };
             let name = node.head.word(at).to_owned();
             let base = name.rsplit(['/', '\\']).next().unwrap_or_default();
-            if base == name && !is_taken(&name) {
+            if self.files.contains_key(&name) && stays_inside(&name) && !is_taken(&name) {
                 continue;
             }
             if let Some(bytes) = self.files.remove(&name) {

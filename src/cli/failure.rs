@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::amber::ScriptError;
 use crate::engine::EngineError;
 use crate::recording::InputError;
 use crate::sys::OutputError;
@@ -9,6 +10,8 @@ use crate::test::TestError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
+    #[error(transparent)]
+    Script(#[from] ScriptError),
     #[error(transparent)]
     Input(#[from] InputError),
     #[error(transparent)]

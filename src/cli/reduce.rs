@@ -8,15 +8,17 @@ use super::console::{Console, count};
 use super::shrink::{RunArgs, caveats, check_deep, interface, warn_of_doubts};
 use super::test_args::TestArgs;
 use super::{Failure, print};
-use crate::engine::{MINIMAL_SHADER, Observer, Summary};
+use crate::amber::Source;
+use crate::engine::{MINIMAL_SCRIPT, MINIMAL_SHADER, Observer, Summary};
 use crate::recording::Opened;
 use crate::reducer::Subject;
 use crate::support::Cancellation;
+use crate::test::{AMBER, ORIGINAL, PLACEHOLDER, vulkan};
 
 #[derive(Args)]
 pub struct ReduceArgs {
-    /// A shader that crashes something or fails to compile, binary or assembly
-    #[arg(value_hint = ValueHint::FilePath)]
+    /// A shader that crashes something or fails to compile, binary or assembly, or an Amber script
+    #[arg(value_name = "SHADER|CASE.amber", value_hint = ValueHint::FilePath)]
     shader: PathBuf,
     /// The values of its uniforms, for --vulkan and {facts} [default: SHADER's name with .facts]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -35,6 +37,9 @@ pub fn run(
     console: &Console,
     cancellation: &Cancellation,
 ) -> Result<(), Failure> {
+    if Source::is_script(&args.shader) {
+        return reduce_script(args, console, cancellation);
+    }
     let opened = Opened::shader_alone(&args.shader, args.facts.as_deref(), args.test.reading())?;
     opened
         .warnings
@@ -65,6 +70,56 @@ pub fn run(
     lines.push(format!(
         "Wrote {}, with summary.json beside it.\n",
         args.run.output.join(MINIMAL_SHADER).display()
+    ));
+    print(lines.join("\n"))?;
+    warn_of_doubts(&summary, console);
+    Ok(())
+}
+
+fn reduce_script(
+    args: ReduceArgs,
+    console: &Console,
+    cancellation: &Cancellation,
+) -> Result<(), Failure> {
+    let usage = |message: &str| Err(Failure::Usage(message.into()));
+    let source = Source::read(&args.shader)?;
+    let mut test = args.test.test(console)?;
+    if args.facts.is_some() || test.pipeline.is_some() {
+        return usage(
+            "a script has its own pipeline and values, so it takes neither --facts nor --pipeline",
+        );
+    }
+    if test.command.is_own(vulkan::SUBCOMMAND) && test.command.mentions(ORIGINAL) {
+        return usage(
+            "reducing a script changes what it draws, so every candidate would pass --vulkan image. Look for a crash \
+             with --vulkan crash, or shrink a recording in it with --pipeline",
+        );
+    }
+    let original = std::path::absolute(&args.shader).unwrap_or(args.shader);
+    test.command = (test.command.with_value(AMBER, PLACEHOLDER)).with_value(ORIGINAL, original);
+    let interface = interface(args.keep_interface);
+    let subject = Subject::Script { source, interface };
+    let summary = args.run.reduce(subject, &test, console, cancellation)?;
+
+    let mut lines = vec![];
+    if let Some(script) = summary.script {
+        lines.push(format!(
+            "Reduced {} to {}, and {} to {}, in {} and {:.1} s.",
+            count(script.original_lines, "line"),
+            script.lines,
+            count(summary.instructions.original, "instruction"),
+            summary.instructions.reduced,
+            count(summary.tests.runs, "test run"),
+            summary.seconds,
+        ));
+        let empty = "It has no command left, so check that the test does not accept anything.";
+        lines.extend(script.is_empty.then(|| empty.into()));
+    }
+    lines.extend(caveats(&summary));
+    let path = args.run.output.join(MINIMAL_SCRIPT);
+    lines.push(format!(
+        "Wrote {}, with summary.json beside it.\n",
+        path.display()
     ));
     print(lines.join("\n"))?;
     warn_of_doubts(&summary, console);

@@ -1,6 +1,7 @@
 //! The flags that say what is interesting, and what is valid.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,19 +10,21 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::Failure;
 use super::vulkan::DriverArgs;
+use crate::amber::Host;
 use crate::engine::Observer;
 use crate::spirv::Reading;
 use crate::test::vulkan::Bug;
 use crate::test::{
-    CommandLine, FLAGS, Matchers, Recovery, Repetition, Role, Temporaries, TestError, TestSettings,
-    Validator, WorkingFolder,
+    AMBER, CommandLine, FLAGS, Matchers, Recovery, Repetition, Role, Temporaries, TestError,
+    TestSettings, Validator, WorkingFolder,
 };
 
 #[derive(Args)]
 #[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep", "vulkan"]).multiple(true))]
 pub struct TestArgs {
     /// A script's path or a command line, not run by a shell. The candidate's path replaces {} or
-    /// comes last; {original} and {facts} stand for files with the recording's original and facts.
+    /// comes last; {original} and {facts} stand for files with the recording's original and facts,
+    /// and {amber} for an Amber script that runs the candidate.
     /// Exit status 0 means interesting, unless the flags below say what does; a run must then
     /// satisfy all of them
     #[arg(long, value_name = "CMD", required_unless_present = "vulkan", value_hint = ValueHint::CommandString)]
@@ -29,6 +32,10 @@ pub struct TestArgs {
     /// In place of --test, run each candidate on a Vulkan driver, in a process of its own
     #[arg(long, value_name = "BUG", conflicts_with_all = ["test", "exit_code"])]
     vulkan: Option<BugArg>,
+    /// Put each candidate in this Amber script, in the place of the shader of that name, or else of
+    /// its stage. --vulkan runs that script, and a --test gets its path for {amber}
+    #[arg(long, value_name = "CASE.amber[:SHADER]", value_hint = ValueHint::FilePath)]
+    pipeline: Option<PathBuf>,
     /// Flags for the test's tool, which take the place of {flags} and are reduced too. spirv-opt's -O
     /// and -Os are expanded to their passes
     #[arg(long, value_name = "WORDS", allow_hyphen_values = true, conflicts_with = "vulkan", value_parser = words)]
@@ -113,6 +120,7 @@ impl TestArgs {
             Some(bug) => self.vulkan_test(bug.into(), matchers)?,
             None => self.command_test(matchers)?,
         };
+        let basic = self.in_pipeline(basic)?;
         let recover = self
             .recover
             .map(|it| CommandLine::parse(Role::Recovery, &it));
@@ -134,6 +142,24 @@ impl TestArgs {
             validator: self.validation.validator(observer)?,
             ..basic
         })
+    }
+
+    fn in_pipeline(&self, mut test: TestSettings) -> Result<TestSettings, Failure> {
+        let Some((path, shader)) = self.pipeline.as_deref().map(Host::split) else {
+            return Ok(test);
+        };
+        test.pipeline = Some(Arc::new(Host::open(path, shader)?));
+        if self.vulkan.is_some() {
+            // The path is a word of its own, so that it is known for one of the test's files.
+            let named = shader.into_iter().flat_map(|name| ["--in-place-of", name]);
+            let command = test.command.with_arguments(["--pipeline".as_ref(), path]);
+            test.command = command.with_arguments(named);
+        } else if !test.command.mentions(AMBER) {
+            return Err(Failure::Usage(format!(
+                "with --pipeline, a --test must ask for the script, as in: --test 'amber {AMBER}'"
+            )));
+        }
+        Ok(test)
     }
 
     fn vulkan_test(&self, bug: Bug, matchers: Matchers) -> Result<TestSettings, Failure> {

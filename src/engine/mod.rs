@@ -30,8 +30,8 @@ pub use error::EngineError;
 pub use events::{Event, Observer, Progress};
 pub use outcome::{Outcome, Shaders};
 pub use output::{
-    MINIMAL_SHADER, OTHER_BUGS, OutputFolder, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY, discard,
-    other_bug_file, slug,
+    MINIMAL_SCRIPT, MINIMAL_SHADER, OTHER_BUGS, OutputFolder, REDUCED_BUNDLE, REDUCED_SHADER,
+    SUMMARY, discard, other_bug_file, slug,
 };
 pub use reduction::{Engine, Stop, run};
 pub use summary::{Status, Summary};

@@ -10,17 +10,25 @@ use crate::sys::{self, Lock, OutputError};
 pub const REDUCED_SHADER: &str = "reduced.spv";
 pub const REDUCED_BUNDLE: &str = "reduced.pb";
 pub const MINIMAL_SHADER: &str = "minimal.spv";
+pub const MINIMAL_SCRIPT: &str = "minimal.amber";
 pub const SUMMARY: &str = "summary.json";
 const CHECKPOINT: &str = "checkpoint.jsonl";
 pub const OTHER_BUGS: &str = "other-bugs";
 /// All that any case leaves.
-const RESULTS: &[&str] = &[REDUCED_SHADER, REDUCED_BUNDLE, MINIMAL_SHADER, SUMMARY];
+const RESULTS: &[&str] = &[
+    REDUCED_SHADER,
+    REDUCED_BUNDLE,
+    MINIMAL_SHADER,
+    MINIMAL_SCRIPT,
+    SUMMARY,
+];
 /// What the report adds to them.
 const REPORT: &[&str] = &[
     "report.md",
     "report.html",
     "report.zip",
     "repro.sh",
+    "repro.amber",
     "repro-original.spv",
     "repro-original.facts",
     "original.spvasm",
@@ -92,11 +100,15 @@ impl OutputFolder {
     }
 
     pub fn write(&self, files: &[(&str, &[u8])]) -> Result<(), OutputError> {
+        for (name, _) in files.iter().filter(|(name, _)| name.contains('/')) {
+            let folder = self.path.join(name).with_file_name("");
+            fs::create_dir_all(&folder).map_err(OutputError::writing(&folder))?;
+        }
         let placed = |&(name, bytes)| (self.path.join::<&str>(name), bytes);
         sys::write_atomically(&Vec::from_iter(files.iter().map(placed)))
     }
 
-    fn remove(&self, name: &str) {
+    pub(super) fn remove(&self, name: &str) {
         let _ = fs::remove_file(self.path.join(name));
     }
 
@@ -159,6 +171,20 @@ pub fn discard(folder: &Path) {
         let _ = fs::remove_file(folder.join(name));
     }
     let _ = fs::remove_dir(folder);
+}
+
+/// Whether a reduction has its own use for this name, in the output folder or beside a candidate.
+pub(super) fn is_own_name(name: &str) -> bool {
+    let first = name
+        .trim_start_matches("./")
+        .split('/')
+        .next()
+        .unwrap_or(name);
+    let mut own = RESULTS
+        .iter()
+        .chain(REPORT)
+        .chain(&[CHECKPOINT, OTHER_BUGS, "tmp"]);
+    own.any(|&it| it == first) || first.starts_with("candidate")
 }
 
 pub fn other_bug_file(signature: &str, extension: &str) -> String {

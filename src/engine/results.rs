@@ -7,6 +7,7 @@ use super::candidate::Candidate;
 use super::checkpoint::{Entry, Round};
 use super::summary::{OtherBug, Tests};
 use super::{Case, Engine, EngineError, Outcome, ResultFile, SUMMARY, Status, Summary};
+use crate::sys::refuse_to_overwrite;
 use crate::test::Verdict;
 
 /// What the output folder holds.
@@ -67,6 +68,14 @@ impl<K: Case> Engine<'_, K> {
         output.write(&Vec::from_iter(
             [(SUMMARY, json.as_bytes())].into_iter().chain(changed),
         ))?;
+        // A file that a script no longer names goes, unless it is the input's own.
+        for name in self.disk.written.keys() {
+            let path = output.path().join(name);
+            let is_input = refuse_to_overwrite(self.case.paths(), [&path]).is_err();
+            if !is_input && files.iter().all(|file| file.name != *name) {
+                output.remove(name);
+            }
+        }
         // Any report is on an earlier result.
         output.remove_report();
         let written = files.iter().map(|it| (it.name.clone(), it.bytes.clone()));

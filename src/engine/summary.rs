@@ -42,6 +42,8 @@ pub struct Summary {
     pub instructions: Instructions,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub minimal: Option<MinimalSummary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<ScriptSummary>,
     pub tests: Tests,
     pub seconds: f64,
     pub remaining: Vec<Remaining>,
@@ -55,6 +57,7 @@ impl Summary {
             self.transformations.remaining,
             self.instructions.reduced,
             self.minimal.map_or(usize::MAX, |it| it.instructions),
+            self.script.map(|it| it.bytes),
         )
     }
 }
@@ -74,6 +77,7 @@ impl Default for Summary {
             transformations: Transformations::default(),
             instructions: Instructions::default(),
             minimal: None,
+            script: None,
             tests: Tests::default(),
             seconds: 0.0,
             remaining: vec![],
@@ -94,6 +98,17 @@ pub struct Instructions {
     pub original: usize,
     pub variant: usize,
     pub reduced: usize,
+}
+
+/// About `minimal.amber`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct ScriptSummary {
+    pub original_lines: usize,
+    pub lines: usize,
+    /// With the files beside it.
+    pub bytes: usize,
+    /// It has no command left, so the test may accept anything.
+    pub is_empty: bool,
 }
 
 /// About `minimal.spv`.

@@ -11,6 +11,7 @@ use bstr::{ByteSlice, ByteVec};
 
 use super::WorkingFolder;
 use super::error::{StartFailure, TestError};
+use super::script::SCRIPT_FILE;
 use crate::sys::{find_on_path, is_executable, is_format_error};
 
 pub const PLACEHOLDER: &str = "{}";
@@ -18,6 +19,8 @@ pub const PLACEHOLDER: &str = "{}";
 pub const ORIGINAL: &str = "{original}";
 /// Stands for a file that holds the recording's facts.
 pub const FACTS: &str = "{facts}";
+/// Stands for an Amber script that runs the candidate.
+pub const AMBER: &str = "{amber}";
 /// Stands for the flags that are reduced along with the candidate.
 pub const FLAGS: &str = "{flags}";
 
@@ -139,12 +142,13 @@ impl CommandLine {
 
     /// With these paths in place of [`ORIGINAL`] and [`FACTS`].
     pub fn about(&self, original: &Path, facts: &Path) -> CommandLine {
-        let words = self
-            .words
-            .iter()
-            .map(|word| fill(&fill(word, ORIGINAL, original), FACTS, facts));
+        self.with_value(ORIGINAL, original).with_value(FACTS, facts)
+    }
+
+    pub fn with_value(&self, placeholder: &str, value: impl AsRef<OsStr>) -> CommandLine {
+        let words = self.words.iter();
         CommandLine {
-            words: words.collect(),
+            words: words.map(|word| fill(word, placeholder, &value)).collect(),
             program: self.program.clone(),
         }
     }
@@ -178,9 +182,9 @@ impl CommandLine {
     pub fn build(&self, shader: &Path, place: WorkingFolder) -> Command {
         let elsewhere = place == WorkingFolder::Isolated;
         let mut command = Command::new(&self.program);
-        let mut placed = false;
+        let (script, mut placed) = (shader.with_file_name(SCRIPT_FILE), false);
         for word in &self.words[1..] {
-            let filled = fill(word, PLACEHOLDER, shader);
+            let filled = fill(&fill(word, AMBER, &script), PLACEHOLDER, shader);
             placed |= filled != *word;
             let absolute = (elsewhere && Path::new(word).is_file())
                 .then(|| path::absolute(word).ok())
@@ -275,7 +279,7 @@ fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
 
 fn quoted(words: &[OsString]) -> String {
     let quote = |word: &OsString| match word.to_string_lossy() {
-        text if [PLACEHOLDER, ORIGINAL, FACTS, FLAGS].contains(&&*text) => text.into_owned(),
+        text if [PLACEHOLDER, ORIGINAL, FACTS, FLAGS, AMBER].contains(&&*text) => text.into_owned(),
         text => shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from),
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")

@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bstr::ByteSlice;
 
 use super::scratch::{Scratch, failed_at};
+use super::script::ScriptMaker;
 use super::{
-    CommandLine, FACTS, Finding, ORIGINAL, Observation, Request, Role, Run, Test, TestError,
+    AMBER, CommandLine, FACTS, Finding, ORIGINAL, Observation, Request, Role, Run, Test, TestError,
     TestSettings, WorkingFolder, inconclusive,
 };
 use crate::recording::Recording;
@@ -23,6 +24,8 @@ pub struct CommandTest {
     command: CommandLine,
     /// Where those two are, if the command asks for either.
     shared: Option<PathBuf>,
+    /// If the command asks for a script.
+    scripts: Option<ScriptMaker>,
     scratch: Scratch,
     runs: AtomicU64,
 }
@@ -39,7 +42,12 @@ impl CommandTest {
                 .and_then(|()| fs::write(&facts, recording.facts_file()))
                 .map_err(failed_at(&folder))?;
         }
+        // Even a test that finds the script by itself should hear early that the shader has no place there.
+        let wants_script = settings.command.mentions(AMBER);
+        let scripts = (wants_script || settings.pipeline.is_some())
+            .then(|| ScriptMaker::new(&settings, recording));
         Ok(CommandTest {
+            scripts: scripts.transpose()?.filter(|_| wants_script),
             command: settings.command.about(&original, &facts),
             shared: is_needed.then_some(folder),
             settings,
@@ -55,6 +63,11 @@ impl CommandTest {
 
     fn start(&self, request: &Request) -> Result<Option<Run>, TestError> {
         let number = self.runs.fetch_add(1, Ordering::Relaxed) + 1;
+        let completed = self.scripts.as_ref().map(|it| it.complete(request.input));
+        let request = &Request {
+            input: completed.as_ref().unwrap_or(request.input),
+            ..*request
+        };
         let workspace = self.scratch.workspace(&self.settings, number, request)?;
         let place = self.settings.working_folder;
         let mut command = self

@@ -22,6 +22,8 @@ pub enum TestError {
         ending: Ending,
         output: String,
     },
+    #[error("{0}")]
+    NoScript(String),
     #[error("cannot write the temporary file {}: {error}. Check that its folder exists and has space; TMPDIR chooses the usual one", path.display())]
     Scratch { path: PathBuf, error: io::Error },
 }

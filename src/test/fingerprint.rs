@@ -30,6 +30,11 @@ impl Fingerprint {
             hang_limit.map(|limit| limit.as_secs_f64()).into(),
         ];
         rest.extend((!test.flags.is_empty()).then(|| test.flags.to_vec().into()));
+        rest.extend(
+            test.pipeline
+                .as_ref()
+                .map(|host| host.digest().as_str().into()),
+        );
         let size = || test.command.program().metadata().map_or(0, |it| it.len());
         Fingerprint {
             command: test.command.words_and_scripts(),

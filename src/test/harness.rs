@@ -98,7 +98,9 @@ impl<'t> Harness<'t> {
             expected: settings.matchers.to_string(),
             validator: settings.validator.as_ref().map(ToString::to_string),
             fingerprint: Fingerprint::of(settings),
-            files: settings.command.files().map(PathBuf::from).collect(),
+            files: (settings.command.files().map(PathBuf::from))
+                .chain(settings.pipeline.iter().flat_map(|it| it.source.paths()))
+                .collect(),
             kept_files: is_kept.then(|| command.folder().to_owned()),
         };
         let validator = settings.validator.clone();

@@ -21,6 +21,7 @@ mod presets;
 mod recovery;
 mod run;
 mod scratch;
+mod script;
 mod settings;
 mod signature;
 mod validator;
@@ -28,7 +29,7 @@ pub mod vulkan;
 
 use std::time::Duration;
 
-pub use command::{CommandLine, FACTS, FLAGS, ORIGINAL, PLACEHOLDER, Role, is_script};
+pub use command::{AMBER, CommandLine, FACTS, FLAGS, ORIGINAL, PLACEHOLDER, Role, is_script};
 pub use command_test::SHARED_FOLDER;
 pub use error::TestError;
 pub use fingerprint::Fingerprint;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::policy::{Flaky, Repeat};
 use super::{Baseline, CommandLine, Matchers, Policy, Recovery, Temporaries, Validator};
+use crate::amber::Host;
 
 /// With `--hang` and no `--timeout`, a test has hung after this long.
 const HANG_LIMIT: Duration = Duration::from_secs(10);
@@ -30,6 +31,8 @@ pub struct TestSettings {
     pub recovery: Arc<Recovery>,
     /// The Vulkan device that every run must name.
     pub device: Option<String>,
+    /// The script in which each candidate takes the place of a shader.
+    pub pipeline: Option<Arc<Host>>,
 }
 
 /// How often a candidate is tested.
@@ -64,6 +67,7 @@ impl TestSettings {
             validator: None,
             recovery: Arc::default(),
             device: None,
+            pipeline: None,
         }
     }
 

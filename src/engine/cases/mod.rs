@@ -2,6 +2,8 @@
 
 mod module;
 mod recording;
+mod script;
 
 pub use module::ModuleCase;
 pub use recording::RecordingCase;
+pub use script::ScriptCase;
