@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{drop_in, hunt, record, reduce, replay, show, shrink, triage, vulkan};
+use super::{amber, drop_in, hunt, record, reduce, replay, show, shrink, triage, vulkan};
 use crate::recording::Inputs;
 
 const AFTER_HELP: &str = "\
@@ -43,6 +43,8 @@ pub enum Command {
     Reduce(reduce::ReduceArgs),
     /// Run a shader on a Vulkan driver
     Vulkan(vulkan::VulkanArgs),
+    /// Write an Amber script that runs a shader, and expects its results
+    Amber(amber::AmberArgs),
     /// Shrink every recording in a folder, and group the results by cause
     Triage(triage::TriageArgs),
     /// Make a recording by transforming a shader at random

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod amber;
 mod args;
 mod console;
 mod drop_in;
@@ -62,6 +63,7 @@ fn run(cli: Cli, console: &Console, cancellation: &Cancellation) -> Result<(), F
         Some(Command::Show(args)) => show::run(&args, console),
         Some(Command::Reduce(args)) => reduce::run(args, console, cancellation),
         Some(Command::Vulkan(args)) => vulkan::run(args, console, cancellation),
+        Some(Command::Amber(args)) => amber::run(&args, console),
         Some(Command::Triage(args)) => triage::run(args, console, cancellation),
         Some(Command::Record(args)) => record::run(args, console, cancellation),
         Some(Command::Hunt(args)) => hunt::run(args, console, cancellation),

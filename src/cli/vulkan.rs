@@ -93,7 +93,16 @@ impl DriverArgs {
         })
     }
 
-    fn set_robustness(&self, workload: &mut Workload) {
+    /// Runs a workload that was made from the file at `path`, and gives the final contents of its resources.
+    pub fn run(&self, path: &Path, workload: &Workload, console: &Console) -> Result<Vec<Vec<u8>>, Failure> {
+        let choice = self.device.clone().unwrap_or_default();
+        with_device(&choice, &Loader::open(&[])?, console, |device| {
+            let finished = device.run(workload, self.time_limit(workload), AtUnmet::GoOn);
+            Ok(finished.map_err(|error| run_failure(path, error))?.contents)
+        })
+    }
+
+    pub fn set_robustness(&self, workload: &mut Workload) {
         if let Some(switch) = self.robustness {
             let features = &mut workload.requirements.features;
             features.retain(|name| name != ROBUST_BUFFER_ACCESS);

@@ -1,15 +1,13 @@
 //! What `vulkan` and `interpret` share: their flags, loading a shader or a script, and reporting its results.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueHint};
 
 use super::console::{Console, count};
 use super::outputs::refuse_shared_file;
 use super::{Failure, print};
-use crate::amber::{self, ScriptError, Source};
+use crate::amber::{self, Host, ScriptError, Source};
 use crate::engine::Observer;
 use crate::pipeline::{
     BAD_INPUT_STATUS, CANNOT_RUN_STATUS, Command, Purpose, Results, Setup, ShaderJob, Size,
@@ -17,7 +15,6 @@ use crate::pipeline::{
 };
 use crate::proto::FactSequence;
 use crate::recording::{read_facts, read_shader};
-use crate::spirv::Module;
 use crate::sys::{refuse_to_overwrite, write_atomically};
 use crate::test::vulkan::{DIFFERENT, DIFFERENT_STATUS};
 
@@ -124,7 +121,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 /// The files that go with one run.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct FileArgs {
     /// The values of uniforms [default: SHADER.facts, else OTHER.facts, if there is one]
     #[arg(long, value_name = "FILE")]
@@ -141,6 +138,12 @@ pub struct FileArgs {
     /// Save the other shader's picture
     #[arg(long, value_name = "OUT", requires = "compare")]
     other_png: Option<PathBuf>,
+    /// Run each shader in this Amber script, in the place of the shader of that name, or else of its stage
+    #[arg(long, value_name = "CASE.amber[:SHADER]", value_hint = ValueHint::FilePath)]
+    pipeline: Option<PathBuf>,
+    /// That name, apart from the path
+    #[arg(long, hide = true, requires = "pipeline")]
+    in_place_of: Option<String>,
 }
 
 /// A shader or a script, ready to run.
@@ -183,18 +186,6 @@ pub fn conclude(answer: Result<Answer, Failure>) -> Result<(), Failure> {
     }
 }
 
-/// Whether a file is a script. Its start decides, and its name only where that leaves it open.
-fn is_script(path: &Path) -> bool {
-    let mut start = vec![];
-    // What is read from a pipe is gone. A file that cannot be read is reported by whichever reader gets it.
-    if let Some(file) = path.is_file().then(|| File::open(path).ok()).flatten() {
-        let _ = file.take(256).read_to_end(&mut start);
-    }
-    let (text, ..) = encoding_rs::UTF_8.decode(&start);
-    text.trim_start().starts_with("#!amber")
-        || Source::is_script(path) && !Module::has_magic(&start)
-}
-
 fn script_failure(error: ScriptError) -> Failure {
     Failure::Command {
         status: if error.is_unsupported() {
@@ -207,6 +198,19 @@ fn script_failure(error: ScriptError) -> Failure {
 }
 
 impl FileArgs {
+    pub fn with_facts(facts: Option<PathBuf>) -> FileArgs {
+        FileArgs { facts, ..FileArgs::default() }
+    }
+
+    fn host(&self) -> Result<Option<Host>, Failure> {
+        let Some((path, shader)) = self.pipeline.as_deref().map(Host::split) else {
+            return Ok(None);
+        };
+        let host = Host::open(path, shader.or(self.in_place_of.as_deref())).map_err(script_failure)?;
+        self.refuse_to_overwrite(host.source.paths().iter().map(PathBuf::as_path))?;
+        Ok(Some(host))
+    }
+
     /// Reads the shader or script at `path` and that of `--compare`, and prints any warnings.
     pub fn load(
         &self,
@@ -216,8 +220,8 @@ impl FileArgs {
         console: &Console,
     ) -> Result<Inputs, Failure> {
         let paths = || [path].into_iter().chain(self.compare.as_deref());
-        let shaders = Vec::from_iter(paths().filter(|path| !is_script(path)));
-        let mut warnings = vec![];
+        let shaders = Vec::from_iter(paths().filter(|path| !Source::is_script(path)));
+        let (host, mut warnings) = (self.host()?, vec![]);
         let beside = || {
             shaders
                 .iter()
@@ -235,7 +239,7 @@ impl FileArgs {
             .map(|it| read_facts(it, &mut warnings))
             .transpose()?
             .unwrap_or_default();
-        if let Some(flag) = args.shader_words().first().filter(|_| shaders.is_empty()) {
+        if let Some(flag) = args.shader_words().first().filter(|_| shaders.is_empty() || host.is_some()) {
             warnings.push(format!(
                 "ignoring {flag}, since a script has its own pipelines"
             ));
@@ -244,7 +248,9 @@ impl FileArgs {
         let args = args.clone().with_job(job.as_ref());
         let mut load = |file: &Path| {
             let is_script = !shaders.contains(&file);
-            let workload = if !is_script {
+            let workload = if let Some(host) = host.as_ref().filter(|_| !is_script) {
+                host.workload_with(&read_shader(file)?).map_err(script_failure)?
+            } else if !is_script {
                 let module = read_shader(file)?;
                 let facts = match &job {
                     Some(job) => job.facts(&module, facts.clone()),
@@ -272,15 +278,13 @@ impl FileArgs {
                 generated.workload
             } else {
                 let source = Source::read(file).map_err(script_failure)?;
-                let named =
-                    Vec::from_iter(source.files.keys().map(|name| file.with_file_name(name)));
-                self.refuse_to_overwrite(named.iter().map(PathBuf::as_path))?;
+                self.refuse_to_overwrite(source.paths().iter().map(PathBuf::as_path))?;
                 amber::import(&source).map_err(script_failure)?
             };
             Ok::<_, Failure>(Input {
                 path: file.to_owned(),
                 workload,
-                is_script,
+                is_script: is_script || host.is_some(),
             })
         };
         let (main, other) = (load(path)?, self.compare.as_deref().map(load).transpose()?);

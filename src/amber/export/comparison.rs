@@ -41,6 +41,7 @@ impl Comparison {
         }
         append(&mut both, other.pipelines, other.commands, &ids);
 
+        fit::settle_depth_clamp(&mut both);
         let has_levels = fit::share_mip_levels(&mut both);
         // Two results must start alike, so neither is filled if either is read.
         let unread = fit::unread(&both);

@@ -5,9 +5,20 @@ use rustc_hash::FxHashSet;
 use super::data::only_number;
 use crate::pipeline::reflect::{literal, variables};
 use crate::pipeline::{
-    Descriptor, Encoding, Filter, ImageKind, Number, ResourceId, Shader, Workload,
+    DepthClamp, PipelineKind, Descriptor, Encoding, Filter, ImageKind, Number, ResourceId, Shader, Workload,
 };
 use crate::spirv::{Decoration, Id, Op, StorageClass};
+
+/// A script cannot ask for a feature only where the device has it.
+pub fn settle_depth_clamp(workload: &mut Workload) {
+    for pipeline in &mut workload.pipelines {
+        if let PipelineKind::Graphics(graphics) = &mut pipeline.kind
+            && graphics.depth.clamp == DepthClamp::WherePossible
+        {
+            graphics.depth.clamp = DepthClamp::On;
+        }
+    }
+}
 
 /// Amber loads every mip level from the start of one buffer, and cannot filter between levels.
 /// Says whether that changed anything.

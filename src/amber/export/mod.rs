@@ -54,7 +54,12 @@ pub struct Export {
 
 impl Export {
     pub fn new(generated: Generated) -> Export {
-        let mut workload = generated.workload;
+        Export::fit(generated.workload)
+    }
+
+    /// `workload` is one that was generated.
+    pub fn fit(mut workload: Workload) -> Export {
+        fit::settle_depth_clamp(&mut workload);
         let has_levels = fit::share_mip_levels(&mut workload);
         for id in fit::unread(&workload) {
             fit::fill(&mut workload, id);

@@ -94,7 +94,7 @@ impl<'w> Writer<'w> {
     ) -> Result<String, Unwritable> {
         let mut lines = vec![];
         for shader in &pipeline.shaders {
-            lines.push(self.attach(pipeline, shader)?);
+            lines.push(self.attach(shader)?);
         }
         for binding in &pipeline.bindings {
             lines.push(self.bind(binding)?);

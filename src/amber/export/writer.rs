@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::assembly::ShaderText;
 use super::data::{Spelling, float_text};
 use super::{Unwritable, lacks};
-use crate::amber::features::{extension_of_feature, extensions_of, features_of, implied_features};
+use crate::amber::features::requirement_lines;
 use crate::amber::names::{ADDRESS_MODES, BORDER_COLOURS, COMPARE_OPS, FILTERS, NUMBERS, STAGES};
 use crate::amber::words::name_of;
 use crate::pipeline::{
-    Command, Descriptor, Format, ImageKind, Layout, Number, Pipeline, Resource, ResourceId,
+    Command, Descriptor, Format, ImageKind, Layout, Number, Resource, ResourceId,
     Sampler, Shader, Stage, Workload,
 };
 use crate::spirv::Module;
@@ -17,8 +17,6 @@ use crate::spirv::Module;
 /// A script in the making. Each part is declared when it is first needed.
 pub struct Writer<'w> {
     pub workload: &'w Workload,
-    pub features: BTreeSet<String>,
-    extensions: BTreeSet<String>,
     /// Each with its name.
     shaders: Vec<(String, Stage, &'w Module)>,
     samplers: Vec<Sampler>,
@@ -35,13 +33,6 @@ impl<'w> Writer<'w> {
     pub fn write(workload: &'w Workload) -> Result<Writer<'w>, Unwritable> {
         let mut writer = Writer {
             workload,
-            features: workload.requirements.features.iter().cloned().collect(),
-            extensions: workload
-                .requirements
-                .device_extensions
-                .iter()
-                .cloned()
-                .collect(),
             shaders: vec![],
             samplers: vec![],
             declared: workload.resources.iter().map(|_| None).collect(),
@@ -67,7 +58,7 @@ impl<'w> Writer<'w> {
     }
 
     /// `heading` becomes a comment.
-    pub fn finish(mut self, heading: &str, expectations: Vec<String>) -> String {
+    pub fn finish(self, heading: &str, expectations: Vec<String>) -> String {
         let minor = self
             .shaders
             .iter()
@@ -81,22 +72,9 @@ impl<'w> Writer<'w> {
         let heading =
             format!("{heading}\nRun it with `amber -v {vulkan}` or `spirv-shrink vulkan`.");
         let comments = heading.split(['\n', '\r']).map(|line| format!("# {line}"));
-        let implied = self
-            .features
-            .iter()
-            .filter_map(|it| extension_of_feature(it));
-        self.extensions.extend(implied.map(String::from));
-        let extensions = self
-            .extensions
-            .iter()
-            .map(|it| format!("DEVICE_EXTENSION {it}"));
-        let features = self
-            .features
-            .iter()
-            .map(|it| format!("DEVICE_FEATURE {it}"));
         let sections = [
             ["#!amber".into()].into_iter().chain(comments).collect(),
-            extensions.chain(features).collect(),
+            requirement_lines(self.workload).into_iter().collect(),
             vec![self.shader_lines.join("\n\n")],
             self.resource_lines,
             vec![self.pipeline_lines.join("\n\n")],
@@ -118,10 +96,8 @@ impl<'w> Writer<'w> {
         (names.find(|name| self.names.insert(name.clone()))).expect("there is no last number")
     }
 
-    /// The pipeline's `ATTACH` line for it.
-    pub fn attach(
-        &mut self,
-        pipeline: &Pipeline,
+    /// The `ATTACH` line for a shader.
+    pub fn attach(&mut self,
         shader: &'w Shader,
     ) -> Result<String, Unwritable> {
         let Shader { stage, module, .. } = shader;
@@ -134,15 +110,10 @@ impl<'w> Writer<'w> {
                 let (name, ShaderText { format, text }) =
                     (self.name(&shader.name), ShaderText::of(module));
                 (self.shader_lines).push(format!("SHADER {keyword} {name} {format}\n{text}\nEND"));
-                self.features
-                    .extend(features_of(module).into_iter().map(String::from));
-                self.extensions.extend(extensions_of(module));
                 self.shaders.push((name.clone(), *stage, module));
                 name
             }
         };
-        self.features
-            .extend(implied_features(pipeline, *stage).map(String::from));
         let is_word = shader
             .entry
             .starts_with(|it: char| it.is_ascii_alphabetic() || it == '_')

@@ -79,7 +79,7 @@ pub fn plan(
         bindings,
         push_constants: planner.push_constants()?,
         stray_facts: match setup.purpose {
-            Purpose::Run => planner.unplaced.len(),
+            Purpose::Run | Purpose::Crash => planner.unplaced.len(),
             Purpose::Compile => 0,
         },
         input_attachments: planner.input_attachments,

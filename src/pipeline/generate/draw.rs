@@ -28,7 +28,7 @@ pub fn plan(
     resources: &mut Resources,
 ) -> Result<(Graphics, Draw), PipelineError> {
     let size = match setup.purpose {
-        Purpose::Run => setup.size,
+        Purpose::Run | Purpose::Crash => setup.size,
         Purpose::Compile => Size {
             width: 1,
             height: 1,

@@ -78,6 +78,8 @@ pub enum Purpose {
     Run,
     /// The pipelines are created, and no command runs. That needs no inputs, so any stage and descriptor will do.
     Compile,
+    /// As `Run`, for a script of a crash. Results do not matter then, so geometry and tessellation will do too.
+    Crash,
 }
 
 pub struct Generated {
@@ -102,8 +104,8 @@ pub fn generate(module: Module, setup: &Setup) -> Result<Generated, PipelineErro
         entry: entry.string(2),
         ..Shader::new("shader", stage, module)
     };
-    if setup.purpose == Purpose::Run {
-        require_runnable(&shader)?;
+    if setup.purpose != Purpose::Compile {
+        require_runnable(&shader, setup.purpose)?;
     }
 
     let (mut resources, pipeline) = (Resources::default(), PipelineId(0));
@@ -152,7 +154,7 @@ pub fn generate(module: Module, setup: &Setup) -> Result<Generated, PipelineErro
 }
 
 /// Refuses a shader that generated inputs could not feed.
-fn require_runnable(shader: &Shader) -> Result<(), PipelineError> {
+fn require_runnable(shader: &Shader, purpose: Purpose) -> Result<(), PipelineError> {
     let has = |capability| shader.module.has_capability(capability);
     Err(PipelineError::OnlyCompiles(match shader.stage {
         // A generated address would crash a sound driver.
@@ -160,6 +162,7 @@ fn require_runnable(shader: &Shader) -> Result<(), PipelineError> {
         _ if has(Capability::DescriptorHeapEXT) => "a descriptor heap".into(),
         Stage::Fragment if stages::reads_primitives(shader) => "a mesh shader before it".into(),
         Stage::Vertex | Stage::Fragment | Stage::Compute => return Ok(()),
+        stage if stage <= Stage::Geometry && purpose == Purpose::Crash => return Ok(()),
         stage => format!("inputs for the {stage} stage"),
     }))
 }

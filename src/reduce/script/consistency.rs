@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::amber::features::{extension_of_feature, extensions_of, features_of, implied_features};
+use crate::amber::features::requirement_lines;
 use crate::amber::syntax::{Node, Script};
 use crate::amber::{Source, survey};
 use crate::pipeline::reflect::{Variable, literal, member_literal, used_ids, variables};
@@ -21,45 +21,24 @@ const DEEPEST_TYPE: usize = 64;
 pub fn flaws(source: &Source, modules: &BTreeMap<String, Module>) -> BTreeSet<String> {
     let (workload, errors) = survey(source, modules);
     let mut flaws: BTreeSet<String> = errors.iter().map(|it| it.problem.to_string()).collect();
-    flaws.extend(undeclared(&source.script, modules, workload.as_ref()));
     for pipeline in source.script.commands("PIPELINE") {
         flaws.extend(unbound_in_groups(pipeline, modules));
     }
     if let Some(workload) = &workload {
         flaws.extend(workload.validate().err().map(|error| error.to_string()));
+        flaws.extend(undeclared(&source.script, workload));
         check_commands(workload, &workload.commands, &mut flaws);
     }
     flaws
 }
 
 /// The features and extensions that the script needs, and does not ask for.
-fn undeclared(
-    script: &Script,
-    modules: &BTreeMap<String, Module>,
-    workload: Option<&Workload>,
-) -> Vec<String> {
-    let named = |keyword| script.commands(keyword).map(|node| node.head.word(1));
-    let mut needed: BTreeSet<&str> = modules.values().flat_map(features_of).collect();
-    for pipeline in workload.iter().flat_map(|it| &it.pipelines) {
-        needed.extend(
-            pipeline
-                .shaders
-                .iter()
-                .flat_map(|it| implied_features(pipeline, it.stage)),
-        );
+fn undeclared(script: &Script, workload: &Workload) -> BTreeSet<String> {
+    let mut lines = requirement_lines(workload);
+    for node in &script.nodes {
+        lines.remove(&format!("{} {}", node.keyword(), node.head.word(1)));
     }
-    // Amber turns a feature on only together with its extension.
-    needed.extend(named("DEVICE_FEATURE").filter_map(extension_of_feature));
-    let extensions = modules.values().flat_map(extensions_of);
-    let mut needed: BTreeSet<String> = needed
-        .into_iter()
-        .map(String::from)
-        .chain(extensions)
-        .collect();
-    for declared in named("DEVICE_FEATURE").chain(named("DEVICE_EXTENSION")) {
-        needed.remove(declared);
-    }
-    (needed.iter().map(|name| format!("{name} is not asked for"))).collect()
+    lines
 }
 
 fn place_of(module: &Module, variable: Variable) -> Option<[u32; 2]> {
