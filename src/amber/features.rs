@@ -66,6 +66,8 @@ fn feature_lines(name: &str) -> Vec<String> {
             "DEVICE_EXTENSION VK_KHR_shader_float_controls".into(),
             format!("DEVICE_PROPERTY FloatControlsProperties.{name}"),
         ],
-        None => vec![format!("# It needs {name} too, which Amber cannot turn on.")],
+        None => vec![format!(
+            "# It needs {name} too, which Amber cannot turn on."
+        )],
     }
 }

@@ -50,8 +50,15 @@ pub fn run(args: &AmberArgs, console: &Console) -> Result<(), Failure> {
     refuse_to_overwrite(inputs.map(PathBuf::as_path), [output])?;
 
     let files = FileArgs::with_facts(args.facts.clone());
-    let purpose = if args.no_run { Purpose::Crash } else { Purpose::Run };
-    let mut workload = files.load(shader, &driver.setup, purpose, console)?.main.workload;
+    let purpose = if args.no_run {
+        Purpose::Crash
+    } else {
+        Purpose::Run
+    };
+    let mut workload = files
+        .load(shader, &driver.setup, purpose, console)?
+        .main
+        .workload;
     driver.set_robustness(&mut workload);
 
     let export = Export::fit(workload);
@@ -67,18 +74,29 @@ pub fn run(args: &AmberArgs, console: &Console) -> Result<(), Failure> {
         write_atomically(&[(output, text.as_bytes())])?;
     }
     if !args.no_run {
-        let contents = driver.run(shader, export.workload(), console).inspect_err(|_| {
-            if is_file {
-                console.note(&format!("{} is written, but has no EXPECT lines", output.display()));
-            }
-        })?;
+        let contents = driver
+            .run(shader, export.workload(), console)
+            .inspect_err(|_| {
+                if is_file {
+                    console.note(&format!(
+                        "{} is written, but has no EXPECT lines",
+                        output.display()
+                    ));
+                }
+            })?;
         text = script(Expected::Contents(&contents, driver.setup.tolerance()))?;
         write_atomically(&[(output, text.as_bytes())])?;
     }
     let expectations = text.lines().filter(|it| it.starts_with("EXPECT")).count();
-    let (lines, expectations) = (count(text.lines().count(), "line"), count(expectations, "expectation"));
+    let (lines, expectations) = (
+        count(text.lines().count(), "line"),
+        count(expectations, "expectation"),
+    );
     match is_file {
-        true => print(format!("Wrote {}: {lines}, with {expectations}.\n", output.display())),
+        true => print(format!(
+            "Wrote {}: {lines}, with {expectations}.\n",
+            output.display()
+        )),
         false => Ok(()),
     }
 }

@@ -94,7 +94,12 @@ impl DriverArgs {
     }
 
     /// Runs a workload that was made from the file at `path`, and gives the final contents of its resources.
-    pub fn run(&self, path: &Path, workload: &Workload, console: &Console) -> Result<Vec<Vec<u8>>, Failure> {
+    pub fn run(
+        &self,
+        path: &Path,
+        workload: &Workload,
+        console: &Console,
+    ) -> Result<Vec<Vec<u8>>, Failure> {
         let choice = self.device.clone().unwrap_or_default();
         with_device(&choice, &Loader::open(&[])?, console, |device| {
             let finished = device.run(workload, self.time_limit(workload), AtUnmet::GoOn);

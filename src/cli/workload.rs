@@ -199,14 +199,18 @@ fn script_failure(error: ScriptError) -> Failure {
 
 impl FileArgs {
     pub fn with_facts(facts: Option<PathBuf>) -> FileArgs {
-        FileArgs { facts, ..FileArgs::default() }
+        FileArgs {
+            facts,
+            ..FileArgs::default()
+        }
     }
 
     fn host(&self) -> Result<Option<Host>, Failure> {
         let Some((path, shader)) = self.pipeline.as_deref().map(Host::split) else {
             return Ok(None);
         };
-        let host = Host::open(path, shader.or(self.in_place_of.as_deref())).map_err(script_failure)?;
+        let host =
+            Host::open(path, shader.or(self.in_place_of.as_deref())).map_err(script_failure)?;
         self.refuse_to_overwrite(host.source.paths().iter().map(PathBuf::as_path))?;
         Ok(Some(host))
     }
@@ -239,7 +243,11 @@ impl FileArgs {
             .map(|it| read_facts(it, &mut warnings))
             .transpose()?
             .unwrap_or_default();
-        if let Some(flag) = args.shader_words().first().filter(|_| shaders.is_empty() || host.is_some()) {
+        if let Some(flag) = args
+            .shader_words()
+            .first()
+            .filter(|_| shaders.is_empty() || host.is_some())
+        {
             warnings.push(format!(
                 "ignoring {flag}, since a script has its own pipelines"
             ));
@@ -249,7 +257,8 @@ impl FileArgs {
         let mut load = |file: &Path| {
             let is_script = !shaders.contains(&file);
             let workload = if let Some(host) = host.as_ref().filter(|_| !is_script) {
-                host.workload_with(&read_shader(file)?).map_err(script_failure)?
+                host.workload_with(&read_shader(file)?)
+                    .map_err(script_failure)?
             } else if !is_script {
                 let module = read_shader(file)?;
                 let facts = match &job {

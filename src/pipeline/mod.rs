@@ -8,8 +8,6 @@
 //! uses, and replaces the bytes of those that it writes. So the same bytes can be a colour target in one
 //! command, and a texture or a vertex buffer in the next.
 
-#![allow(dead_code, unused_imports)]
-
 mod binding;
 mod command;
 mod error;

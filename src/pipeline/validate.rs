@@ -224,10 +224,14 @@ impl Workload {
                 "{name} has no {stage} entry point named `{entry}`"
             );
             let used = used_ids(shader);
-            for variable in
-                variables(&shader.module).filter(|it| it.is_descriptor() && used.contains(&it.id))
-            {
-                check_variable(shader, variable, &pipeline.bindings)?;
+            for variable in variables(&shader.module).filter(|it| used.contains(&it.id)) {
+                if variable.is_descriptor() {
+                    check_variable(shader, variable, &pipeline.bindings)?;
+                }
+                require!(
+                    variable.class != StorageClass::PushConstant || length > 0,
+                    "{name} uses push constants, but none are given"
+                );
             }
         }
         Ok(())

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::data::only_number;
 use crate::pipeline::reflect::{literal, variables};
 use crate::pipeline::{
-    DepthClamp, PipelineKind, Descriptor, Encoding, Filter, ImageKind, Number, ResourceId, Shader, Workload,
+    DepthClamp, Descriptor, Encoding, Filter, ImageKind, Number, PipelineKind, ResourceId, Shader,
+    Workload,
 };
 use crate::spirv::{Decoration, Id, Op, StorageClass};
 

@@ -9,8 +9,8 @@ use crate::amber::features::requirement_lines;
 use crate::amber::names::{ADDRESS_MODES, BORDER_COLOURS, COMPARE_OPS, FILTERS, NUMBERS, STAGES};
 use crate::amber::words::name_of;
 use crate::pipeline::{
-    Command, Descriptor, Format, ImageKind, Layout, Number, Resource, ResourceId,
-    Sampler, Shader, Stage, Workload,
+    Command, Descriptor, Format, ImageKind, Layout, Number, Resource, ResourceId, Sampler, Shader,
+    Stage, Workload,
 };
 use crate::spirv::Module;
 
@@ -97,9 +97,7 @@ impl<'w> Writer<'w> {
     }
 
     /// The `ATTACH` line for a shader.
-    pub fn attach(&mut self,
-        shader: &'w Shader,
-    ) -> Result<String, Unwritable> {
+    pub fn attach(&mut self, shader: &'w Shader) -> Result<String, Unwritable> {
         let Shader { stage, module, .. } = shader;
         let keyword = name_of(STAGES, *stage).ok_or_else(|| lacks(format!("{stage} shaders")))?;
         let is_same =
