@@ -303,6 +303,27 @@ fn a_hunt_shrinks_what_it_finds_and_goes_on_where_it_stopped() {
 }
 
 #[test]
+fn a_hunt_records_as_record_does_under_the_same_validator() {
+    let sandbox = Sandbox::new();
+    // It rejects any OpCopyObject, whose first word this is.
+    sandbox.script(
+        "strict",
+        "for last; do :; done; ! od -An -v -tx4 \"$last\" | grep -q 00040053",
+    );
+    sandbox.script("test", "! cmp -s \"$1\" original.spv");
+    let flags = "--count 12 --passes add_synonym,add_dead_block --validator ./strict";
+    let said = run(
+        &sandbox,
+        &format!("record original.spv -o seq.pb --seed 0 {flags}"),
+        0,
+    );
+    assert_says(&said, &["that the validator rejects"]);
+    let hunt = format!("hunt original.spv --test ./test --seeds 1 -o out {flags}");
+    assert_says(&run(&sandbox, &hunt, 0), &["shrunk from 12 to"]);
+    assert!(sandbox.read("out/found/original-0.pb") == sandbox.read("seq.pb"));
+}
+
+#[test]
 fn a_hunt_refuses_a_test_that_accepts_the_original_and_a_folder_in_use() {
     let sandbox = Sandbox::new();
     let said = run(

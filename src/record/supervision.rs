@@ -33,7 +33,8 @@ pub struct Dropped {
     pub complaint: String,
 }
 
-/// As [`record`](super::record), with a variant that the validator accepts. It must accept `start`.
+/// A new recording on the shader and facts of `start`, which the validator must accept. It is shorter
+/// than asked only if the passes run out of things to do.
 pub fn record_supervised<S: Supervisor>(
     start: &Recording,
     options: &Options,

@@ -6,11 +6,18 @@ use super::places::Use;
 use super::recorder::Recorder;
 use super::*;
 use crate::proto::FactSequence;
+use crate::recording::Recording;
 use crate::spirv::{Op, Site};
 use crate::transform::testing::{Case, named};
 
 fn recorder(case: &Case) -> Recorder<'static> {
     Recorder::new(case.before.clone(), &FactSequence::default(), &[], 0)
+}
+
+/// Under a validator that objects to nothing that a pass adds.
+fn record(start: &Recording, options: &Options) -> Recording {
+    let mut lenient = Fussy(Op::Nop, usize::MAX);
+    record_supervised(start, options, &mut lenient).unwrap().0
 }
 
 fn kinds(recorder: &Recorder) -> Vec<&'static str> {

@@ -14,7 +14,7 @@ use target::Target;
 
 use super::Settings;
 use crate::engine::{self, EngineError, OTHER_BUGS, Observer};
-use crate::record::{Options, Pass, record};
+use crate::record::{Options, Pass};
 use crate::recording::{Opened, Recording};
 use crate::spirv::Module;
 use crate::support::{Cancellation, Digest, pool};
@@ -200,7 +200,9 @@ impl<'t> Tested<'t> {
         options: &Options,
         stop: &dyn Fn() -> bool,
     ) -> Result<Option<Self>, TestError> {
-        let recording = record(&target.start.recording, options);
+        let Some(recording) = target.record(options, stop)? else {
+            return Ok(None);
+        };
         let observation = target.test(&recording.replay(), stop)?;
         Ok(observation.map(|observation| Tested {
             seed: options.seed,

@@ -1,11 +1,12 @@
-//! One shader of a hunt, and testing its variants.
+//! One shader of a hunt, and recording and testing its variants.
 
 use crate::engine::{self, EngineError};
-use crate::recording::Opened;
+use crate::record::{Options, Supervisor, record_supervised};
+use crate::recording::{Opened, Recording};
 use crate::support::Cancellation;
 use crate::test::{
-    Budget, Filtering, Finding, Harness, Input, Observation, Patience, Request, Supervision,
-    TestError, TestSettings,
+    Budget, Check, Filter, Filtering, Finding, Harness, Input, Observation, Patience, Request,
+    Supervision, TestError, TestSettings,
 };
 
 pub struct Target<'t> {
@@ -32,6 +33,23 @@ impl<'t> Target<'t> {
         })
     }
 
+    /// What `record` makes with the same options and validator. `None` if `stop` came true first.
+    pub fn record(
+        &self,
+        options: &Options,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Recording>, TestError> {
+        let mut watch = Watch {
+            filter: &self.harness,
+            stop,
+        };
+        match record_supervised(&self.start.recording, options, &mut watch) {
+            Ok((recording, _)) => Ok(Some(recording)),
+            Err(Interruption::Stopped) => Ok(None),
+            Err(Interruption::Failed(error)) => Err(error),
+        }
+    }
+
     /// The run that decides. `None` if `stop` came true first.
     ///
     /// A flaky test gets one run here, since another seed is as good a try as a second run.
@@ -47,7 +65,7 @@ impl<'t> Target<'t> {
         let supervision = Supervision {
             budget: &Budget::new(None),
             cancellation: self.cancellation,
-            // Triage validates what is found, and says what is wrong with it.
+            // A variant is validated as it is recorded.
             filtering: Filtering::Done,
             patience: Patience::Short,
             notify: &|notice| log::warn!("{notice}"),
@@ -84,6 +102,37 @@ impl<'t> Target<'t> {
                 reason,
             }),
             _ => Ok(observation),
+        }
+    }
+}
+
+/// Holds a recording to the test's validator, and ends it when the hunt stops.
+struct Watch<'w> {
+    filter: &'w dyn Filter,
+    stop: &'w dyn Fn() -> bool,
+}
+
+enum Interruption {
+    Stopped,
+    Failed(TestError),
+}
+
+impl Supervisor for Watch<'_> {
+    type Stop = Interruption;
+
+    fn proceed(&mut self, _: usize) -> Result<(), Interruption> {
+        match (self.stop)() {
+            true => Err(Interruption::Stopped),
+            false => Ok(()),
+        }
+    }
+
+    fn complaint(&mut self, variant: &[u8]) -> Result<Option<String>, Interruption> {
+        let check = self.filter.check(&Input::shader(variant), self.stop);
+        match check.map_err(Interruption::Failed)? {
+            None => Err(Interruption::Stopped),
+            Some(Check::Passed) => Ok(None),
+            Some(Check::Rejected { complaint }) => Ok(Some(complaint)),
         }
     }
 }
