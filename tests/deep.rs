@@ -192,3 +192,34 @@ fn a_result_that_fails_only_sometimes_gives_way_to_a_steady_one() {
     assert!(sandbox.read("shrunk/minimal.spv").len() > 1000);
     assert_eq!(sandbox.summary()["minimal"]["confirmed"], true);
 }
+
+#[test]
+fn an_invalid_module_is_reduced_only_without_validation() {
+    const RETURN: u32 = 0x1_00fd;
+    const NOP: u32 = 0x1_0000;
+    let sandbox = sandbox();
+    let mut bytes = sandbox.read("original.spv");
+    let at = bytes
+        .chunks(4)
+        .position(|word| word == RETURN.to_le_bytes())
+        .unwrap();
+    bytes.splice(4 * at + 4..4 * at + 4, NOP.to_le_bytes());
+    sandbox.write("invalid.spv", bytes);
+    sandbox.script(
+        "loop.sh",
+        "od -An -v -tx4 \"$1\" | tr -d ' \\n' | grep -q 000100fd00010000",
+    );
+
+    let refusal = sandbox.run(&["reduce", "invalid.spv", "--test", "./loop.sh"], 1);
+    common::assert_says(
+        &refusal,
+        &["invalid.spv", "outside its blocks", "--no-validate"],
+    );
+    let output = run(&sandbox, &["reduce", "invalid.spv"], "-o out", 0);
+    common::assert_says(&output, &["is not valid SPIR-V", "to 2 in"]);
+    assert_eq!(
+        sandbox.read("out/minimal.spv")[20..],
+        [RETURN, NOP].map(u32::to_le_bytes).concat()
+    );
+    common::assert_says(&sandbox.text("out/minimal.spvasm"), &["OpReturn", "OpNop"]);
+}

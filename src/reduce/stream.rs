@@ -122,3 +122,88 @@ impl Search for StreamReduction {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use rustc_hash::FxHashSet;
+
+    use super::*;
+    use crate::reduce::{Interface, Memory, Reduction, Scope};
+    use crate::spirv::Op;
+
+    fn example() -> Module {
+        let bytes = include_bytes!("../../examples/spirv-cross-assertion/original.spv");
+        Module::read(bytes, Reading::Exact).unwrap()
+    }
+
+    fn run<S: Search<Candidate = Module>>(
+        mut search: S,
+        mut best: Module,
+        is_interesting: impl Fn(&Module) -> bool,
+    ) -> Module {
+        while let Some(question) = search.ask() {
+            (search, best) = match is_interesting(&question.candidate) {
+                true => (question.if_interesting, question.candidate),
+                false => (question.otherwise, best),
+            };
+        }
+        best
+    }
+
+    fn ops(module: &Module) -> Vec<Op> {
+        let mut ops = vec![];
+        module.for_each_written(|inst| ops.push(inst.op));
+        ops
+    }
+
+    #[test]
+    fn only_the_needed_instructions_are_left() {
+        let needed = [Op::MemoryModel, Op::LoopMerge, Op::FunctionEnd];
+        let has_all = |module: &Module| needed.iter().all(|op| ops(module).contains(op));
+        let minimal = run(StreamReduction::new(&example()), example(), has_all);
+        assert_eq!(ops(&minimal), needed);
+        assert!(is_visibly_invalid(&minimal) && !is_visibly_invalid(&example()));
+        assert_eq!(
+            ops(&run(StreamReduction::new(&minimal), minimal, |_| true)).len(),
+            1
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(48))]
+
+        /// Instructions are dropped, repeated, moved, cut short and given other operands.
+        #[test]
+        fn any_stream_is_read_as_it_is_and_can_be_reduced(faults in vec((0..5, any::<usize>(), any::<usize>()), 1..6)) {
+            let mut all = vec![];
+            example().for_each_written(|inst| {
+                all.push(vec![]);
+                inst.encode(all.last_mut().unwrap());
+            });
+            for (sort, first, second) in faults {
+                let (at, other) = (first % all.len(), second % all.len());
+                let length = all[at].len();
+                match sort {
+                    0 => drop(all.remove(at)),
+                    1 => all.insert(other, all[at].clone()),
+                    2 => all.swap(at, other),
+                    _ if length == 1 => {}
+                    3 => (all[at].pop(), all[at][0] -= 1 << 16).1,
+                    _ => all[at][1 + second % (length - 1)] = other as u32,
+                }
+            }
+            let words = [&example().to_words()[..HEADER_WORDS], &all.concat()].concat();
+            let module = Module::read_words(&words, Reading::Lenient).unwrap();
+            prop_assert_eq!(module.to_words(), words);
+            prop_assert_eq!(module.assembly().instructions.len(), all.len());
+
+            let (start, scope) = ((module.clone(), module.clone()), Scope::Module(Interface::Reduce));
+            let search = Reduction::new(start, scope, FxHashSet::default(), Memory::default(), |it| Some(it.clone()));
+            let smaller = run(search, module, |it| ops(it).contains(&Op::Store));
+            let minimal = run(StreamReduction::new(&smaller), smaller, |it| ops(it).contains(&Op::Store));
+            prop_assert_eq!(ops(&minimal), [Op::Store]);
+        }
+    }
+}

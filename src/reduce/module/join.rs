@@ -13,7 +13,6 @@ pub fn plain_predecessor(module: &Module, block: Id) -> Option<Id> {
     let before = module.block(only)?;
     let is_plain = before.terminator().op == Op::Branch
         && before.merge().is_none()
-        && cfg.is_reachable(only)
         && !cfg.is_merge_or_continue(block)
         && module.block_position(only)?.1 < module.block_position(block)?.1;
     is_plain.then_some(only)

@@ -8,6 +8,7 @@
 
 mod analysis;
 mod candidates;
+mod chain;
 mod cut;
 mod declare;
 mod editor;

@@ -3,8 +3,7 @@
 //! The stages of passes run in rounds. Within a stage, [`groups`] picks the cuts that share a test, and
 //! [`Evidence`](super::evidence::Evidence) drops those that earlier failures speak against. A round
 //! that gains nothing is followed by one with more [`Effort`], and the reduction ends when one with the
-//! most gains nothing. A large module is first cut down by [`Halving`]. A candidate that is very likely
-//! to be interesting gets no test of its own: it is tested along with the next one.
+//! most gains nothing. A large module is first cut down by [`Halving`].
 
 use std::rc::Rc;
 
@@ -12,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Scope;
 use super::candidates::{Built, Candidates, Size, Task, largest_subset};
+use super::chain::Chain;
 use super::evidence::Loss;
 use super::groups::{self, OpenCut};
 use super::halving::Halving;
@@ -19,12 +19,10 @@ use super::memory::{Effort, Key, Memory};
 use super::passes::span::{self, Branches};
 use super::passes::{self, Change, Pass};
 use super::prelude::*;
-use crate::search::{Question, Search};
+use crate::search::Question;
 
 /// A cut to which the evidence gives lower odds waits for a round with more effort.
 const PROMISING: f64 = 0.3;
-/// How many questions one test may answer.
-const LONGEST_CHAIN: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -48,8 +46,7 @@ pub struct Reduction<C> {
     round_has_gained: bool,
     /// The cuts of the group that is being bisected.
     failed_group: Rc<FxHashSet<Key>>,
-    /// How many of the next questions are known to fail when asked as one.
-    failed_chain: usize,
+    pub(super) chain: Chain<C>,
 }
 
 impl<C: Clone + 'static> Reduction<C> {
@@ -74,7 +71,7 @@ impl<C: Clone + 'static> Reduction<C> {
             halved_at: usize::MAX,
             round_has_gained: false,
             failed_group: Rc::default(),
-            failed_chain: 0,
+            chain: Chain::default(),
         }
     }
 
@@ -86,7 +83,7 @@ impl<C: Clone + 'static> Reduction<C> {
         self
     }
 
-    fn next_question(&self) -> Option<Question<Self>> {
+    pub(super) fn next_question(&self) -> Option<Question<Self>> {
         let scope = self.task.scope;
         let candidates = Candidates {
             analysis: &Analysis::new(&self.module, scope),
@@ -94,7 +91,7 @@ impl<C: Clone + 'static> Reduction<C> {
             task: &self.task,
         };
         let mut state = Reduction {
-            failed_chain: 0,
+            chain: Chain::default(),
             ..self.clone()
         };
         while !self.task.is_cancelled() {
@@ -105,7 +102,8 @@ impl<C: Clone + 'static> Reduction<C> {
                 Step::Done => break,
             };
             if question.is_some() {
-                return question;
+                // Cuts may have been left out of it.
+                return question.filter(|_| !self.task.is_cancelled());
             }
             state.advance();
         }
@@ -296,36 +294,4 @@ fn change_of(group: &[&OpenCut]) -> Change {
         .map(|it| it.pass.change)
         .max()
         .unwrap_or(Change::Removal)
-}
-
-impl<C: Clone + 'static> Search for Reduction<C> {
-    type Candidate = C;
-
-    fn ask(&self) -> Option<Question<Self>> {
-        let longest = match self.failed_chain {
-            0 => LONGEST_CHAIN,
-            failed => failed.div_ceil(2),
-        };
-        let (mut question, mut length) = (self.next_question()?, 1);
-        while length < longest && question.odds > 0.5 {
-            // Two questions take two runs. Asked as one they take one run if both pass, and three if
-            // the first fails. If only the second does, its answer is then already known.
-            let saves_runs =
-                |next: &Question<Self>| question.odds * next.odds > 1.0 - question.odds;
-            let Some(next) = question.if_interesting.next_question().filter(saves_runs) else {
-                break;
-            };
-            length += 1;
-            question = Question {
-                odds: question.odds * next.odds,
-                otherwise: Reduction {
-                    failed_chain: length,
-                    ..self.clone()
-                },
-                ..next
-            };
-        }
-        question.if_interesting.failed_chain = self.failed_chain.saturating_sub(length);
-        Some(question).filter(|_| !self.task.is_cancelled())
-    }
 }

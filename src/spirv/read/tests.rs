@@ -293,3 +293,57 @@ fn limits_the_nesting_of_control_flow() {
     assert!(Module::from_words(&nested(DEEPEST_NESTING)).is_ok());
     assert!(complaint(&nested(DEEPEST_NESTING + 1)).contains("deeper than the limit of 4096"));
 }
+
+fn rewritten_by(reading: Reading, words: &[u32]) -> Vec<u32> {
+    Module::read_words(words, reading).unwrap().to_words()
+}
+
+#[test]
+fn an_exact_reading_keeps_repeated_lines_and_decorations() {
+    let sections = "%file = OpString \"a.frag\"\nOpDecorate %true NoContraction\nOpDecorate %true NoContraction";
+    let words = shader(
+        sections,
+        "",
+        "OpLine %file 3 0\nOpNop\nOpLine %file 3 0\nOpReturn",
+    );
+    assert_eq!(rewritten_by(Reading::Exact, &words), words);
+}
+
+#[test]
+fn debug_information_may_stand_anywhere_in_a_function() {
+    let lines = [
+        "%f = OpFunction %void None %takes_bool",
+        "%p = OpFunctionParameter %bool",
+        "%a = OpLabel",
+        "OpBranch %b",
+        "%b = OpLabel",
+        "%x = OpPhi %bool %p %a",
+        "%y = OpPhi %bool %p %a",
+        "OpReturn",
+        "OpFunctionEnd",
+    ];
+    for at in 1..=lines.len() {
+        let (before, after) = (lines[..at].join("\n"), lines[at..].join("\n"));
+        let words = assemble_words(
+            3,
+            &format!(
+                "%debug = OpExtInstImport \"OpenCL.DebugInfo.100\"\n{TYPES}
+                 %takes_bool = OpTypeFunction %void %bool
+                 {before}\n%scope = OpExtInst %void %debug 24\n{after}"
+            ),
+        );
+        assert_eq!(rewritten(&words), words, "before line {at}");
+        let exact = Module::read_words(&words, Reading::Exact).unwrap();
+        assert_eq!(exact.to_words(), words, "before line {at}");
+        assert_eq!(exact.block(named("b")).unwrap().phis().len(), 2);
+    }
+}
+
+#[test]
+fn refuses_a_module_beyond_the_limit_of_size() {
+    let mut bytes = vec![0; 4 * MOST_WORDS + 4];
+    bytes[..4].copy_from_slice(&spirv::MAGIC_NUMBER.to_le_bytes());
+    assert!(
+        Module::from_bytes(&bytes).is_err_and(|it| it.to_string().contains("the limit is 64 MiB"))
+    );
+}

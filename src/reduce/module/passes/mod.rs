@@ -91,13 +91,6 @@ pub const STRINGS: Pass = pass("strings", strings::shorten, Rewrite, 0.2);
 pub const MODES: Pass = pass("execution modes", entry_points::strip_modes, Rewrite, 0.1);
 pub const STAGE: Pass =
     pass("vertex stage", entry_points::to_vertex_stage, Rewrite, 0.1).unlikely();
-pub const SWITCHES: Pass = pass(
-    "selections to switches",
-    branches::to_switches,
-    Rewrite,
-    0.3,
-)
-.unlikely();
 pub const VARIABLES: Pass = pass(
     "variables to others",
     values::to_other_variable,
@@ -210,7 +203,6 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[STORAGE],
             &[MEMBERS, ARRAYS],
             &[TYPES],
-            &[SWITCHES],
             &[DEBUG_PIECES, DANGLING],
             &[STRINGS],
             &[HINTS, MODES, FEATURES],

@@ -7,8 +7,8 @@ use crate::reduce::module::liveness::describes_target;
 use crate::reduce::module::parts::{lists_parts, selectors};
 use crate::reduce::module::prelude::*;
 
-/// A composite gives way to its one sort of part, a number to an integer of its width, and any type
-/// to an earlier twin.
+/// A composite gives way to its one sort of part, a number to an integer of its width or to a
+/// boolean, and any type to an earlier twin.
 pub fn simplify(analysis: &Analysis) -> Vec<Cut> {
     let module = analysis.module;
     let is_varying = |it: &Instruction| {
@@ -67,7 +67,14 @@ pub fn simplify(analysis: &Analysis) -> Vec<Cut> {
                 let integers = [true, false]
                     .into_iter()
                     .filter_map(|signed| module.find_type(Type::Int { width, signed }));
-                let others = integers.filter(|&new| new != old);
+                // A number that is only moved about has no constants.
+                let is_moved = !varying.contains(&old)
+                    && analysis.users(old).iter().all(|it| it.op != Op::Constant);
+                let boolean = module.find_type(Type::Bool).filter(|_| is_moved);
+                let others = boolean
+                    .into_iter()
+                    .chain(integers)
+                    .filter(|&new| new != old);
                 cuts.extend(others.map(|new| {
                     Cut::new(old, move |editor| substitute(editor, old, new))
                         .detail(new)
@@ -159,7 +166,7 @@ fn substitute(editor: &mut Editor, old: Id, new: Id) {
     if editor.module.def(new).is_none() {
         return;
     }
-    // Only a number can come later than the type that it replaces, and it depends on nothing.
+    // Only a scalar can come later than the type that it replaces, and it depends on nothing.
     editor.module.edit_section(Section::Globals, |all| {
         let position = |id| all.iter().position(|inst| inst.id == id);
         if let Some((old, new)) = position(old)

@@ -229,11 +229,27 @@ pub fn to_other_variable(analysis: &Analysis) -> Vec<Cut> {
                 .iter()
                 .all(|user| matches!(user.op, Op::Load | Op::Store))
     };
+    let mut copies: FxHashMap<(Id, Id), Vec<Site>> = FxHashMap::default();
+    for (site, store) in analysis.sites().filter(|(_, inst)| inst.op == Op::Store) {
+        if let Some(load) = module.def(store.id_at(1)).filter(|it| it.op == Op::Load) {
+            copies
+                .entry((load.id_at(0), store.id_at(0)))
+                .or_default()
+                .push(site);
+        }
+    }
     let replacement = |inst: &Instruction| {
         let other = firsts
             .get(&module.pointee(inst.ty))
             .filter(|other| other.ty != inst.ty)?;
-        Some(substitution(inst.id, other.id))
+        let (old, new) = (inst.id, other.id);
+        // These would only copy the variable to itself.
+        let copies = copies.get(&(old, new)).cloned().unwrap_or_default();
+        let replace = move |editor: &mut Editor| {
+            editor.replace(old, new);
+            copies.iter().for_each(|&site| editor.remove(site));
+        };
+        Some(Cut::new(old, replace).detail(new))
     };
     // With several entry points, the other variable may not be in the interface of all.
     let variables = module

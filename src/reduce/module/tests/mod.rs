@@ -1,5 +1,7 @@
 mod flow;
+mod large;
 mod passes;
+mod real;
 mod search;
 mod validity;
 
