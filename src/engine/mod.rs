@@ -77,3 +77,6 @@ pub enum EarlierResults {
     Resume,
     Replace,
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,161 @@
+//! Whole reductions against a simulated noisy test, with no process and no shader.
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rand::seq::index;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+use crate::reduce::FlagSearch;
+use crate::support::{Cancellation, Digest};
+use crate::test::{Filter, Harness, Input, Repetition};
+
+/// A list of letters, which shrinks as a list of flags does.
+struct Letters;
+
+impl Content for String {
+    fn input(&self) -> Input {
+        Input::shader(self.as_bytes())
+    }
+
+    fn size(&self) -> Size {
+        Size {
+            transformations: self.len(),
+            instructions: 0,
+        }
+    }
+}
+
+const ALL: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN";
+
+impl Case for Letters {
+    type Content = String;
+    type Stage = ();
+
+    fn name(&self) -> &'static str {
+        "the alphabet"
+    }
+
+    fn digest(&self) -> Digest {
+        Digest::of(ALL.as_bytes())
+    }
+
+    fn paths(&self) -> Vec<&Path> {
+        vec![]
+    }
+
+    fn check(&self, _: &dyn Filter, _: &dyn Fn() -> bool) -> Result<(), EngineError> {
+        Ok(())
+    }
+
+    fn start(&self) -> String {
+        ALL.into()
+    }
+
+    fn stages(&self) -> Vec<()> {
+        vec![()]
+    }
+
+    fn search(&self, (): (), engine: &mut Engine<Self>) -> Result<(), Stop> {
+        let search = FlagSearch::new(engine.best().chars().map(String::from).collect(), &[]);
+        engine.search("cutting", search, |it| it.concat()).map(drop)
+    }
+
+    fn files(&self, _: &String) -> Vec<ResultFile> {
+        vec![]
+    }
+
+    fn summarise(&self, _: &String, _: &mut Summary) {}
+
+    fn shaders(&self, _: &String, _: Status, _: &dyn Fn(&String) -> bool) -> Option<Shaders> {
+        None
+    }
+}
+
+/// `rate` gives the chance of a hit from how many of the seed's two letters are left. Returns that
+/// figure for the result, its length, and the number of runs.
+fn reduce(
+    seed: u64,
+    repetition: Repetition,
+    rate: impl Fn(usize) -> f64 + Sync,
+) -> Result<(usize, usize, u64), EngineError> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let needed = index::sample(&mut rng, ALL.len(), 2).into_vec();
+    let count = |letters: &[u8]| {
+        let is_left = |at: &&usize| letters.contains(&ALL.as_bytes()[**at]);
+        needed.iter().filter(is_left).count()
+    };
+    let rng = Mutex::new(rng);
+    let test = |it: &[u8]| rng.lock().unwrap().random_bool(rate(count(it)));
+    let (harness, settings) = (Harness::for_closure(test, repetition), Settings::default());
+    let outcome = run(
+        &Letters,
+        &harness,
+        &settings,
+        &Cancellation::default(),
+        &|_| {},
+    )?;
+    let letters = &outcome.input.bytes;
+    Ok((count(letters), letters.len(), outcome.summary.tests.runs))
+}
+
+fn noisy(hit_rate: f64, alarm_rate: f64) -> impl Fn(usize) -> f64 {
+    move |needed| if needed == 2 { hit_rate } else { alarm_rate }
+}
+
+#[test]
+fn flaky_keeps_the_bug_over_a_range_of_rates_at_a_bounded_cost() {
+    const SEEDS: u64 = 12;
+    for (hit_rate, alarm_rate, most_cost) in [
+        (1.0, 0.0, 1.6),
+        (0.9, 0.05, 3.5),
+        (0.5, 0.0, 5.0),
+        (0.5, 0.02, 6.0),
+        (0.2, 0.0, 14.0),
+        (0.1, 0.0, 30.0),
+    ] {
+        let (mut runs, mut steady_runs, mut minimal) = (0, 0, 0);
+        for seed in 0..SEEDS {
+            let test = noisy(hit_rate, alarm_rate);
+            let (needed, left, cost) = reduce(seed, Repetition::Adaptive, test).unwrap();
+            assert_eq!(needed, 2, "rates {hit_rate} and {alarm_rate}, seed {seed}");
+            steady_runs += reduce(seed, Repetition::UpTo(1), noisy(1.0, 0.0))
+                .unwrap()
+                .2;
+            (runs, minimal) = (runs + cost, minimal + u64::from(left == 2));
+        }
+        let cost = runs as f64 / steady_runs as f64;
+        assert!(
+            cost <= most_cost && minimal >= SEEDS - 2,
+            "rates {hit_rate} and {alarm_rate}: {minimal} minimal, at {cost} times the runs"
+        );
+    }
+}
+
+#[test]
+fn flaky_does_not_drift_to_a_candidate_that_rarely_shows_the_bug() {
+    for seed in 0..12 {
+        let rate = |needed: usize| [0.0, 0.06, 0.8][needed];
+        assert_eq!(reduce(seed, Repetition::Adaptive, rate).unwrap().0, 2);
+    }
+}
+
+#[test]
+fn flaky_gives_up_on_an_input_that_never_shows_the_bug() {
+    let outcome = reduce(0, Repetition::Adaptive, noisy(0.0, 0.0));
+    assert!(matches!(outcome, Err(EngineError::NotInteresting { .. })));
+}
+
+#[test]
+fn without_flaky_a_false_alarm_in_any_run_is_undone() {
+    for (seed, liar) in (0..4).flat_map(|seed| (0..25).map(move |liar| (seed, liar))) {
+        let runs = AtomicU64::new(0);
+        let lies = || runs.fetch_add(1, Ordering::Relaxed) == liar;
+        let rate = |needed| f64::from(lies() || needed == 2);
+        let (needed, left, _) = reduce(seed, Repetition::UpTo(1), rate).unwrap();
+        assert_eq!((needed, left), (2, 2), "seed {seed}, run {liar}");
+    }
+}
