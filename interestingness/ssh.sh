@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs a command on another machine, with its output and exit status as if it ran here. Each argument that
-# names a .spv or .facts file here is copied over first. The login must need no password.
+# names a .spv, .facts or .amber file here is copied over first. The login must need no password.
+# Status 125 tells spirv-shrink that the connection was lost.
 #
 #   spirv-shrink SEQ --crash --test 'interestingness/ssh.sh HOST spirv-shrink vulkan {} --facts {facts}'
 host=${1:?usage: $0 HOST COMMAND [ARGUMENT...]}
@@ -11,7 +12,7 @@ trap 'rm -rf "$files"' EXIT
 command='' count=0
 for word; do
   case $word in
-  *.spv | *.facts) if [ -f "$word" ]; then
+  *.spv | *.facts | *.amber) if [ -f "$word" ]; then
     name=$((count += 1)).${word##*.}
     cp -- "$word" "$files/$name" || exit 126
     command="$command \"\$folder/$name\""
@@ -31,4 +32,4 @@ for pause in 0 1 2; do
   [ "$status" -eq 255 ] || exit "$status"
 done
 echo "cannot reach $host" >&2
-exit 126
+exit 125

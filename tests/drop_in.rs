@@ -217,3 +217,95 @@ fn replay_validation_checks_the_variant_with_the_six_flags() {
     assert!(sandbox.list("W W").is_empty());
     finish(&mut replay(), 0);
 }
+
+#[test]
+fn the_last_of_a_repeated_flag_counts_and_a_failure_leaves_no_older_output() {
+    let sandbox = Sandbox::new();
+    let replay = |flags: &str, status| {
+        let line = format!("spirv-fuzz original.spv -o out.spv --no-validate {flags}");
+        sandbox.run(&Vec::from_iter(line.split(' ')), status)
+    };
+    replay(&format!("--replay={SEQ} --replay-range=12"), 0);
+    let once = sandbox.read("out.spv");
+    replay(
+        &format!("--replay=absent --replay={SEQ} --replay-range=3 --replay-range=12"),
+        0,
+    );
+    assert!(sandbox.read("out.spv") == once);
+
+    replay(&format!("--shrink={SEQ} -- false"), 3);
+    assert!(!sandbox.path("out.spv").exists());
+    sandbox.write("out.spv", "older");
+    replay("--replay=absent", 1);
+    assert!(!sandbox.path("out.spv").exists());
+}
+
+#[test]
+fn force_render_red_needs_a_fragment_shader_and_writes_only_that() {
+    let sandbox = Sandbox::new();
+    let force = |shader, status| {
+        sandbox.run(
+            &[
+                "spirv-fuzz",
+                shader,
+                "-o",
+                "red.spv",
+                "--force-render-red",
+                "--no-validate",
+            ],
+            status,
+        )
+    };
+    force("original.spv", 0);
+    assert!(sandbox.read("red.spv").len() > sandbox.read("original.spv").len());
+    assert!(!sandbox.path("red.transformations").exists());
+    let vertex = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/fixtures/skin-opt.spv_orig"
+    );
+    common::assert_says(
+        &force(vertex, 1),
+        &["skin-opt.spv_orig", "no fragment entry point"],
+    );
+}
+
+#[test]
+#[ignore = "needs spirv-tools and a Vulkan driver"]
+fn force_render_red_draws_red_with_and_without_facts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bare.spv", sandbox.read("original.spv"));
+    for (shader, guard) in [
+        ("original.spv", "OpFOrdGreaterThan"),
+        ("bare.spv", "OpConstantFalse"),
+    ] {
+        sandbox.run(
+            &["spirv-fuzz", shader, "-o", "red.spv", "--force-render-red"],
+            0,
+        );
+        let tool = |name, file| {
+            common::finish(std::process::Command::new(name).arg(sandbox.path(file)), 0)
+        };
+        tool("spirv-val", "red.spv");
+        let guards = |file| tool("spirv-dis", file).matches(guard).count();
+        assert_eq!(guards("red.spv"), guards(shader) + 1);
+        sandbox.run(
+            &[
+                "vulkan",
+                "red.spv",
+                "--facts",
+                "original.facts",
+                "--size",
+                "4x4",
+                "--png",
+                "red.png",
+            ],
+            0,
+        );
+        let mut png = png::Decoder::new(std::io::Cursor::new(sandbox.read("red.png")))
+            .read_info()
+            .unwrap();
+        let mut pixels = [0; 64];
+        png.next_frame(&mut pixels).unwrap();
+        assert_eq!(pixels[..], [255, 0, 0, 255].repeat(16));
+    }
+}

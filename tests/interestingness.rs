@@ -169,7 +169,7 @@ fn remote_scripts_report_a_lost_connection() {
     let sandbox = with_remote_machines();
     sandbox.script("bin/sleep", "");
     assert!(
-        run(&sandbox, "ssh.sh", &["elsewhere", "true"], 126).contains("cannot reach elsewhere")
+        run(&sandbox, "ssh.sh", &["elsewhere", "true"], 125).contains("cannot reach elsewhere")
     );
     sandbox.script(
         "bin/ssh",
@@ -177,7 +177,7 @@ fn remote_scripts_report_a_lost_connection() {
     );
     run(&sandbox, "ssh.sh", &["board", "cat", "original.facts"], 0);
     sandbox.script("bin/adb", "[ \"$1\" != shell ]");
-    assert!(run(&sandbox, "adb.sh", &["true"], 126).contains("lost the device"));
+    assert!(run(&sandbox, "adb.sh", &["true"], 125).contains("lost the device"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
-//! Many reductions in one go: a folder of crashes, or a hunt for new ones.
+//! Many reductions in one go: a folder of crashes, a hunt for new ones, or testing results again.
 
+pub mod check;
 pub mod hunt;
 pub mod triage;
 

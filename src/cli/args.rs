@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{amber, drop_in, hunt, record, reduce, replay, show, shrink, triage, vulkan};
+use super::{amber, check, drop_in, hunt, record, reduce, replay, show, shrink, triage, vulkan};
 use crate::recording::Inputs;
 
 const AFTER_HELP: &str = "\
@@ -47,6 +47,8 @@ pub enum Command {
     Amber(amber::AmberArgs),
     /// Shrink every recording in a folder, and group the results by cause
     Triage(triage::TriageArgs),
+    /// Test a stored result again, with an exit status for `git bisect run`
+    Check(check::CheckArgs),
     /// Make a recording by transforming a shader at random
     Record(record::RecordArgs),
     /// Record variants of shaders, test them, and triage those that are interesting

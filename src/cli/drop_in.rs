@@ -12,7 +12,7 @@ use super::test_args::ValidationArgs;
 use crate::engine::{
     self, Confirmation, EarlierResults, EngineError, Observer, Output, Settings, Status,
 };
-use crate::record::{Options, all_passes};
+use crate::record::{Options, all_passes, force_red};
 use crate::recording::{Inputs, Opened, Recording, read_shader, sequence_to_json};
 use crate::reducer::{Reducer, Subject};
 use crate::support::Cancellation;
@@ -22,13 +22,13 @@ use crate::test::{CommandLine, Role, TestSettings, Validator};
 pub const NAME: &str = "spirv-fuzz";
 
 #[derive(Args)]
-#[command(version, args_override_self = true, group = ArgGroup::new("mode").args(["shrink", "replay", "donors"]).required(true))]
+#[command(version, args_override_self = true, group = ArgGroup::new("mode").args(["shrink", "replay", "donors", "force_render_red"]).required(true))]
 pub struct DropInArgs {
     /// The original shader. Its facts are read from the file beside it with the extension .facts
     #[arg(value_name = "INPUT.spv")]
     input: PathBuf,
     /// With --shrink, the test and its arguments. The candidate's path comes last
-    #[arg(value_name = "TEST", conflicts_with_all = ["replay", "donors"])]
+    #[arg(value_name = "TEST", conflicts_with_all = ["replay", "donors", "force_render_red"])]
     test: Vec<OsString>,
     /// Where to write the result, with OUT.transformations and OUT.transformations_json beside it
     #[arg(short, value_name = "OUT.spv")]
@@ -39,6 +39,9 @@ pub struct DropInArgs {
     /// Replay this sequence
     #[arg(long, value_name = "SEQ")]
     replay: Option<PathBuf>,
+    /// Write only OUT.spv: the fragment shader, drawing red, with its code behind a guard that is false
+    #[arg(long, conflicts_with = "replay_validation")]
+    force_render_red: bool,
     /// Replay only the first N transformations, or all but the last -N; 0 means all
     #[arg(
         long,
@@ -86,6 +89,15 @@ pub fn run(
     console: &Console,
     cancellation: &Cancellation,
 ) -> Result<(), Failure> {
+    let donors = args.donors.as_deref().map(read_donor_list).transpose();
+    // The shader goes last, because callers take its existence for success.
+    let outputs = [
+        args.output.with_extension("transformations"),
+        args.output.with_extension("transformations_json"),
+        args.output.clone(),
+    ];
+    clear_output(&args, donors.iter().flatten().flatten(), &outputs)?;
+    let donors = donors?.unwrap_or_default();
     let opened = match args.shrink.as_ref().or(args.replay.as_ref()) {
         Some(sequence) => {
             let opened = Inputs {
@@ -99,33 +111,22 @@ pub fn run(
         }
         None => super::record::open(&args.input, None, console)?,
     };
-    let donors = args
-        .donors
-        .as_deref()
-        .map(read_donor_list)
-        .transpose()?
-        .unwrap_or_default();
-    // The shader goes last, because callers take its existence for success.
-    let outputs = [
-        args.output.with_extension("transformations"),
-        args.output.with_extension("transformations_json"),
-        args.output.clone(),
-    ];
-    let inputs = opened
-        .paths()
-        .chain(donors.iter().chain(&args.donors).map(PathBuf::as_path));
-    sys::refuse_to_overwrite(inputs, &outputs)?;
-    // Callers would take an earlier run's files for this one's.
-    for earlier in outputs.iter().filter(|path| path.is_file()) {
-        std::fs::remove_file(earlier).map_err(sys::OutputError::writing(earlier))?;
-    }
-
     // As in spirv-fuzz, only the original has to be valid unless more is asked for.
     let mut validator = args.validation.validator(console)?;
     if let Some(validator) =
         validator.take_if(|_| !args.replay_validation && !args.fuzzer_pass_validation)
     {
         engine::validate_original(&validator, &opened, &|| cancellation.is_cancelled())?;
+    }
+    if args.force_render_red {
+        let red = force_red(&opened.recording).map_err(|error| Failure::Command {
+            error: format!("{}: it cannot be made to draw red: {error}. Name a fragment shader with one vec4 output", args.input.display()).into(),
+            status: 1,
+        })?;
+        return Ok(sys::write_atomically(&[(
+            &args.output,
+            &red.to_bytes()[..],
+        )])?);
     }
     let result = if args.shrink.is_some() {
         run_shrink(args, &opened, validator, console, cancellation)?
@@ -139,7 +140,7 @@ pub fn run(
             .then(|| all_passes().collect::<Vec<_>>());
         let seed = args.seed.unwrap_or_else(any_seed);
         console.note(&format!("recording with --seed={seed}"));
-        let recipe = Options {
+        let options = Options {
             seed,
             count: USUAL_COUNT as usize,
             donors: &donors,
@@ -147,7 +148,7 @@ pub fn run(
         };
         Some(super::record::record(
             &opened,
-            &recipe,
+            &options,
             validator.as_ref(),
             console,
             cancellation,
@@ -178,12 +179,36 @@ pub fn run(
     Ok(())
 }
 
+/// Removes an earlier OUT.spv, which a caller would take for this run's if that failed.
+fn clear_output<'a>(
+    args: &'a DropInArgs,
+    donors: impl Iterator<Item = &'a PathBuf>,
+    outputs: &[PathBuf; 3],
+) -> Result<(), sys::OutputError> {
+    let facts = args.input.with_extension("facts");
+    let lists = [&args.shrink, &args.replay, &args.donors]
+        .into_iter()
+        .flatten();
+    let mut inputs = Vec::from_iter(donors.chain(lists).map(PathBuf::as_path));
+    inputs.extend([&*args.input, &facts]);
+    inputs.extend(args.test.iter().map(Path::new));
+    sys::refuse_to_overwrite(inputs, outputs)?;
+    // A device such as /dev/null stays, and so does a link, which is written through.
+    match args.output.symlink_metadata() {
+        Ok(earlier) if earlier.is_file() => {
+            std::fs::remove_file(&args.output).map_err(sys::OutputError::writing(&args.output))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// As in spirv-fuzz, the paths are relative to the working directory.
 fn read_donor_list(path: &Path) -> Result<Vec<PathBuf>, RecordError> {
-    let list = std::fs::read_to_string(path).map_err(|error| RecordError::DonorList {
+    let list = std::fs::read(path).map_err(|error| RecordError::DonorList {
         path: path.into(),
         error,
     })?;
+    let (list, ..) = encoding_rs::UTF_8.decode(&list);
     Ok(list
         .lines()
         .filter(|line| !line.trim().is_empty())

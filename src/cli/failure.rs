@@ -26,6 +26,9 @@ pub enum Failure {
         error: Box<dyn std::error::Error>,
         status: u8,
     },
+    /// No error: as with cmp, the exit status is the answer.
+    #[error("exit status {0}")]
+    Answer(u8),
     #[error("{0}")]
     Usage(String),
     #[error("cannot write to standard output: {0}")]
@@ -35,7 +38,7 @@ pub enum Failure {
 impl Failure {
     pub fn status(&self) -> u8 {
         match self {
-            Failure::Command { status, .. } => *status,
+            Failure::Command { status, .. } | Failure::Answer(status) => *status,
             Failure::Usage(_) => 2,
             Failure::Engine(EngineError::NotInteresting { .. }) => 3,
             _ => 1,

@@ -2,6 +2,7 @@
 
 mod amber;
 mod args;
+mod check;
 mod console;
 mod drop_in;
 mod failure;
@@ -46,7 +47,9 @@ pub fn main() -> ExitCode {
     start_logging(cli.verbose);
     let (console, cancellation) = (Console::new(), Cancellation::default());
     let outcome = run(cli, &console, &cancellation);
-    if let Err(failure) = &outcome {
+    if let Err(failure) = &outcome
+        && !matches!(failure, Failure::Answer(_))
+    {
         console.error(failure);
     }
     ExitCode::from(match (cancellation.signal(), outcome) {
@@ -65,6 +68,7 @@ fn run(cli: Cli, console: &Console, cancellation: &Cancellation) -> Result<(), F
         Some(Command::Vulkan(args)) => vulkan::run(args, console, cancellation),
         Some(Command::Amber(args)) => amber::run(&args, console),
         Some(Command::Triage(args)) => triage::run(args, console, cancellation),
+        Some(Command::Check(args)) => check::run(args, console, cancellation),
         Some(Command::Record(args)) => record::run(args, console, cancellation),
         Some(Command::Hunt(args)) => hunt::run(args, console, cancellation),
         Some(Command::SpirvFuzz(args)) => drop_in::run(args, console, cancellation),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, ValueEnum, ValueHint, value_parser};
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
 use super::Failure;
 use super::vulkan::DriverArgs;
@@ -44,7 +44,7 @@ pub struct TestArgs {
     #[arg(long)]
     crash: bool,
     /// Its output, on either stream, matches REGEX
-    #[arg(long, value_name = "REGEX", value_parser = pattern, allow_hyphen_values = true)]
+    #[arg(long, value_name = "REGEX", value_parser = Matchers::pattern, allow_hyphen_values = true)]
     grep: Option<Regex>,
     /// It exits with status N
     #[arg(long, value_name = "N")]
@@ -108,31 +108,57 @@ impl TestArgs {
         }
     }
 
-    pub fn test(self, observer: &dyn Observer) -> Result<TestSettings, Failure> {
-        let matchers = Matchers {
+    pub fn test(&self, observer: &dyn Observer) -> Result<TestSettings, Failure> {
+        let basic = match self.vulkan {
+            Some(bug) => self.vulkan_test(bug.into(), self.matchers())?,
+            None => self.command_test(self.matchers())?,
+        };
+        self.complete(self.in_pipeline(basic)?, observer)
+    }
+
+    pub fn names_a_test(&self) -> bool {
+        self.test.is_some() || self.vulkan.is_some()
+    }
+
+    /// Lets `{flags}` stand without `--flags`, for a caller that has stored ones.
+    pub fn allow_stored_flags(&mut self) {
+        if self
+            .test
+            .as_ref()
+            .is_some_and(|it| it.to_string_lossy().contains(FLAGS))
+        {
+            self.flags.get_or_insert_default();
+        }
+    }
+
+    pub fn matchers(&self) -> Matchers {
+        Matchers {
             crash: self.crash,
             grep: self.grep.clone(),
             exit_code: self.exit_code.map(i32::from),
             hang: self.hang,
             any_failure: self.any_failure,
-        };
-        let basic = match self.vulkan {
-            Some(bug) => self.vulkan_test(bug.into(), matchers)?,
-            None => self.command_test(matchers)?,
-        };
-        let basic = self.in_pipeline(basic)?;
-        let recover = self
-            .recover
-            .map(|it| CommandLine::parse(Role::Recovery, &it));
+        }
+    }
+
+    /// Applies the flags that say how any test is run.
+    pub fn complete(
+        &self,
+        basic: TestSettings,
+        observer: &dyn Observer,
+    ) -> Result<TestSettings, Failure> {
+        let recover = self.recover.as_ref();
+        let recover = recover.map(|it| CommandLine::parse(Role::Recovery, it));
         Ok(TestSettings {
-            repetition: match self.flaky {
-                true => Repetition::Adaptive,
-                false => Repetition::UpTo(self.repeat),
+            repetition: match (self.flaky, self.repeat) {
+                (true, _) => Repetition::Adaptive,
+                (false, 1) => basic.repetition,
+                (false, runs) => Repetition::UpTo(runs),
             },
-            timeout: self.timeout,
+            timeout: self.timeout.or(basic.timeout),
             working_folder: match self.isolate {
                 true => WorkingFolder::Isolated,
-                false => WorkingFolder::Ours,
+                false => basic.working_folder,
             },
             temporaries: match self.keep_temps {
                 true => Temporaries::Keep,
@@ -200,10 +226,6 @@ fn words(text: &str) -> Result<Arc<[String]>, &'static str> {
     let words = shlex::split(text).ok_or("a quote is not closed")?;
     let words = Some(words).filter(|words| !words.is_empty());
     words.map(Arc::from).ok_or("expected at least one flag")
-}
-
-fn pattern(text: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(text).multi_line(true).crlf(true).build()
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -177,7 +177,7 @@ pub fn failure_in(path: &Path, error: impl std::fmt::Display, status: u8) -> Fai
 pub fn conclude(answer: Result<Answer, Failure>) -> Result<(), Failure> {
     match answer {
         Ok(Answer::Good) => Ok(()),
-        Ok(Answer::Bad) => std::process::exit(DIFFERENT_STATUS.into()),
+        Ok(Answer::Bad) => Err(Failure::Answer(DIFFERENT_STATUS)),
         Err(failure) if failure.status() == DIFFERENT_STATUS => Err(Failure::Command {
             error: failure.into(),
             status: BAD_INPUT_STATUS,

@@ -132,6 +132,9 @@ fn implied_tally(verdict: Option<Verdict>) -> Tally {
 pub struct Observed {
     pub ending: String,
     pub output: String,
+    /// Of a crash that gives only a signal, if gdb is there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backtrace: Option<String>,
 }
 
 impl Observed {
@@ -148,6 +151,7 @@ impl Observed {
         Observed {
             ending: run.ending.to_string(),
             output,
+            backtrace: None,
         }
     }
 }

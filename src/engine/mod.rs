@@ -34,7 +34,7 @@ pub use output::{
     SUMMARY, discard, other_bug_file, slug,
 };
 pub use reduction::{Engine, Stop, run};
-pub use summary::{Status, Summary};
+pub use summary::{Recheck, Status, Summary};
 pub use validation::{validate, validate_original};
 
 #[derive(Clone)]

@@ -130,7 +130,7 @@ impl<K: Case> Engine<'_, K> {
             output.inspect(|output| output.remove_results_other_than(&files));
         }
         let baseline = self.tester.checkpoint.baseline.as_ref();
-        if let Some(signature) = baseline.and_then(|it| it.signature.clone()) {
+        if let Some(signature) = baseline.and_then(|it| it.full_signature()) {
             observer.event(Event::Signature(signature));
         }
         output.inspect(|output| output.sweep());

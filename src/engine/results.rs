@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::candidate::Candidate;
 use super::checkpoint::{Entry, Round};
-use super::summary::{OtherBug, Tests};
+use super::summary::{OtherBug, Recheck, Tests};
 use super::{Case, Engine, EngineError, Outcome, ResultFile, SUMMARY, Status, Summary};
 use crate::sys::refuse_to_overwrite;
 use crate::test::Verdict;
@@ -133,6 +133,16 @@ impl<K: Case> Engine<'_, K> {
         signatures.into_iter().filter_map(saved).collect()
     }
 
+    fn recheck(&self, files: &[ResultFile]) -> Option<Recheck> {
+        let beside = self.trail.best().input().beside.iter();
+        Some(Recheck {
+            file: files.last()?.name.clone(),
+            beside: beside.map(|(name, _)| name.clone()).collect(),
+            test: self.tester.context.harness.description.stored.clone()?,
+            baseline: self.tester.checkpoint.baseline.clone()?,
+        })
+    }
+
     pub(super) fn finish(mut self, status: Status) -> Result<Outcome, EngineError> {
         self.tester.wind_down()?;
         if let Some(output) = self.tester.context.output
@@ -141,7 +151,11 @@ impl<K: Case> Engine<'_, K> {
         {
             return Err(EngineError::Behind(output.path().to_owned()));
         }
-        let (summary, files) = (self.summary(status), self.case.files(self.best()));
+        let files = self.case.files(self.best());
+        let summary = Summary {
+            check: self.recheck(&files),
+            ..self.summary(status)
+        };
         self.save(&summary, &files)?;
         let best = self.trail.best();
         let is_boring = |content: &K::Content| {

@@ -1,11 +1,14 @@
 //! The contents of `summary.json`.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use crate::reduce::{Interface, is_visibly_invalid};
 use crate::replay::Variant;
 use crate::spirv::{Function, Module};
 use crate::test::policy::HitRate;
+use crate::test::{Baseline, StoredTest};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -48,6 +51,30 @@ pub struct Summary {
     pub seconds: f64,
     pub remaining: Vec<Remaining>,
     pub other_bugs: Vec<OtherBug>,
+    /// `None` while it is running.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Recheck>,
+}
+
+/// All that it takes to test the result again.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Recheck {
+    /// The result's name in the output folder, and those of the files that it needs beside it.
+    pub file: String,
+    pub beside: Vec<PathBuf>,
+    pub test: StoredTest,
+    pub baseline: Baseline,
+}
+
+impl Recheck {
+    /// For another machine: with no working folder, device or test output, and with each word of the
+    /// command as `rename` gives it. That should name a script by its path in the archive.
+    pub fn portable(&self, rename: impl Fn(&str) -> String) -> Recheck {
+        let mut copy = self.clone();
+        copy.test.words = self.test.words.iter().map(|it| rename(it)).collect();
+        (copy.test.folder, copy.baseline.device, copy.baseline.noise) = (None, None, vec![]);
+        copy
+    }
 }
 
 impl Summary {
@@ -82,6 +109,7 @@ impl Default for Summary {
             seconds: 0.0,
             remaining: vec![],
             other_bugs: vec![],
+            check: None,
         }
     }
 }

@@ -127,6 +127,7 @@ impl<C: Content> Tester<'_, C> {
         while !self.runs.is_idle() {
             self.show_progress();
             if let Some((candidate, ended)) = self.runs.next(TICK) {
+                self.pass_on_notices();
                 return Ok(self.take(candidate, ended?, purpose)?);
             }
             let is_slow = |since: &mut Instant| since.elapsed() > SLOW_START;
@@ -139,10 +140,14 @@ impl<C: Content> Tester<'_, C> {
         Err(Stop::TestLimit)
     }
 
-    pub fn show_progress(&self) {
+    fn pass_on_notices(&self) {
         let observer = self.context.observer;
         self.runs.notices().for_each(|it| observer.note(&it));
-        observer.event(Event::Progress(Progress {
+    }
+
+    fn show_progress(&self) {
+        self.pass_on_notices();
+        self.context.observer.event(Event::Progress(Progress {
             tests: self.total_runs(),
             ..self.progress
         }));
@@ -211,10 +216,21 @@ impl<C: Content> Tester<'_, C> {
         let tally = entry.tally() + if is_hit { Tally::HIT } else { Tally::MISS };
         (entry.seconds, entry.runs) = (run.duration.as_secs_f64(), self.total_runs());
         if is_hit {
-            entry.observed = Some(Observed::of(run));
+            // Only a candidate's first hit is looked at with the debugger.
+            let new = observation.stack.as_ref().map(|it| it.backtrace.clone());
+            let backtrace = new.or(entry.observed.and_then(|it| it.backtrace));
+            entry.observed = Some(Observed {
+                backtrace,
+                ..Observed::of(run)
+            });
         }
-        if is_hit || tally.hits == 0 && observation.signature.is_some() {
-            entry.signature = observation.signature.clone();
+        let baseline = self.checkpoint.baseline.as_ref();
+        match baseline.filter(|it| is_hit && it.signature == observation.signature) {
+            Some(baseline) => entry.signature = baseline.full_signature(),
+            None if is_hit || tally.hits == 0 && observation.signature.is_some() => {
+                entry.signature = observation.full_signature();
+            }
+            None => {}
         }
         let failed_otherwise = tally.hits == 0 && entry.signature.is_some();
         let verdict = match (finding, self.decide(purpose, tally)) {
@@ -240,7 +256,8 @@ impl<C: Content> Tester<'_, C> {
         candidate: &Candidate<C>,
         observation: &Observation,
     ) -> Result<(), EngineError> {
-        let (Some(output), Some(signature)) = (self.context.output, &observation.signature) else {
+        let (Some(output), Some(signature)) = (self.context.output, &observation.full_signature())
+        else {
             return Ok(());
         };
         let has_it = |entry: &Entry| {

@@ -11,6 +11,7 @@ mod hazards;
 mod passes;
 mod places;
 mod recorder;
+mod red;
 mod rng;
 mod rules;
 mod schedule;
@@ -19,6 +20,7 @@ mod unknown;
 mod values;
 
 pub use passes::{Pass, all_passes, pass_names, passes_named};
+pub use red::force_red;
 pub use supervision::{Dropped, Supervisor, record_supervised};
 
 use crate::spirv::Module;

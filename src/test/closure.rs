@@ -22,6 +22,7 @@ impl<F: Fn(&[u8]) -> bool + Sync> Test for ClosureTest<F> {
         Ok(Some(Observation {
             finding,
             signature: None,
+            stack: None,
             device: None,
             run: Run {
                 ending: Ending::Exited(status),

@@ -1,22 +1,28 @@
 //! A command as the test.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+use std::{fs, io};
 
 use bstr::ByteSlice;
 
+use super::backtrace::{Backtrace, Debugger};
 use super::scratch::{Scratch, failed_at};
 use super::script::ScriptMaker;
 use super::{
-    AMBER, CommandLine, FACTS, Finding, ORIGINAL, Observation, Request, Role, Run, Test, TestError,
-    TestSettings, WorkingFolder, inconclusive,
+    AMBER, CommandLine, FACTS, Finding, ORIGINAL, Observation, Request, Role, Run, Stack, Test,
+    TestError, TestSettings, WorkingFolder, inconclusive,
 };
 use crate::recording::Recording;
-use crate::sys::Ending;
+use crate::sys::{Ending, Signal};
 
 /// The variable that names a folder where all runs may keep what they learn about the original.
 pub const SHARED_FOLDER: &str = "SPIRV_SHRINK_SHARED";
+
+/// How much longer a run may take under gdb, which has to read symbols.
+const DEBUGGER_TIME: Duration = Duration::from_secs(120);
 
 pub struct CommandTest {
     settings: TestSettings,
@@ -61,7 +67,12 @@ impl CommandTest {
         self.scratch.root()
     }
 
-    fn start(&self, request: &Request) -> Result<Option<Run>, TestError> {
+    /// `wrap` is given the test's command and its folder, and returns the one to run.
+    fn start(
+        &self,
+        request: &Request,
+        wrap: &dyn Fn(Command, &Path) -> io::Result<Command>,
+    ) -> Result<Option<Run>, TestError> {
         let number = self.runs.fetch_add(1, Ordering::Relaxed) + 1;
         let completed = self.scripts.as_ref().map(|it| it.complete(request.input));
         let request = &Request {
@@ -70,10 +81,11 @@ impl CommandTest {
         };
         let workspace = self.scratch.workspace(&self.settings, number, request)?;
         let place = self.settings.working_folder;
-        let mut command = self
+        let command = self
             .command
             .with_flags(&request.input.flags)
             .build(&workspace.candidate, place);
+        let mut command = wrap(command, &workspace.folder).map_err(failed_at(&workspace.folder))?;
         command
             .env("TMPDIR", &workspace.temp)
             .envs(self.shared.iter().map(|folder| (SHARED_FOLDER, folder)));
@@ -101,12 +113,11 @@ impl CommandTest {
 
 impl Test for CommandTest {
     fn run(&self, request: &Request) -> Result<Option<Observation>, TestError> {
-        let Some(run) = self.start(request)? else {
+        let Some(run) = self.start(request, &|test, _| Ok(test))? else {
             return Ok(None);
         };
         let matchers = &self.settings.matchers;
-        let wanted = request.baseline.and_then(|it| it.signature.as_deref());
-        let (finding, signature) = matchers.read(&run, wanted);
+        let (finding, signature) = matchers.read(&run, request.baseline);
         if let (Finding::Miss, Ending::Exited(status @ (126 | 127))) = (&finding, run.ending)
             && matchers.exit_code != Some(status)
         {
@@ -121,8 +132,30 @@ impl Test for CommandTest {
         Ok(Some(Observation {
             finding: trouble.map_or(finding, Finding::Inconclusive),
             signature,
+            stack: None,
             device: None,
             run,
+        }))
+    }
+
+    fn debug(&self, request: &Request, signal: Signal) -> Result<Option<Stack>, TestError> {
+        let Some(debugger) = Debugger::find() else {
+            return Ok(None);
+        };
+        let request = Request {
+            time_limit: request.time_limit.map(|limit| limit + DEBUGGER_TIME),
+            ..*request
+        };
+        let run = self.start(&request, &|test, folder| {
+            debugger.command(&test, signal, folder)
+        })?;
+        let text = run.map(|run| run.text()).unwrap_or_default();
+        log::trace!("gdb printed: {text}");
+        Ok(Backtrace::read(&text).and_then(|backtrace| {
+            Some(Stack {
+                frames: backtrace.summary()?,
+                backtrace: backtrace.to_string(),
+            })
         }))
     }
 }

@@ -1,26 +1,32 @@
 //! A test with all that goes around each of its runs.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::backtrace::Debugger;
 use super::closure::ClosureTest;
 use super::command_test::CommandTest;
 use super::presets::{self, Preset};
 use super::vulkan::{self, VulkanTest};
 use super::{
     Check, Filter, Finding, Fingerprint, Input, Observation, Policy, Recovery, Repetition, Request,
-    Temporaries, Test, TestError, TestSettings, TimeLimit,
+    StoredTest, Temporaries, Test, TestError, TestSettings, TimeLimit, signature,
 };
 use crate::recording::Recording;
 use crate::support::Cancellation;
+
+const NO_DEBUGGER: &str = "the crash gives only a signal, so another bug could take its place. With gdb on PATH, \
+                           its backtrace would tell them apart, and be in the report";
 
 pub struct Harness<'t> {
     test: Box<dyn Test + 't>,
     filters: Vec<Box<dyn Filter>>,
     recovery: Arc<Recovery>,
+    /// Whether a hit must fail as the baseline does.
+    holds_to_signature: bool,
     pub policy: Box<dyn Policy>,
     pub time_limit: TimeLimit,
     pub description: Description,
@@ -36,6 +42,8 @@ pub struct Description {
     pub expected: String,
     pub validator: Option<String>,
     pub fingerprint: Fingerprint,
+    /// `None` for a closure, which cannot be run again later.
+    pub stored: Option<StoredTest>,
     /// The files that it consists of, which must not be overwritten.
     pub files: Vec<PathBuf>,
     /// Where its temporary files stay, if they do.
@@ -98,6 +106,7 @@ impl<'t> Harness<'t> {
             expected: settings.matchers.to_string(),
             validator: settings.validator.as_ref().map(ToString::to_string),
             fingerprint: Fingerprint::of(settings),
+            stored: Some(StoredTest::of(settings)),
             files: (settings.command.files().map(PathBuf::from))
                 .chain(settings.pipeline.iter().flat_map(|it| it.source.paths()))
                 .collect(),
@@ -112,6 +121,7 @@ impl<'t> Harness<'t> {
             },
             filters: Vec::from_iter(validator.map(|it| Box::new(it) as Box<dyn Filter>)),
             recovery: settings.recovery.clone(),
+            holds_to_signature: !settings.matchers.any_failure,
             policy: settings.repetition.policy(),
             time_limit: settings.time_limit(),
             description,
@@ -126,6 +136,7 @@ impl<'t> Harness<'t> {
             test: Box::new(ClosureTest(is_interesting)),
             filters: vec![],
             recovery: Arc::default(),
+            holds_to_signature: false,
             policy: repetition.policy(),
             time_limit: TimeLimit::Adaptive { first: None },
             description: Description {
@@ -135,6 +146,7 @@ impl<'t> Harness<'t> {
                 expected: "true".into(),
                 validator: None,
                 fingerprint: Fingerprint::of_closure(),
+                stored: None,
                 files: vec![],
                 kept_files: None,
             },
@@ -162,7 +174,42 @@ impl<'t> Harness<'t> {
                 }
             }
         }
+        let is_new_hit = request.baseline.is_none() || supervision.filtering == Filtering::Failures;
+        if observation.finding == Finding::Hit && is_new_hit {
+            return self.locate_crash(observation, request, supervision);
+        }
         Ok(Some(observation))
+    }
+
+    /// Adds the stack to a hit whose signature is only a signal, and holds it to the baseline's. If
+    /// the crash does not show under the debugger, nothing says that it is another.
+    fn locate_crash(
+        &self,
+        mut hit: Observation,
+        request: &Request,
+        supervision: &Supervision,
+    ) -> Result<Option<Observation>, TestError> {
+        let is_vague = hit.signature.as_deref().is_some_and(signature::is_vague);
+        let wanted = request.baseline.map(|it| it.frames.as_ref());
+        let is_needed = is_vague && wanted != Some(None) && self.holds_to_signature;
+        let Some(signal) = hit.run.ending.signal().filter(|_| is_needed) else {
+            return Ok(Some(hit));
+        };
+        if Debugger::find().is_none() {
+            static SAID: Once = Once::new();
+            SAID.call_once(|| (supervision.notify)(NO_DEBUGGER.into()));
+            return Ok(Some(hit));
+        } else if !supervision.budget.take() {
+            return Ok(wanted.is_none().then_some(hit));
+        }
+        let _shared = self.recovery.share_device();
+        hit.stack = self.test.debug(request, signal)?;
+        if let (Some(Some(wanted)), Some(stack)) = (wanted, &hit.stack)
+            && stack.frames != *wanted
+        {
+            hit.finding = Finding::OtherFailure;
+        }
+        Ok((!(request.stop)()).then_some(hit))
     }
 
     fn run_until_it_tells(

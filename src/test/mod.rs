@@ -5,10 +5,12 @@
 //! for a [`Verdict`]. The [`Harness`] holds one test, its filters and its policy, and tries again
 //! when a run could not tell.
 
+mod backtrace;
 mod capture;
 mod closure;
 mod command;
 mod command_test;
+mod crash;
 mod error;
 mod fingerprint;
 mod harness;
@@ -23,7 +25,8 @@ mod run;
 mod scratch;
 mod script;
 mod settings;
-mod signature;
+pub mod signature;
+mod stored;
 mod validator;
 pub mod vulkan;
 
@@ -36,19 +39,27 @@ pub use fingerprint::Fingerprint;
 pub use harness::{Budget, Filtering, Harness, Patience, Supervision};
 pub use input::Input;
 pub use matcher::Matchers;
-pub use observation::{Baseline, Finding, Observation, Verdict};
+pub use observation::{Baseline, Finding, Observation, Stack, Verdict};
 pub use policy::Policy;
 pub use presets::Preset;
 pub use recovery::Recovery;
 pub use run::Run;
 pub use scratch::Temporaries;
 pub use settings::{Repetition, TestSettings, TimeLimit, WorkingFolder};
+pub use stored::StoredTest;
 pub use validator::Validator;
+
+use crate::sys::Signal;
 
 /// One way to look for the bug. Several threads may run it at once.
 pub trait Test: Sync {
     /// Runs once. `None` if the request's `stop` came true first.
     fn run(&self, request: &Request) -> Result<Option<Observation>, TestError>;
+
+    /// Runs once more under a debugger, to see where `signal` is raised. `None` if that shows nothing.
+    fn debug(&self, _request: &Request, _signal: Signal) -> Result<Option<Stack>, TestError> {
+        Ok(None)
+    }
 }
 
 pub struct Request<'r> {

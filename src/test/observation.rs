@@ -2,14 +2,39 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::crash::Rules;
+use super::{Run, signature};
 
 pub struct Observation {
     pub finding: Finding,
+    /// As far as the run's ending and output give one.
     pub signature: Option<String>,
+    /// For a crash that gives only a signal, what a debugger found.
+    pub stack: Option<Stack>,
     /// The Vulkan device that it ran on, where the test says so.
     pub device: Option<String>,
     pub run: Run,
+}
+
+#[derive(Clone)]
+pub struct Stack {
+    /// The few frames that tell this crash from others.
+    pub frames: String,
+    pub backtrace: String,
+}
+
+impl Observation {
+    /// With the frames, where they are known.
+    pub fn full_signature(&self) -> Option<String> {
+        full_signature(&self.signature, self.stack.as_ref().map(|it| &it.frames))
+    }
+}
+
+fn full_signature(signature: &Option<String>, frames: Option<&String>) -> Option<String> {
+    let signature = signature.as_ref()?;
+    Some(frames.map_or(signature.clone(), |it| {
+        signature::with_frames(signature, it)
+    }))
 }
 
 /// What one run says of a candidate.
@@ -41,9 +66,14 @@ pub enum Verdict {
 }
 
 /// What the first hit showed, against which later runs are measured.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Baseline {
     pub signature: Option<String>,
+    /// Where it crashed, if its signature is only a signal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frames: Option<String>,
+    #[serde(default)]
+    pub rules: Rules,
     pub seconds: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device: Option<String>,
@@ -53,9 +83,15 @@ pub struct Baseline {
 }
 
 impl Baseline {
+    pub fn full_signature(&self) -> Option<String> {
+        full_signature(&self.signature, self.frames.as_ref())
+    }
+
     pub fn of(hit: &Observation) -> Baseline {
         Baseline {
             signature: hit.signature.clone(),
+            frames: hit.stack.as_ref().map(|it| it.frames.clone()),
+            rules: Rules::LATEST,
             seconds: hit.run.duration.as_secs_f64(),
             device: hit.device.clone(),
             noise: super::inconclusive::messages(&hit.run).collect(),

@@ -26,12 +26,17 @@ impl Recovery {
         }
     }
 
+    /// Keeps the command from running until the result is dropped.
+    pub(super) fn share_device(&self) -> impl Drop {
+        self.device.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Does one run of a test, between runs of the command.
     pub(super) fn guard(
         &self,
         run: impl FnOnce() -> Result<Option<Observation>, TestError>,
     ) -> Result<Option<Observation>, TestError> {
-        let _shared = self.device.read().unwrap_or_else(PoisonError::into_inner);
+        let _shared = self.share_device();
         let observation = run()?;
         if let Some(Finding::Inconclusive(_)) = observation.as_ref().map(|it| &it.finding) {
             self.troubles.fetch_add(1, Ordering::Relaxed);

@@ -6,41 +6,29 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::Run;
-
 const LONGEST: usize = 500;
 /// How many different matching lines of one run are compared.
 pub const MOST_LINES: usize = 100;
 
-/// Lines that report a crash, the most telling first.
-pub fn report_patterns() -> &'static [Regex] {
-    static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
-        [
-            r"SUMMARY: \w+Sanitizer",
-            r"(ERROR|WARNING): \w+Sanitizer|:\d+: runtime error: ",
-            r"panicked at (.*:\r?\n.*)?|(?m:^panic: )",
-            r"(?i)\bassert(ion)?\b.*\b(fail|failed|failure)\b|\bfailed assertion\b|\bassertion *error\b|\bcheck failed: ",
-            r"terminate called .*(\n +what\(\).*)?|terminating (due to|with) uncaught",
-            r"UNREACHABLE executed|LLVM ERROR: |the driver failed in vk",
-        ]
-        .map(|pattern| Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid"))
-    });
-    &*PATTERNS
+/// Stands between a signal and the frames where it was raised.
+const BEFORE_FRAMES: &str = " in ";
+
+pub fn with_frames(signal: &str, frames: &str) -> String {
+    format!("{signal}{BEFORE_FRAMES}{frames}")
 }
 
-/// `None` unless the run died of a signal or reported a crash.
-pub fn of_crash(run: &Run) -> Option<String> {
-    let signal = run.ending.signal().filter(|it| !it.is_from_outside());
-    let is_no_tally = |line: &String| !line.contains("N passed");
-    let report = report_patterns()
-        .iter()
-        .find_map(|pattern| matching_lines(pattern, &run.output).find(is_no_tally));
-    let parts: Vec<String> = signal
-        .map(|it| it.to_string())
-        .into_iter()
-        .chain(report)
-        .collect();
-    (!parts.is_empty()).then(|| parts.join(": "))
+/// Whether it is only a signal's name, which many bugs share.
+pub fn is_vague(signature: &str) -> bool {
+    signature.starts_with("SIG") && signature.bytes().all(|it| it.is_ascii_uppercase())
+}
+
+/// Whether two builds of one tool fail alike. Folders, line numbers and offsets differ between them.
+pub fn is_same_in_another_build(first: &str, second: &str) -> bool {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)[\w./+-]*/|:\d+|\+0x[[:xdigit:]]+").expect("the pattern is valid")
+    });
+    let [first, second] = [first, second].map(|it| PLACE.replace_all(it.as_bytes(), b""));
+    first == second
 }
 
 /// The different signatures of the lines that match.
@@ -52,7 +40,7 @@ pub fn of_matches(pattern: &Regex, output: &[u8]) -> Vec<String> {
         .collect()
 }
 
-fn matching_lines(pattern: &Regex, output: &[u8]) -> impl Iterator<Item = String> {
+pub fn matching_lines(pattern: &Regex, output: &[u8]) -> impl Iterator<Item = String> {
     pattern.find_iter(output).map(|found| {
         let start = output[..found.start()]
             .rfind_byte(b'\n')
@@ -104,18 +92,7 @@ fn normalise(line: &[u8]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
-    use crate::sys::{Ending, Signal};
-
-    fn crash(ending: Ending, output: &str) -> Option<String> {
-        of_crash(&Run {
-            ending,
-            output: output.into(),
-            duration: Duration::ZERO,
-        })
-    }
 
     #[test]
     fn drops_addresses_ids_and_counts_but_not_source_lines() {
@@ -126,44 +103,17 @@ mod tests {
     }
 
     #[test]
-    fn recognises_signals_assertions_panics_and_sanitizers() {
-        let failed = Ending::Exited(1);
-        assert_eq!(
-            crash(Ending::Signalled(Signal::SEGV), "").unwrap(),
-            "SIGSEGV"
-        );
-        assert_eq!(
-            crash(Ending::Exited(139), "Segmentation fault").unwrap(),
-            "SIGSEGV"
-        );
-        assert_eq!(
-            crash(
-                Ending::Signalled(Signal::ABRT),
-                "noise\ncc: a.cpp:9: f(): Assertion `x' failed.\n"
-            )
-            .unwrap(),
-            "SIGABRT: cc: a.cpp:9: f(): Assertion `x' failed."
-        );
-        assert_eq!(
-            crash(
-                failed,
-                "thread 'main' (812) panicked at src/a.rs:3:5:\nindex 7 is out\nnote: run with"
-            )
-            .unwrap(),
-            "thread 'main' (N) panicked at src/a.rs:3:5: index N is out"
-        );
-        assert_eq!(
-            crash(
-                failed,
-                "==12==ERROR: AddressSanitizer: SEGV\nSUMMARY: AddressSanitizer: SEGV a.c:4 in f"
-            )
-            .unwrap(),
-            "SUMMARY: AddressSanitizer: SEGV a.c:4 in f"
-        );
-        assert_eq!(crash(failed, "error: unsupported capability"), None);
-        assert_eq!(
-            crash(Ending::Exited(0), "Assertion checks: 12 passed, 0 failed"),
-            None
-        );
+    fn another_build_may_move_a_failure_but_not_change_it() {
+        let stored = "SIGABRT: cc: /a/ir.cpp:12: Assertion `x' failed.";
+        let is_same = |now| is_same_in_another_build(stored, now);
+        assert!(is_same(
+            "SIGABRT: cc: ../b/ir.cpp:40: Assertion `x' failed."
+        ));
+        assert!(!is_same("SIGABRT: cc: /a/ir.cpp:12: Assertion `y' failed."));
+        assert!(is_same_in_another_build(
+            "SIGSEGV in f < cc+0x1a",
+            "SIGSEGV in f < cc+0x2b"
+        ));
+        assert!(is_vague("SIGSEGV") && !is_vague("SIGSEGV in f") && !is_vague(stored));
     }
 }

@@ -8,12 +8,12 @@ use regex::bytes::Regex;
 use super::command_test::CommandTest;
 use super::scratch::Scratch;
 use super::{
-    CommandLine, FACTS, Finding, Input, Matchers, ORIGINAL, Observation, Request, Role, Run,
+    CommandLine, FACTS, Finding, Input, Matchers, ORIGINAL, Observation, Request, Role, Run, Stack,
     Temporaries, Test, TestError, TestSettings,
 };
 use crate::pipeline::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS};
 use crate::recording::Recording;
-use crate::sys::Ending;
+use crate::sys::{Ending, Signal};
 
 pub const SUBCOMMAND: &str = "vulkan";
 /// Starts the line of output that names the device and its driver.
@@ -84,6 +84,10 @@ impl Test for VulkanTest {
                 Finding::Inconclusive(format!("it ran on {found}, and not on {wanted}"));
         }
         Ok(Some(observation))
+    }
+
+    fn debug(&self, request: &Request, signal: Signal) -> Result<Option<Stack>, TestError> {
+        self.runner.debug(request, signal)
     }
 }
 

@@ -222,7 +222,10 @@ impl<'t> Tested<'t> {
         let shader = &self.target.start.shader;
         let name = format!("seed {} on {}", self.seed, shader.display());
         let save = |path: &Path| sys::write_atomically(&[(path, &self.recording.to_bundle()[..])]);
-        let verdict = match (&self.observation.finding, &self.observation.signature) {
+        let verdict = match (
+            &self.observation.finding,
+            &self.observation.full_signature(),
+        ) {
             (Finding::Inconclusive(reason), _) => {
                 // The variant is to blame only if the original still gives an answer.
                 self.target.test_original()?;

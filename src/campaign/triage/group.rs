@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::engine::Status;
+use crate::test::signature;
 use crate::transform::Role;
 
-/// Cases that fail alike, after the same kinds of transformation.
+/// Cases with one signature. Where that says little, they also have the same kinds of transformation.
 #[derive(Serialize)]
 pub struct Group {
     pub signature: Option<String>,
-    /// Those that remain, without the ones that only enable others.
+    /// Those that remain in any case, without the ones that only enable others.
     pub kinds: BTreeSet<String>,
     /// The smallest first.
     pub cases: Vec<Reproducer>,
@@ -35,33 +36,32 @@ pub struct Reproducer {
     pub kinds: BTreeSet<String>,
 }
 
+impl Reproducer {
+    fn telling_kinds(&self) -> impl Iterator<Item = String> {
+        let is_telling = |kind: &&String| Role::of(kind) == Role::Change;
+        self.kinds.iter().filter(is_telling).cloned()
+    }
+}
+
 /// The groups of one signature stand together. The commonest signature and group come first.
 pub fn group(mut reproducers: Vec<Reproducer>) -> Vec<Group> {
-    reproducers.sort_by_key(|it| (it.instructions, it.transformations));
+    reproducers.sort_by_key(|it| (it.instructions, it.transformations, it.kinds.clone()));
     let mut by_signature: BTreeMap<_, BTreeMap<BTreeSet<String>, Vec<_>>> = BTreeMap::new();
     for case in reproducers {
-        let kinds = case
-            .kinds
-            .iter()
-            .filter(|kind| Role::of(kind) == Role::Change)
-            .cloned()
-            .collect();
-        by_signature
-            .entry(case.signature.clone())
-            .or_default()
-            .entry(kinds)
-            .or_default()
-            .push(case);
+        let is_vague = case.signature.as_deref().is_none_or(signature::is_vague);
+        let kinds = case.telling_kinds().filter(|_| is_vague).collect();
+        let alike = by_signature.entry(case.signature.clone()).or_default();
+        alike.entry(kinds).or_default().push(case);
     }
     let mut by_signature = Vec::from_iter(by_signature);
     by_signature
         .sort_by_key(|(_, by_kinds)| Reverse(by_kinds.values().map(Vec::len).sum::<usize>()));
     let groups = by_signature.into_iter().flat_map(|(signature, by_kinds)| {
-        let mut by_kinds = Vec::from_iter(by_kinds);
-        by_kinds.sort_by_key(|(_, cases)| (Reverse(cases.len()), cases[0].instructions));
-        by_kinds.into_iter().map(move |(kinds, cases)| Group {
+        let mut by_kinds = Vec::from_iter(by_kinds.into_values());
+        by_kinds.sort_by_key(|cases| (Reverse(cases.len()), cases[0].instructions));
+        by_kinds.into_iter().map(move |cases| Group {
             signature: signature.clone(),
-            kinds,
+            kinds: cases.iter().flat_map(Reproducer::telling_kinds).collect(),
             cases,
         })
     });
@@ -88,7 +88,21 @@ mod tests {
     }
 
     #[test]
-    fn groups_by_signature_and_then_by_the_kinds_that_matter() {
+    fn a_specific_signature_is_one_group_whatever_the_kinds() {
+        let signature = Some("SIGSEGV in fold < main");
+        let groups = group(vec![
+            case("large", signature, 90, "split_block add_dead_break"),
+            case("small", signature, 50, "store"),
+        ]);
+        assert!(groups.len() == 1 && groups[0].cases[0].name == "small");
+        assert_eq!(
+            Vec::from_iter(&groups[0].kinds),
+            ["add_dead_break", "store"]
+        );
+    }
+
+    #[test]
+    fn a_vague_signature_is_split_by_the_kinds_that_matter() {
         let groups = group(vec![
             case("other-crash", Some("SIGABRT"), 10, "add_dead_break"),
             case("other-kind", Some("SIGSEGV"), 20, "add_dead_break store"),

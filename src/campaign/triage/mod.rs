@@ -18,8 +18,7 @@ use std::time::Duration;
 
 use case::Case;
 pub use error::TriageError;
-use index::INDEX_DATA;
-pub use index::{INDEX_PAGE, Index};
+pub use index::{INDEX_DATA, INDEX_PAGE, Index};
 pub use shard::Shard;
 
 use super::Settings;

@@ -15,7 +15,7 @@ const INPUT_HITS: u32 = 3;
 
 /// A candidate is accepted once its chance of having the bug is this great.
 const ACCEPT_ABOVE: f64 = 0.97;
-const REJECT_BELOW: f64 = 0.12;
+const REJECT_BELOW: f64 = 0.18;
 const FINALLY_REJECT_BELOW: f64 = 0.02;
 /// A rate between the hit rate and the alarm rate could otherwise keep a decision open for long.
 const MOST_RUNS: u32 = 200;

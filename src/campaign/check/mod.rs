@@ -1,0 +1,131 @@
+//! Testing a stored result again, to see whether its bug has been mended.
+
+mod stored;
+
+use std::fmt;
+use std::time::Duration;
+
+pub use stored::{CheckError, Group, Stored, open_groups, unpack};
+
+use crate::engine::Observer;
+use crate::support::Cancellation;
+use crate::test::policy::{Decision, Experience, Flaky, Purpose, Tally};
+use crate::test::{
+    Baseline, Budget, Filtering, Finding, Harness, Input, Observation, Patience, Policy, Request,
+    Supervision, TestSettings, signature,
+};
+
+/// Where the test has no limit of its own. It is generous, since the build under test may be far
+/// slower than the one that the result was made with.
+const USUAL_TIMEOUT: Duration = Duration::from_secs(300);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Answer {
+    Gone,
+    CannotTell(String),
+    /// With the signature that it has now.
+    StillThere(Option<String>),
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Answer::Gone => f.write_str("mended"),
+            Answer::CannotTell(reason) => write!(f, "cannot tell: {reason}"),
+            Answer::StillThere(None) => f.write_str("still there"),
+            Answer::StillThere(Some(signature)) => write!(f, "still there: {signature}"),
+        }
+    }
+}
+
+/// Runs `test` on the result as often as it takes to tell.
+pub fn check(
+    stored: &Stored,
+    test: &TestSettings,
+    cancellation: &Cancellation,
+    observer: &dyn Observer,
+) -> Result<Answer, CheckError> {
+    let test = TestSettings {
+        first_timeout: Some(USUAL_TIMEOUT),
+        validator: None,
+        ..test.clone()
+    };
+    let harness = Harness::for_command(&test, &stored.origin(&test.command)?)?;
+    // A signature means nothing to other matchers. Another device or driver is what a check is for.
+    let is_comparable = test.matchers.to_string() == stored.recheck.test.expected;
+    let baseline = is_comparable.then(|| Baseline {
+        device: None,
+        ..stored.recheck.baseline.clone()
+    });
+    let mut input = Input::clone(&stored.input);
+    if !test.flags.is_empty() {
+        input.flags = test.flags.clone();
+    }
+    let (policy, purpose, experience) = policy_for(stored, &harness);
+    let supervision = Supervision {
+        budget: &Budget::new(None),
+        cancellation,
+        filtering: Filtering::Failures,
+        patience: Patience::Long,
+        notify: &|notice| observer.note(&notice),
+    };
+
+    let (mut tally, mut found, mut doubt) = (Tally::default(), None, None);
+    loop {
+        let request = Request {
+            input: &input,
+            baseline: baseline.as_ref(),
+            time_limit: harness.time_limit.for_run(None, 1),
+            repetition: tally.runs(),
+            stop: &|| cancellation.is_cancelled(),
+        };
+        let observation = harness.observe(&request, &supervision)?;
+        let observation = observation.ok_or(CheckError::Cancelled)?;
+        let answer = read(&observation, baseline.as_ref());
+        match answer {
+            _ if matches!(observation.finding, Finding::Inconclusive(_)) => return Ok(answer),
+            Answer::StillThere(_) => (tally, found) = (tally + Tally::HIT, Some(answer)),
+            Answer::CannotTell(_) => (tally, doubt) = (tally + Tally::MISS, Some(answer)),
+            Answer::Gone => tally = tally + Tally::MISS,
+        }
+        match policy.decide(purpose, tally, &experience) {
+            Decision::Accept => return Ok(found.unwrap_or(Answer::StillThere(None))),
+            Decision::Reject => return Ok(doubt.unwrap_or(Answer::Gone)),
+            Decision::RunAgain => {}
+        }
+    }
+}
+
+/// A result whose rate was measured is held to that rate. Any other is tested as an input is.
+fn policy_for<'h>(stored: &Stored, harness: &'h Harness) -> (&'h dyn Policy, Purpose, Experience) {
+    let mut experience = Experience::default();
+    let Some(rate) = stored.hit_rate else {
+        return (&*harness.policy, Purpose::Input, experience);
+    };
+    experience.input = Tally {
+        hits: rate.hits,
+        misses: rate.runs.saturating_sub(rate.hits),
+    };
+    (&Flaky, Purpose::Confirmation, experience)
+}
+
+/// What one run says.
+fn read(observation: &Observation, baseline: Option<&Baseline>) -> Answer {
+    let now = observation.full_signature();
+    let then = baseline.and_then(Baseline::full_signature);
+    match (&observation.finding, now, then) {
+        (Finding::Hit, now, _) => Answer::StillThere(now),
+        (Finding::Miss | Finding::Invalid, ..) => Answer::Gone,
+        (Finding::OtherFailure, Some(now), Some(then))
+            if signature::is_same_in_another_build(&now, &then) =>
+        {
+            Answer::StillThere(Some(now))
+        }
+        (Finding::OtherFailure, now, _) => Answer::CannotTell(format!(
+            "it fails in another way, which may hide the bug: {}",
+            now.unwrap_or_default()
+        )),
+        (Finding::TimedOut, ..) => Answer::CannotTell("the test timed out".into()),
+        (Finding::Inconclusive(reason), ..) => Answer::CannotTell(reason.clone()),
+    }
+}
