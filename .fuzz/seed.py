@@ -27,7 +27,8 @@ def empty_bundle(shader, facts):
 
 
 def add(name, shader, facts, sequence):
-    for target, contents in [("module", shader), ("replay", sequence + empty_bundle(shader, facts))]:
+    bundle = sequence + empty_bundle(shader, facts)
+    for target, contents in [("interpreter", shader), ("module", shader), ("replay", bundle)]:
         (CORPUS / target).mkdir(parents=True, exist_ok=True)
         (CORPUS / target / name).write_bytes(contents)
 

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{amber, check, drop_in, hunt, record, reduce, replay, show, shrink, triage, vulkan};
+use super::{
+    amber, check, drop_in, hunt, interpret, record, reduce, replay, show, shrink, triage, vulkan,
+};
 use crate::recording::Inputs;
 
 const AFTER_HELP: &str = "\
@@ -45,6 +47,8 @@ pub enum Command {
     Vulkan(vulkan::VulkanArgs),
     /// Write an Amber script that runs a shader, and expects its results
     Amber(amber::AmberArgs),
+    /// Run a shader with no driver, and say whether it is well defined
+    Interpret(interpret::InterpretArgs),
     /// Shrink every recording in a folder, and group the results by cause
     Triage(triage::TriageArgs),
     /// Test a stored result again, with an exit status for `git bisect run`

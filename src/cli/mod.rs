@@ -7,6 +7,7 @@ mod console;
 mod drop_in;
 mod failure;
 mod hunt;
+mod interpret;
 mod outputs;
 mod record;
 mod reduce;
@@ -67,6 +68,7 @@ fn run(cli: Cli, console: &Console, cancellation: &Cancellation) -> Result<(), F
         Some(Command::Reduce(args)) => reduce::run(args, console, cancellation),
         Some(Command::Vulkan(args)) => vulkan::run(args, console, cancellation),
         Some(Command::Amber(args)) => amber::run(&args, console),
+        Some(Command::Interpret(args)) => interpret::run(args, console, cancellation),
         Some(Command::Triage(args)) => triage::run(args, console, cancellation),
         Some(Command::Check(args)) => check::run(args, console, cancellation),
         Some(Command::Record(args)) => record::run(args, console, cancellation),

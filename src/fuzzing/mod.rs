@@ -3,10 +3,12 @@
 
 mod consistency;
 mod damage;
+mod interpreter;
 mod script;
 
 pub use consistency::assert_consistent;
 pub(crate) use damage::{damage_shader, damage_step};
+pub use interpreter::check_interpreter;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 pub use script::check_script;

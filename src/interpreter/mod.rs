@@ -195,3 +195,6 @@ fn prepared<'p, 'w>(
         Entry::Vacant(place) => place.insert(machine.prepare(id)?),
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -87,12 +87,7 @@ impl Lowering<'_, '_> {
     pub(super) fn declare_global_variable(&mut self, id: Id) -> Lowered {
         let is_global =
             |inst: &&Instruction| inst.op == Op::Variable && self.module.site(id).is_none();
-        // The variable in hand is not bound either, if it names itself as its initialiser.
-        let variable = self
-            .module
-            .def(id)
-            .filter(is_global)
-            .filter(|_| self.inst.id != id);
+        let variable = self.module.def(id).filter(is_global);
         let variable = variable
             .ok_or_else(|| self.invalid(&format!("uses {id}, which is not defined there")))?;
         let (user, first_step) = (
