@@ -13,6 +13,8 @@ use crate::engine::{
 };
 use crate::recording::{InputError, Opened, Recording};
 use crate::reduce::Interface;
+#[cfg(feature = "report")]
+use crate::report::{Receipt, Report};
 use crate::spirv::Module;
 use crate::support::{Cancellation, pool};
 use crate::test::{CommandLine, Harness, Repetition, Role, TestSettings, Validator};
@@ -239,8 +241,22 @@ impl<'r> Reducer<'r> {
     pub(crate) fn run_and_report(&self, test: &TestSettings) -> Result<Outcome, EngineError> {
         let outcome = self.run_test(test)?;
         #[cfg(feature = "report")]
-        crate::report::write(&outcome, test, &self.cancellation, &*self.observer);
+        if let Some(receipt) = self.report(&outcome, test) {
+            self.observer.note(&receipt.to_string());
+        }
         Ok(outcome)
+    }
+
+    #[cfg(feature = "report")]
+    pub(crate) fn report(&self, outcome: &Outcome, test: &TestSettings) -> Option<Receipt> {
+        let report = Report {
+            outcome,
+            test,
+            origin: &self.subject.origin(),
+            original: self.settings.original,
+            cancellation: &self.cancellation,
+        };
+        report.write(&*self.observer)
     }
 
     pub(crate) fn run_test(&self, test: &TestSettings) -> Result<Outcome, EngineError> {

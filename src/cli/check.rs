@@ -177,8 +177,8 @@ impl Checker<'_> {
                  pass --trust to run it; or give your own with --test or --vulkan".into(),
             ));
         }
-        let folder = test
-            .folder
+        let folder = test.folder.as_ref().map(|it| stored.folder.join(it));
+        let folder = folder
             .as_ref()
             .filter(|it| it.is_dir())
             .unwrap_or(&stored.folder);

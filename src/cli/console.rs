@@ -19,6 +19,7 @@ pub struct Console {
     live: ProgressBar,
     started: Instant,
     printed: Cell<Option<(Progress, Instant)>>,
+    last_words: Cell<Option<String>>,
 }
 
 impl Console {
@@ -29,6 +30,7 @@ impl Console {
             live: ProgressBar::new_spinner().with_style(style),
             started: Instant::now(),
             printed: Cell::new(None),
+            last_words: Cell::new(None),
         }
     }
 
@@ -44,6 +46,15 @@ impl Console {
     pub fn error(&self, error: &dyn Display) {
         self.end_progress();
         self.note(&format!("error: {error}"));
+    }
+
+    /// Keeps a message until the command has said all else.
+    pub fn end_with(&self, message: String) {
+        self.last_words.set(Some(message));
+    }
+
+    pub fn close(&self) {
+        self.last_words.take().inspect(|it| self.print(it));
     }
 
     pub fn end_progress(&self) {

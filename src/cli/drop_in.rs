@@ -250,6 +250,7 @@ fn run_shrink(
                 folder: folder.clone(),
                 earlier_results,
             }),
+            ..Settings::default()
         };
         let opened = opened.clone();
         Reducer::new(Subject::Recording { opened, deep: None })

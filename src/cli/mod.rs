@@ -48,6 +48,7 @@ pub fn main() -> ExitCode {
     start_logging(cli.verbose);
     let (console, cancellation) = (Console::new(), Cancellation::default());
     let outcome = run(cli, &console, &cancellation);
+    console.close();
     if let Err(failure) = &outcome
         && !matches!(failure, Failure::Answer(_))
     {

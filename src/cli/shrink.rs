@@ -9,7 +9,8 @@ use super::console::{Console, count};
 use super::test_args::TestArgs;
 use super::{Failure, print};
 use crate::engine::{
-    Confirmation, EarlierResults, MINIMAL_SHADER, Observer, Output, Settings, Status, Summary,
+    Confirmation, EarlierResults, MINIMAL_SHADER, Observer, Original, Output, Settings, Status,
+    Summary,
 };
 use crate::reduce::Interface;
 use crate::reducer::{Reducer, Subject};
@@ -56,6 +57,24 @@ pub struct RunArgs {
     /// Do not test the result a second time
     #[arg(long)]
     no_confirm: bool,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// Put the unreduced shader and its recording into the report, even after `reduce` or --deep
+    #[arg(long)]
+    attach_original: bool,
+}
+
+impl ReportArgs {
+    pub fn original(&self) -> Original {
+        match self.attach_original {
+            true => Original::Attached,
+            false => Original::Withheld,
+        }
+    }
 }
 
 impl RunArgs {
@@ -76,17 +95,21 @@ impl RunArgs {
             jobs: self.jobs.into(),
             max_tests: self.max_tests,
             confirmation: confirmation(self.no_confirm),
+            original: self.report.original(),
             output: Some(Output {
                 folder: self.output.clone(),
                 earlier_results,
             }),
         };
         cancellation.catch_signals();
-        let outcome = Reducer::new(subject)
+        let reducer = Reducer::new(subject)
             .settings(settings)
             .cancelled_by(cancellation.clone())
-            .observed_by(console)
-            .run_and_report(test)?;
+            .observed_by(console);
+        let outcome = reducer.run_test(test)?;
+        if let Some(receipt) = reducer.report(&outcome, test) {
+            console.end_with(receipt.to_string());
+        }
         console.end_progress();
         Ok(outcome.summary)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint, value_parser};
 
 use super::console::{Console, count};
-use super::shrink::{check_deep, confirmation, interface};
+use super::shrink::{ReportArgs, check_deep, confirmation, interface};
 use super::test_args::TestArgs;
 use super::{Failure, print};
 use crate::campaign::Settings;
@@ -52,6 +52,8 @@ pub struct BatchArgs {
     /// Replace earlier results in OUT
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    report: ReportArgs,
 }
 
 impl BatchArgs {
@@ -68,6 +70,7 @@ impl BatchArgs {
             engine: engine::Settings {
                 jobs: self.jobs.into(),
                 max_tests: self.max_tests,
+                original: self.report.original(),
                 ..engine::Settings::default()
             },
         }

@@ -31,7 +31,7 @@ pub use events::{Event, Observer, Progress};
 pub use outcome::{Outcome, Shaders};
 pub use output::{
     MINIMAL_SCRIPT, MINIMAL_SHADER, OTHER_BUGS, OutputFolder, REDUCED_BUNDLE, REDUCED_SHADER,
-    SUMMARY, discard, other_bug_file, slug,
+    SUMMARY, discard, is_name_taken, other_bug_file, slug,
 };
 pub use reduction::{Engine, Stop, run};
 pub use summary::{Recheck, Status, Summary};
@@ -44,6 +44,7 @@ pub struct Settings {
     pub confirmation: Confirmation,
     /// `None` keeps everything in memory.
     pub output: Option<Output>,
+    pub original: Original,
 }
 
 impl Default for Settings {
@@ -53,6 +54,7 @@ impl Default for Settings {
             max_tests: None,
             confirmation: Confirmation::Required,
             output: None,
+            original: Original::Withheld,
         }
     }
 }
@@ -62,6 +64,13 @@ impl Default for Settings {
 pub enum Confirmation {
     Required,
     Skipped,
+}
+
+/// Whether the report on a shader that was cut down holds the unreduced one too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Original {
+    Withheld,
+    Attached,
 }
 
 #[derive(Clone)]

@@ -173,8 +173,10 @@ pub fn discard(folder: &Path) {
     let _ = fs::remove_dir(folder);
 }
 
-/// Whether a reduction has its own use for this name, in the output folder or beside a candidate.
-pub(super) fn is_own_name(name: &str) -> bool {
+/// Whether a file that a script names needs another name: a reduction or its report has its own use
+/// for this one, or the output folder holds other bytes under it.
+pub fn is_name_taken(output: Option<&Path>, name: &str, bytes: &[u8]) -> bool {
+    let present = output.and_then(|folder| fs::read(folder.join(name)).ok());
     let first = name
         .trim_start_matches("./")
         .split('/')
@@ -183,8 +185,10 @@ pub(super) fn is_own_name(name: &str) -> bool {
     let mut own = RESULTS
         .iter()
         .chain(REPORT)
-        .chain(&[CHECKPOINT, OTHER_BUGS, "tmp"]);
-    own.any(|&it| it == first) || first.starts_with("candidate")
+        .chain(&[CHECKPOINT, OTHER_BUGS, "tmp", "test"]);
+    own.any(|&it| it == first)
+        || first.starts_with("candidate")
+        || present.is_some_and(|it| it != bytes)
 }
 
 pub fn other_bug_file(signature: &str, extension: &str) -> String {

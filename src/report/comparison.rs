@@ -1,10 +1,14 @@
 //! The reduced variant beside the original, and beside its nearest neighbour that passes.
 
+use std::rc::Rc;
+
 use super::blame::{Blame, Change, changes};
 use super::diff::Diff;
 use super::listing::{Listing, keys};
-use crate::engine::{Shaders, Status, Summary};
+use super::{File, Report};
+use crate::engine::{Shaders, Status};
 use crate::replay::Variant;
+use crate::spirv::{Names, Naming};
 
 /// Tracing costs steps times instructions. A shrink that was told to stop has no time for more.
 const MOST_TRACED_AFTER_STOP: usize = 2_000_000;
@@ -26,19 +30,23 @@ pub struct Neighbour<'o> {
 }
 
 impl<'o> Comparison<'o> {
-    pub fn new(
-        summary: &Summary,
-        Shaders {
+    /// `None` for a case that is no single module.
+    pub fn new(report: &Report<'o>) -> Option<Self> {
+        let summary = &report.outcome.summary;
+        let Shaders {
             reduced,
             neighbours,
             ..
-        }: &'o Shaders,
-    ) -> Self {
+        } = report.outcome.shaders.as_ref()?;
         let cost = reduced.steps().len() * summary.instructions.reduced;
-        let is_traced = summary.status == Status::Minimal || cost <= MOST_TRACED_AFTER_STOP;
-        let blame = is_traced.then(|| Blame::trace(reduced));
-        let listing = (summary.transformations.recorded > 0)
-            .then(|| Listing::new("reduced", reduced.module()));
+        let has_time = summary.status == Status::Minimal || cost <= MOST_TRACED_AFTER_STOP;
+        let blame = (has_time && !report.withholds()).then(|| Blame::trace(reduced));
+        let original = reduced.context_after(0).module;
+        let names = Rc::new(Names::of([reduced.module(), &original]));
+        // A recording names ids by their numbers, and so would a reader who compares the files.
+        let list = |name, module| Listing::new(name, module, names.clone(), Naming::None);
+        let listing =
+            (summary.transformations.recorded > 0).then(|| list("reduced", reduced.module()));
 
         let diffs = listing.iter().flat_map(|listing| {
             neighbours
@@ -57,7 +65,7 @@ impl<'o> Comparison<'o> {
                 .copied()
                 .filter(is_missing)
                 .collect();
-            let listing = Listing::new("neighbour", variant.module());
+            let listing = list("neighbour", variant.module());
             if let (Some(blame), Some(&first)) = (&blame, missing.first()) {
                 blame.tie(&mut changes, &listing.keys, first);
             }
@@ -68,20 +76,32 @@ impl<'o> Comparison<'o> {
                 changes,
             }
         });
-        let original = Listing::new("original", &reduced.context_after(0).module);
-        Comparison {
-            original,
+        Some(Comparison {
+            original: list("original", &original),
             reduced: listing,
             neighbour,
             blame,
-        }
+        })
     }
 
-    pub fn listings(&self) -> impl Iterator<Item = &Listing> {
-        [&self.original]
+    pub fn reduced(&self) -> Option<&Listing> {
+        self.reduced.as_ref()
+    }
+
+    pub fn files(&self) -> Vec<File> {
+        let neighbour = self.neighbour.as_ref();
+        let listings = [
+            Some(&self.original),
+            self.reduced(),
+            neighbour.map(|it| &it.listing),
+        ];
+        let binary = neighbour.map(|it| File::new("neighbour.spv", it.variant.module().to_bytes()));
+        listings
             .into_iter()
-            .chain(&self.reduced)
-            .chain(self.neighbour.as_ref().map(|it| &it.listing))
+            .flatten()
+            .map(Listing::file)
+            .chain(binary)
+            .collect()
     }
 
     pub fn with_neighbour(&self) -> Option<Diff<'_>> {

@@ -1,33 +1,49 @@
 //! What the report says, as data for its templates.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use minijinja::context;
+use minijinja::value::Serde;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::comparison::Comparison;
 use super::diff::{Diff, SideBySide};
-use super::listing::Listing;
+use super::invocation::Invocation;
 use super::pictures::Pictures;
 use super::plot::Plot;
-use super::repro;
-use super::scripts::Script;
+use super::scripts::{Script, TestFiles};
+use super::shown::Shown;
 use super::tools::{self, Tool};
-use crate::engine::{Observed, Outcome, Shaders, Summary};
-use crate::test::TestSettings;
+use super::{File, PAGE, Redaction, Report, TEXT, glsl, render};
+use crate::engine::{Observed, Outcome};
+use crate::test::{TestSettings, TimeLimit};
+
+/// GitHub takes 65,536 characters in an issue. The rest is for the sender's own words.
+const MOST_TEXT_BYTES: usize = 60_000;
 
 #[derive(Serialize)]
 pub struct Contents<'c> {
-    pub summary: &'c Summary,
-    /// The file that shows the bug best.
-    pub shader: &'c str,
+    pub summary: Value,
+    pub shader: &'c Shown<'c>,
+    /// Whether the input itself was cut down.
+    pub is_cut: bool,
+    /// The program that fails, as far as we can tell.
+    pub program: String,
     pub command: String,
-    pub spirv_version: String,
-    /// What an interesting run does.
+    /// What a run without the bug does.
     pub expected: String,
+    /// What an interesting run does.
+    pub symptom: String,
     pub repeat: u32,
+    pub hit_rate: Option<String>,
     pub failure: Option<&'c Observed>,
     pub is_flaky: bool,
     pub scripts: &'c [Script],
+    pub amber: Option<&'static str>,
+    /// Why a driver's bug has no Amber script.
+    pub no_amber: Option<String>,
     pub version: &'static str,
     pub platform: String,
     pub tools: Vec<Tool>,
@@ -39,9 +55,9 @@ pub struct Contents<'c> {
     pub missing: &'c [usize],
     /// From the neighbour, or else from the original.
     pub unified: Option<String>,
+    pub glsl_diff: Option<String>,
     pub from_neighbour: Option<SideBySide<'c>>,
     pub from_original: Option<SideBySide<'c>>,
-    pub minimal: Option<String>,
     pub plots: Vec<Plot>,
 }
 
@@ -55,66 +71,128 @@ pub struct Label<'c> {
 
 impl<'c> Contents<'c> {
     pub fn new(
-        outcome: &'c Outcome,
-        shaders: &Shaders,
-        test: &TestSettings,
-        shader: &'c str,
-        comparison: &'c Comparison,
-        minimal: Option<&Listing>,
-        scripts: &'c [Script],
+        report: &'c Report,
+        shader: &'c Shown,
+        invocation: &Invocation,
+        comparison: Option<&'c Comparison>,
+        files: &'c TestFiles,
     ) -> Self {
-        /// Keeps any few steps in a row far apart in colour.
-        const GOLDEN_ANGLE: usize = 137;
-        let Outcome {
-            summary, history, ..
-        } = outcome;
-        let labels = summary.remaining.iter().enumerate().map(|(at, step)| {
-            (
-                step.index,
-                Label {
-                    kind: &step.kind,
-                    description: &step.description,
-                    hue: at * GOLDEN_ANGLE % 360,
-                },
-            )
-        });
-        let (from_neighbour, from_original) =
-            (comparison.with_neighbour(), comparison.with_original());
-        let plots = [
-            Plot::new("Transformations", history, summary.tests.runs, |it| {
-                it.transformations
-            })
-            .filter(|_| summary.transformations.recorded > 0),
-            Plot::new("Instructions", history, summary.tests.runs, |it| {
-                it.instructions
-            }),
-        ];
-        let (major, minor) = shaders.reduced.module().version();
+        let (outcome, test) = (report.outcome, report.test);
+        let summary = &outcome.summary;
+        let comparison = comparison.filter(|_| !report.withholds());
+        let neighbour = comparison.and_then(|it| it.neighbour.as_ref());
+        let from_neighbour = comparison.and_then(Comparison::with_neighbour);
+        let from_original = comparison.and_then(Comparison::with_original);
+        let tools = tools::versions(test, &files.scripts);
         Contents {
-            summary,
+            summary: report.published_summary(invocation, files),
             shader,
-            command: repro::in_short(&test.command, shader),
-            spirv_version: format!("{major}.{minor}"),
-            expected: test.matchers.to_string(),
+            is_cut: report.is_cut(),
+            program: program(test, &files.scripts),
+            command: invocation.in_short(),
+            expected: expected(test),
+            symptom: test.matchers.to_string(),
             repeat: test.repetition.fixed_runs(),
+            hit_rate: summary.hit_rate.map(|it| it.to_string()),
             failure: outcome.failure.as_ref(),
             is_flaky: summary.minimal.map_or(summary.confirmed, |it| it.confirmed) == Some(false),
-            scripts,
+            scripts: &files.scripts,
+            amber: None,
+            no_amber: None,
             version: env!("CARGO_PKG_VERSION"),
             platform: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
-            tools: tools::versions(test, scripts),
+            tools,
             driver: None,
             pictures: None,
-            labels: labels.collect(),
-            missing: comparison.neighbour.as_ref().map_or(&[], |it| &it.missing),
-            unified: from_neighbour
-                .as_ref()
-                .or(from_original.as_ref())
-                .map(Diff::unified),
+            labels: comparison.map(|_| labels(outcome)).unwrap_or_default(),
+            missing: neighbour.map_or(&[], |it| &it.missing),
+            unified: (from_neighbour.as_ref().or(from_original.as_ref())).map(Diff::unified),
+            glsl_diff: neighbour.and_then(|it| {
+                let stop = || report.is_stopped();
+                let reduced = match report.is_cut() {
+                    true => glsl::of(outcome.shaders.as_ref()?.reduced.module(), &stop)?,
+                    false => shader.glsl.clone()?,
+                };
+                glsl::diff(&glsl::of(it.variant.module(), &stop)?, &reduced)
+            }),
             from_neighbour: from_neighbour.as_ref().map(Diff::side_by_side),
             from_original: from_original.as_ref().map(Diff::side_by_side),
-            minimal: minimal.map(|listing| listing.assembly.text()),
-            plots: plots.into_iter().flatten().collect(),
+            plots: plots(outcome),
         }
     }
+
+    pub fn pages(&self, redaction: &Redaction) -> [File; 2] {
+        let mut data = serde_json::to_value(self).expect("the contents are plain data");
+        redaction.json(&mut data);
+        let data = minijinja::Value::from(Serde(&data));
+        let fill =
+            |name, template, room: usize| render(name, template, context!(room, ..data.clone()));
+        // Each long part gets its share of the room. Few reports have them all, so start with more.
+        let mut room = 2 * MOST_TEXT_BYTES;
+        let text = loop {
+            let text = fill(TEXT, include_str!("templates/report.md"), room);
+            if text.len() <= MOST_TEXT_BYTES || room == 0 {
+                break text;
+            }
+            room = room * 2 / 3;
+        };
+        let page = fill(PAGE, include_str!("templates/report.html"), 0);
+        [File::new(TEXT, text), File::new(PAGE, page)]
+    }
+}
+
+/// The one well-known tool that the test runs, or else its own program or script.
+fn program(test: &TestSettings, scripts: &[Script]) -> String {
+    let command = &test.command;
+    let known = tools::named_by(command, scripts);
+    let path = match &known[..] {
+        [only] => only,
+        _ => command
+            .interpreted()
+            .unwrap_or(Path::new(&command.words()[0])),
+    };
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+fn expected(test: &TestSettings) -> String {
+    let matchers = &test.matchers;
+    match (test.time_limit(), matchers.exit_code, &matchers.grep) {
+        (TimeLimit::Fixed(limit), ..) if matchers.hang => {
+            format!("It ends within {} s.", limit.as_secs_f64())
+        }
+        _ if matchers.crash => "It does not crash.".into(),
+        (.., Some(pattern)) => format!("It prints nothing that matches /{pattern}/."),
+        (_, Some(status), _) => format!("It does not exit with status {status}."),
+        _ => "The test, which exits with status 0 when it sees the bug, does not see it.".into(),
+    }
+}
+
+fn labels(outcome: &Outcome) -> BTreeMap<usize, Label<'_>> {
+    /// Keeps any few steps in a row far apart in colour.
+    const GOLDEN_ANGLE: usize = 137;
+    let steps = outcome.summary.remaining.iter().enumerate();
+    let labels = steps.map(|(at, step)| {
+        let label = Label {
+            kind: &step.kind,
+            description: &step.description,
+            hue: at * GOLDEN_ANGLE % 360,
+        };
+        (step.index, label)
+    });
+    labels.collect()
+}
+
+fn plots(
+    Outcome {
+        summary, history, ..
+    }: &Outcome,
+) -> Vec<Plot> {
+    let runs = summary.tests.runs;
+    let plots = [
+        Plot::new("Transformations", history, runs, |it| it.transformations)
+            .filter(|_| summary.transformations.recorded > 0),
+        Plot::new("Instructions", history, runs, |it| it.instructions)
+            .filter(|_| summary.instructions.variant > 0),
+    ];
+    plots.into_iter().flatten().collect()
 }

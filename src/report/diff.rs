@@ -9,7 +9,6 @@ use super::listing::Listing;
 
 /// Unchanged instructions on each side of a change.
 const CONTEXT: usize = 3;
-/// An issue tracker takes some 65,000 characters.
 const MOST_UNIFIED_BYTES: usize = 30_000;
 const MOST_ROWS: usize = 3000;
 /// How far ahead a removed line looks for the line that replaced it.
@@ -31,7 +30,7 @@ pub struct SideBySide<'l> {
 
 #[derive(Serialize)]
 struct Hunk<'l> {
-    place: &'l str,
+    place: String,
     rows: Vec<Row<'l>>,
 }
 
@@ -74,15 +73,15 @@ impl<'l> Diff<'l> {
         })
     }
 
-    fn place(&self, hunk: &[Change]) -> &'l str {
+    fn place(&self, hunk: &[Change]) -> String {
         match hunk.iter().find(|change| !change.is_same()) {
             Some(&Change::Added { new, .. }) => self.new.place(new),
             Some(&Change::Removed { old, .. }) => self.old.place(old),
-            _ => "",
+            _ => String::new(),
         }
     }
 
-    /// As `diff -u` would give it for the two files, without their headers.
+    /// In the form of `diff -u`, with the line numbers of the two files.
     pub fn unified(&self) -> String {
         let mut text = format!(
             "--- {}\n+++ {}\n",
@@ -92,8 +91,8 @@ impl<'l> Diff<'l> {
         for hunk in self.hunks().into_iter().map(|range| &self.changes[range]) {
             let lines = |listing: &Listing, span: Range<usize>| {
                 let (first, end) = (
-                    listing.line_numbers[span.start],
-                    listing.line_numbers[span.end],
+                    listing.line_number(span.start),
+                    listing.line_number(span.end),
                 );
                 format!("{first},{}", end - first)
             };
@@ -110,7 +109,7 @@ impl<'l> Diff<'l> {
                     Change::Removed { old, .. } => ("-", self.old, old),
                     Change::Added { new, .. } => ("+", self.new, new),
                 };
-                for line in listing.assembly.instructions[at].split('\n') {
+                for line in listing.instruction(at).split('\n') {
                     if text.len() + line.len() > MOST_UNIFIED_BYTES {
                         return text + "[cut here; compare the two files for the rest]\n";
                     }
@@ -149,14 +148,18 @@ impl<'l> Diff<'l> {
         let (mut rows, mut removed, mut added) = (vec![], vec![], vec![]);
         for change in run {
             match *change {
-                Change::Same { old, new } => rows.push(self.row(Some(old), Some(new), None)),
+                Change::Same { old, new } => {
+                    let cell = |it: &'l Listing, at| {
+                        Some((it.line_number(at), it.instruction(at), "", ""))
+                    };
+                    rows.push((true, cell(self.old, old), cell(self.new, new), None));
+                }
                 Change::Removed { old, by } => removed.push((old, by)),
                 Change::Added { new, by } => added.push((new, by)),
             }
         }
-        let first_word = |listing: &'l Listing, at: usize| {
-            listing.assembly.instructions[at].split_whitespace().next()
-        };
+        let first_word =
+            |listing: &'l Listing, at: usize| listing.instruction(at).split_whitespace().next();
         let mut added = &added[..];
         for (old, by) in removed {
             let replaces = |&(new, its): &(usize, _)| {
@@ -178,12 +181,8 @@ impl<'l> Diff<'l> {
     }
 
     fn row(&self, old: Option<usize>, new: Option<usize>, by: Option<usize>) -> Row<'l> {
-        let line = |listing: &'l Listing, at: usize| {
-            (
-                listing.line_numbers[at],
-                &*listing.assembly.instructions[at],
-            )
-        };
+        let line =
+            |listing: &'l Listing, at: usize| (listing.line_number(at), listing.instruction(at));
         let (old, new) = (
             old.map(|at| line(self.old, at)),
             new.map(|at| line(self.new, at)),
@@ -217,6 +216,7 @@ mod tests {
     use super::*;
     use crate::report::blame::changes;
     use crate::spirv::assemble::assemble;
+    use crate::spirv::{Names, Naming};
 
     #[test]
     fn marks_only_the_words_that_differ() {
@@ -237,10 +237,8 @@ mod tests {
     fn unified_hunks_give_the_lines_of_the_files() {
         let listing = |name, last| {
             let undefined: String = (2..9).map(|id| format!("%{id} = OpUndef %1\n")).collect();
-            Listing::new(
-                name,
-                &assemble(0, &format!("%1 = OpTypeBool\n{undefined}%9 = {last} %1")),
-            )
+            let module = assemble(0, &format!("%1 = OpTypeBool\n{undefined}%9 = {last} %1"));
+            Listing::new(name, &module, Names::of([&module]).into(), Naming::None)
         };
         let (old, new) = (
             &listing("old", "OpConstantTrue"),
@@ -261,10 +259,13 @@ mod tests {
                 "@@ -12,4 +12,4 @@ declarations"
             ]
         );
-        assert_eq!(Some(&lines[3][1..]), old.assembly.text().lines().nth(11));
+        assert_eq!(Some(&lines[3][1..]), old.shown().text().lines().nth(11));
         assert_eq!(
             lines[6..],
-            ["-   %9 = OpConstantTrue %1", "+   %9 = OpConstantFalse %1"]
+            [
+                "-       %true = OpConstantTrue %bool",
+                "+      %false = OpConstantFalse %bool"
+            ]
         );
     }
 }

@@ -1,12 +1,15 @@
 //! A module as lines to compare.
 
+use std::cell::OnceCell;
 use std::hash::BuildHasher;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxBuildHasher;
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
-use crate::spirv::{Assembly, Module, Op, Section};
+use super::File;
+use crate::spirv::{Assembly, Id, Module, Names, Naming, Op, Readable};
 
 /// After this long, a comparison settles for a longer diff.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -35,39 +38,33 @@ pub fn compare(old: &[Key], new: &[Key]) -> Vec<DiffOp> {
 
 pub struct Listing {
     /// Without its extension.
-    pub name: &'static str,
-    pub assembly: Assembly,
+    name: &'static str,
+    readable: Readable,
+    names: Rc<Names>,
+    /// Its file has the same lines as a page shows, but must assemble to the same words.
+    in_file: Naming,
+    shown: OnceCell<Assembly>,
     pub keys: Vec<Key>,
-    /// The line of the file on which each instruction starts, from 1, and then the line after the last.
-    pub line_numbers: Vec<usize>,
-    /// Where each function starts, and what to call it.
-    functions: Vec<(usize, String)>,
+    line_numbers: OnceCell<Vec<usize>>,
+    /// Where each function starts.
+    functions: Vec<(usize, Id)>,
 }
 
 impl Listing {
-    pub fn new(name: &'static str, module: &Module) -> Listing {
-        let assembly = module.assembly();
-        let mut line_numbers = vec![assembly.header.lines().count() + 1];
-        for (at, text) in assembly.instructions.iter().enumerate() {
-            line_numbers.push(line_numbers[at] + text.split('\n').count());
-        }
+    pub fn new(name: &'static str, module: &Module, names: Rc<Names>, in_file: Naming) -> Listing {
         let (mut functions, mut at) = (vec![], 0);
         module.for_each_written(|inst| {
-            if inst.op == Op::Function {
-                let mut names = module.section(Section::Names).iter();
-                let name = names.find(|it| it.op == Op::Name && it.id_at(0) == inst.id);
-                let name = name
-                    .map(|it| format!(" {:?}", it.string(1)))
-                    .unwrap_or_default();
-                functions.push((at, format!("function {}{name}", inst.id)));
-            }
+            functions.extend((inst.op == Op::Function).then_some((at, inst.id)));
             at += 1;
         });
         Listing {
             name,
-            assembly,
+            readable: Readable::new(module),
+            names,
+            in_file,
+            shown: OnceCell::new(),
             keys: keys(module),
-            line_numbers,
+            line_numbers: OnceCell::new(),
             functions,
         }
     }
@@ -76,11 +73,56 @@ impl Listing {
         format!("{}.spvasm", self.name)
     }
 
-    /// The part of the module that holds instruction `at`.
-    pub fn place(&self, at: usize) -> &str {
-        self.functions
-            .iter()
-            .rfind(|(start, _)| *start <= at)
-            .map_or("declarations", |(_, name)| name)
+    pub fn file(&self) -> File {
+        let assembly = self.readable.assembly(&self.names, self.in_file);
+        File::new(&self.file_name(), assembly.text())
     }
+
+    pub fn shown(&self) -> &Assembly {
+        self.shown
+            .get_or_init(|| self.readable.assembly(&self.names, Naming::All))
+    }
+
+    pub fn instruction(&self, at: usize) -> &str {
+        &self.shown().instructions[at]
+    }
+
+    /// The line on which instruction `at` starts, from 1. The one after the last has a line too.
+    pub fn line_number(&self, at: usize) -> usize {
+        self.line_numbers.get_or_init(|| {
+            let mut numbers = vec![self.shown().header.lines().count() + 1];
+            for (at, text) in self.shown().instructions.iter().enumerate() {
+                numbers.push(numbers[at] + text.split('\n').count());
+            }
+            numbers
+        })[at]
+    }
+
+    /// The part of the module that holds instruction `at`.
+    pub fn place(&self, at: usize) -> String {
+        let begun = self.functions.partition_point(|&(start, _)| start <= at);
+        let Some(&(_, id)) = self.functions[..begun].last() else {
+            return "declarations".into();
+        };
+        match self.names.get(id) {
+            Some(name) => format!("function %{name}"),
+            None => format!("function {id}"),
+        }
+    }
+}
+
+/// The words of a binary's header and of each instruction, none of which is empty. It goes by the
+/// word counts alone, so the binary need not be a readable module.
+pub fn split_binary(bytes: &[u8]) -> (Vec<u32>, Vec<Vec<u32>>) {
+    const HEADER_WORDS: usize = 5;
+    let word = match bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes()) {
+        true => u32::from_be_bytes,
+        false => u32::from_le_bytes,
+    };
+    let mut words = bytes.as_chunks().0.iter().copied().map(word).peekable();
+    let (header, mut instructions) = (words.by_ref().take(HEADER_WORDS).collect(), vec![]);
+    while let Some(&first) = words.peek() {
+        instructions.push(words.by_ref().take((first as usize >> 16).max(1)).collect());
+    }
+    (header, instructions)
 }

@@ -1,39 +1,60 @@
-//! The bug report that a shrink leaves beside its result.
+//! The bug report that a reduction leaves beside its result.
 //!
-//! `contents.rs` gathers what there is to say, and the two templates say it.
+//! It is written for two readers. The output folder is the sender's, and holds everything. The two
+//! pages and the archive are for whoever receives the bug: they hold only what it needs, and no path
+//! of the sender's. `contents.rs` gathers what there is to say, and the templates say it.
 
+mod amber;
 mod archive;
 mod blame;
 mod comparison;
 mod contents;
 mod diff;
+mod glsl;
+mod invocation;
 mod listing;
 mod pictures;
 mod plot;
+mod preview;
+mod receipt;
+mod redaction;
 mod render;
 mod repro;
 mod scripts;
+mod shell;
+mod shown;
+mod summary;
 mod tools;
 
-use std::fs;
 use std::time::Duration;
 
 use comparison::Comparison;
 use contents::Contents;
-use listing::Listing;
-use minijinja::value::{Serde, Value};
+use invocation::Invocation;
 use pictures::Pictures;
+pub use preview::Preview;
+pub use receipt::Receipt;
+pub use redaction::Redaction;
 pub use render::render;
+use repro::Repro;
+use scripts::TestFiles;
+use shown::Shown;
 
-use crate::engine::{Observer, Outcome, OutputFolder, SUMMARY, Shaders};
+use crate::engine::{
+    Observer, Original, Outcome, OutputFolder, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY,
+};
+use crate::recording::Recording;
 use crate::support::Cancellation;
 use crate::sys::{self, OutputError};
-use crate::test::TestSettings;
 use crate::test::vulkan::Evidence;
+use crate::test::{FACTS, ORIGINAL, TestSettings};
 
 pub const PAGE: &str = "report.html";
 const TEXT: &str = "report.md";
 const ARCHIVE: &str = "report.zip";
+const AMBER_FILE: &str = "repro.amber";
+const ORIGINAL_FILE: &str = "repro-original.spv";
+const FACTS_FILE: &str = "repro-original.facts";
 /// For the run that draws the pictures, where the user has set no limit.
 const DRIVER_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -45,6 +66,7 @@ enum ReportError {
     Archive(#[from] zip::result::ZipError),
 }
 
+#[derive(Clone)]
 struct File {
     name: String,
     bytes: Vec<u8>,
@@ -59,134 +81,206 @@ impl File {
             is_executable: false,
         }
     }
-}
 
-/// Writes the report and says where it is. The result is safe by now, so a failure is only a warning.
-pub fn write(
-    outcome: &Outcome,
-    test: &TestSettings,
-    cancellation: &Cancellation,
-    observer: &dyn Observer,
-) {
-    let (Some(output), Some(shaders)) = (&outcome.output, &outcome.shaders) else {
-        return;
-    };
-    let evidence = ask_driver(outcome, shaders, test, cancellation, observer);
-    let test = TestSettings {
-        command: test.command.with_flags(&outcome.input.flags),
-        ..test.clone()
-    };
-    match write_files(outcome, shaders, output, &test, evidence) {
-        Ok(()) => observer.note(&format!(
-            "report: {}, with {TEXT} to paste and {ARCHIVE} to attach",
-            output.path().join(PAGE).display()
-        )),
-        Err(error) => observer.warn(&format!("the result is saved, but not its report: {error}")),
+    fn executable(name: &str, bytes: Vec<u8>) -> File {
+        File {
+            is_executable: true,
+            ..File::new(name, bytes)
+        }
     }
 }
 
-fn ask_driver(
-    outcome: &Outcome,
-    shaders: &Shaders,
-    test: &TestSettings,
-    cancellation: &Cancellation,
-    observer: &dyn Observer,
-) -> Option<Evidence> {
-    let test = TestSettings {
-        first_timeout: Some(DRIVER_TIMEOUT),
-        ..test.clone()
-    };
-    let (recording, stop) = (shaders.reduced.to_recording(), || {
-        cancellation.is_cancelled()
-    });
-    Evidence::gather(&test, &recording, &outcome.input, &stop)
+/// Where each file goes.
+#[derive(Default)]
+struct Files {
+    folder: Vec<File>,
+    archive: Vec<File>,
+}
+
+impl Files {
+    fn share(&mut self, files: impl IntoIterator<Item = File>) {
+        self.add(files, true);
+    }
+
+    fn add(&mut self, files: impl IntoIterator<Item = File>, is_published: bool) {
+        for file in files {
+            self.archive.extend(is_published.then(|| file.clone()));
+            self.folder.push(file);
+        }
+    }
+}
+
+/// What a report is drawn from.
+pub struct Report<'r> {
+    pub outcome: &'r Outcome,
+    pub test: &'r TestSettings,
+    /// The original and its facts, as the test may ask for them.
+    pub origin: &'r Recording,
+    pub original: Original,
+    pub cancellation: &'r Cancellation,
+}
+
+impl Report<'_> {
+    /// The result is safe by now, so a failure is only a warning.
+    pub fn write(&self, observer: &dyn Observer) -> Option<Receipt> {
+        let output = self.outcome.output.as_ref()?;
+        let evidence = self.ask_driver(observer);
+        let test = &TestSettings {
+            command: self.test.command.with_flags(&self.outcome.input.flags),
+            ..self.test.clone()
+        };
+        let written = Report { test, ..*self }.write_files(output, evidence);
+        written
+            .inspect_err(|error| {
+                observer.warn(&format!("the result is saved, but not its report: {error}"))
+            })
+            .ok()
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.cancellation.is_cancelled()
+    }
+
+    /// The bytes of the file that shows the bug best.
+    fn result(&self) -> &[u8] {
+        self.outcome.files.last().map_or(&[], |file| &file.bytes)
+    }
+
+    /// Whether the input itself was cut down, so that it holds more than the result does.
+    fn is_cut(&self) -> bool {
+        self.outcome.summary.minimal.is_some() || self.outcome.shaders.is_none()
+    }
+
+    /// Whether the unreduced shader and its recording stay out.
+    fn withholds(&self) -> bool {
+        self.is_cut() && self.original == Original::Withheld
+    }
+
+    fn ask_driver(&self, observer: &dyn Observer) -> Option<Evidence> {
+        let test = TestSettings {
+            first_timeout: Some(DRIVER_TIMEOUT),
+            ..self.test.clone()
+        };
+        Evidence::gather(&test, self.origin, &self.outcome.input, &|| {
+            self.is_stopped()
+        })
         .inspect_err(|error| {
             observer.warn(&format!("the report will not name the driver: {error}"))
         })
         .ok()?
-}
-
-fn write_files(
-    outcome: &Outcome,
-    shaders: &Shaders,
-    output: &OutputFolder,
-    test: &TestSettings,
-    evidence: Option<Evidence>,
-) -> Result<(), ReportError> {
-    let (driver, pictures) = evidence
-        .map(|it| (it.driver, it.pictures))
-        .unwrap_or_default();
-    let pictures = pictures.and_then(Pictures::compare);
-    let comparison = Comparison::new(&outcome.summary, shaders);
-    let minimal = shaders.minimal.as_ref();
-    let minimal = minimal.map(|module| Listing::new("minimal", module));
-    let shader = outcome.main_file();
-    let scripts = scripts::named_by(&test.command);
-    let contents = Contents {
-        driver,
-        pictures: pictures.as_ref(),
-        ..Contents::new(
-            outcome,
-            shaders,
-            test,
-            shader,
-            &comparison,
-            minimal.as_ref(),
-            &scripts,
-        )
-    };
-
-    let data = Value::from(Serde(&contents));
-    let mut files = vec![
-        File::new(
-            TEXT,
-            render(TEXT, include_str!("templates/report.md"), data.clone()),
-        ),
-        File::new(
-            PAGE,
-            render(PAGE, include_str!("templates/report.html"), data),
-        ),
-    ];
-    files.extend(repro::files(
-        test,
-        &scripts,
-        &shaders.reduced.to_recording(),
-        shader,
-    ));
-    files.extend(
-        comparison
-            .listings()
-            .chain(&minimal)
-            .map(|it| File::new(&it.file_name(), it.assembly.text())),
-    );
-    files.extend(
-        comparison
-            .neighbour
-            .as_ref()
-            .map(|it| File::new("neighbour.spv", it.variant.module().to_bytes())),
-    );
-    let files: Vec<&File> = files
-        .iter()
-        .chain(pictures.iter().flat_map(|it| &it.files))
-        .collect();
-
-    let summary = fs::read(output.path().join(SUMMARY)).ok();
-    let results = outcome
-        .files
-        .iter()
-        .map(|it| File::new(&it.name, &*it.bytes));
-    let results = Vec::from_iter(results.chain(summary.map(|it| File::new(SUMMARY, it))));
-    let archive = archive::zip(
-        files
-            .iter()
-            .copied()
-            .chain(&results)
-            .chain(scripts.iter().map(|it| &it.copy)),
-    )?;
-    let named = files.iter().map(|file| (&*file.name, &*file.bytes));
-    output.write(&Vec::from_iter(named.chain([(ARCHIVE, &*archive)])))?;
-    for file in files.iter().filter(|file| file.is_executable) {
-        sys::make_runnable(&output.path().join(&file.name));
     }
-    Ok(())
+
+    fn write_files(
+        &self,
+        output: &OutputFolder,
+        evidence: Option<Evidence>,
+    ) -> Result<Receipt, ReportError> {
+        let (driver, pictures) = evidence
+            .map(|it| (it.driver, it.pictures))
+            .unwrap_or_default();
+        let pictures = pictures.and_then(Pictures::compare);
+        let redaction = Redaction::of_this_process();
+        let test_files = TestFiles::of(self.test, &redaction);
+        let comparison = Comparison::new(self);
+        let shown = Shown::new(self, comparison.as_ref());
+        let amber = self.amber_script(shown.module, pictures.as_ref(), output.path());
+        let no_amber = amber.as_ref().and_then(|it| it.as_ref().err().cloned());
+        let amber = amber.and_then(Result::ok);
+        let invocation = Invocation::new(self, shown.file, amber.as_ref());
+        let contents = Contents {
+            driver,
+            pictures: pictures.as_ref(),
+            amber: amber.as_ref().map(|_| AMBER_FILE),
+            no_amber,
+            ..Contents::new(self, &shown, &invocation, comparison.as_ref(), &test_files)
+        };
+        let repro = Repro {
+            outcome: self.outcome,
+            test: self.test,
+            files: &test_files,
+            invocation: &invocation,
+            has_amber: amber.is_some(),
+        };
+
+        let mut files = Files::default();
+        files.share(contents.pages(&redaction));
+        files.folder.push(repro.for_sender());
+        files.archive.push(repro.for_receiver(&redaction));
+        files.share(
+            amber
+                .into_iter()
+                .flat_map(|it| it.beside.into_iter().chain([it.script])),
+        );
+        files.archive.extend(self.results());
+        let mut summary = contents.summary.clone();
+        redaction.json(&mut summary);
+        files
+            .archive
+            .push(File::new(SUMMARY, format!("{summary:#}\n")));
+        files.share(shown.listing_file.clone());
+        files.add(
+            comparison.iter().flat_map(Comparison::files),
+            !self.withholds(),
+        );
+        self.add_origin(&mut files);
+        files.share(pictures.iter().flat_map(|it| it.files.clone()));
+        files
+            .archive
+            .extend(test_files.scripts.iter().map(|it| it.copy.clone()));
+
+        let archive = archive::zip(&files.archive)?;
+        let named = files.folder.iter().map(|file| (&*file.name, &*file.bytes));
+        output.write(&Vec::from_iter(named.chain([(ARCHIVE, &*archive)])))?;
+        for file in files.folder.iter().filter(|file| file.is_executable) {
+            sys::make_runnable(&output.path().join(&file.name));
+        }
+        let mut receipt = Receipt::new(
+            output.path().into(),
+            &files.archive,
+            &test_files,
+            &redaction,
+        );
+        receipt.remarks.insert(0, self.remark_on_original().into());
+        receipt.remarks.extend(
+            contents
+                .no_amber
+                .map(|why| format!("There is no {AMBER_FILE}: {why}.")),
+        );
+        Ok(receipt)
+    }
+
+    /// The archive's copies of the files that the reduction wrote.
+    fn results(&self) -> impl Iterator<Item = File> {
+        let is_unreduced = |name: &str| {
+            self.outcome.shaders.is_some() && [REDUCED_BUNDLE, REDUCED_SHADER].contains(&name)
+        };
+        let results = self.outcome.files.iter();
+        let results = results.filter(move |it| !(self.withholds() && is_unreduced(&it.name)));
+        results.map(|it| File::new(&it.name, &*it.bytes))
+    }
+
+    fn add_origin(&self, files: &mut Files) {
+        let command = &self.test.command;
+        if self.outcome.shaders.is_some() || command.mentions(ORIGINAL) {
+            let is_published = !self.withholds() || command.mentions(ORIGINAL);
+            files.add(
+                [File::new(ORIGINAL_FILE, self.origin.original())],
+                is_published,
+            );
+        }
+        if command.mentions(FACTS) {
+            files.share([File::new(FACTS_FILE, self.origin.facts_file())]);
+        }
+    }
+
+    fn remark_on_original(&self) -> &'static str {
+        match (self.is_cut(), self.withholds()) {
+            (false, _) => "It holds the whole original shader. To publish less, add --deep.",
+            (_, false) => "It holds the unreduced input, as --attach-original asks.",
+            _ if self.test.command.mentions(ORIGINAL) => {
+                "It holds the whole original shader, since the test needs it."
+            }
+            _ => "The unreduced input is left out; --attach-original puts it in.",
+        }
+    }
 }

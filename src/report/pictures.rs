@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::File;
 
+pub const EXPECTED: &str = "expected.png";
+pub const ACTUAL: &str = "actual.png";
 const MARK: [u8; 4] = [255, 0, 96, 255];
 
 #[derive(Serialize)]
@@ -22,6 +24,9 @@ pub struct Pictures {
     encoded: Vec<String>,
     #[serde(skip)]
     pub files: [File; 3],
+    /// Those expected, and those that were drawn.
+    #[serde(skip)]
+    pub pixels: [Vec<u8>; 2],
 }
 
 impl Pictures {
@@ -47,11 +52,11 @@ impl Pictures {
             largest_difference = largest_difference.max(difference);
         }
         let files = [
-            ("expected.png", expected),
-            ("actual.png", actual),
+            (EXPECTED, expected),
+            (ACTUAL, actual),
             ("difference.png", encode(size, &marked)?),
         ];
-        let encoded = files.iter().map(|(_, png)| STANDARD.encode(png)).collect();
+        let encoded = files.iter().map(|(_, png)| encoded(png)).collect();
         let files = files.map(|(name, png)| File::new(name, png));
         (differing > 0).then_some(Pictures {
             width,
@@ -60,8 +65,14 @@ impl Pictures {
             largest_difference,
             encoded,
             files,
+            pixels: [old, new],
         })
     }
+}
+
+/// As a page can hold it.
+pub fn encoded(png: &[u8]) -> String {
+    STANDARD.encode(png)
 }
 
 fn decode(file: &[u8]) -> Option<((u32, u32), Vec<u8>)> {

@@ -3,7 +3,7 @@
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
 
-/// Values are escaped if `name` ends in `.html`. Markdown takes them through `span` or `block`.
+/// Values are escaped if `name` ends in `.html`. Markdown takes them through `span`, `block` or `prose`.
 pub fn render(name: &str, template: &str, data: impl Into<Value>) -> String {
     let syntax = SyntaxConfig::builder()
         .trim_blocks(true)
@@ -20,6 +20,10 @@ pub fn render(name: &str, template: &str, data: impl Into<Value>) -> String {
     environment.add_filter("counted", counted);
     environment.add_filter("span", code_span);
     environment.add_filter("block", code_block);
+    environment.add_filter("prose", prose);
+    environment.add_filter("brief", brief);
+    environment.add_filter("head", head);
+    environment.add_filter("ends", ends);
     let text = environment
         .render_named_str(name, template, data)
         .expect("the template fits its data");
@@ -35,6 +39,53 @@ fn counted(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// One line of at most about this many bytes.
+fn brief(text: &str, most: usize) -> String {
+    let text = printable(text).replace('\n', " ");
+    match text.len() > most {
+        true => format!("{}…", &text[..text.floor_char_boundary(most)]),
+        false => text,
+    }
+}
+
+/// The whole lines in the first bytes, and where to find the rest.
+fn head(text: &str, most: usize, file: Option<&str>) -> String {
+    if text.len() <= most {
+        return text.into();
+    }
+    let start = &text[..text.floor_char_boundary(most)];
+    let start = start.rsplit_once('\n').map_or(start, |(lines, _)| lines);
+    format!(
+        "{start}\n[cut here; {} has more]",
+        file.unwrap_or(super::PAGE)
+    )
+}
+
+/// Both ends of a long text, since a failure may be told at either.
+fn ends(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.into();
+    }
+    let [head, tail] = [most / 2, text.len() - most / 2].map(|at| text.floor_char_boundary(at));
+    format!("{}\n[...]\n{}", &text[..head], &text[tail..])
+}
+
+/// Within a line of Markdown, with nothing left that could start markup, a link or a mention.
+fn prose(text: &str) -> String {
+    const LONGEST: usize = 1000;
+    let mut escaped = String::new();
+    for c in brief(text, LONGEST).chars() {
+        match c {
+            '<' => escaped += "&lt;",
+            // An escape alone does not keep an issue tracker from notifying whoever has that name.
+            '@' | '#' => escaped.extend([c, '\u{200B}']),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '&' | '~' | '$' | '|' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
 /// More backticks than any run in the text, so that nothing in it can close them.
 fn backticks(text: &str, at_least: usize) -> String {
     "`".repeat(
@@ -45,7 +96,8 @@ fn backticks(text: &str, at_least: usize) -> String {
 }
 
 fn code_span(text: &str) -> String {
-    let text = printable(text).replace('\n', " ");
+    const LONGEST: usize = 1000;
+    let text = brief(text, LONGEST);
     let ticks = backticks(&text, 1);
     let gap = if ticks.len() > 1 || text.is_empty() {
         " "
@@ -107,6 +159,18 @@ mod tests {
         assert_eq!(code_block("```\n<b>", "text"), "````text\n```\n<b>\n````");
         // Taking out the colour joins two runs.
         assert_eq!(code_block("``\x1b[0m`", ""), "````\n```\n````");
+    }
+
+    #[test]
+    fn markup_stays_text_in_markdown_prose() {
+        assert_eq!(prose("<b>*[a](b)\n`"), r"&lt;b>\*\[a\](b) \`");
+    }
+
+    #[test]
+    fn long_text_is_cut_between_characters() {
+        assert_eq!(head("é\néé\n", 6, Some("a")), "é\n[cut here; a has more]");
+        assert_eq!(ends("éééé", 6), "é\n[...]\néé");
+        assert_eq!(brief("éé", 3), "é…");
     }
 
     #[test]

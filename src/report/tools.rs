@@ -3,7 +3,7 @@
 //! Only well-known programs are asked, and never a script, even one that bears such a name: nobody
 //! knows what that would do with other arguments.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -47,22 +47,11 @@ pub struct Tool {
     version: String,
 }
 
-pub fn versions(test: &TestSettings, scripts: &[Script]) -> Vec<Tool> {
-    // Triage writes hundreds of reports on the same tools.
-    static ANSWERS: Mutex<BTreeMap<PathBuf, Option<String>>> = Mutex::new(BTreeMap::new());
-    let commands = [&test.command]
-        .into_iter()
-        .chain(test.validator.as_ref().map(|it| it.command()));
-    let mut texts: Vec<_> = commands
-        .clone()
-        .flat_map(|it| &it.words()[1..])
-        .map(|it| it.to_string_lossy())
-        .collect();
-    texts.extend(
-        scripts
-            .iter()
-            .map(|script| String::from_utf8_lossy(&script.copy.bytes)),
-    );
+/// The well-known programs that a command or its scripts name, each once.
+pub fn named_by(command: &CommandLine, scripts: &[Script]) -> Vec<PathBuf> {
+    let words = command.words()[1..].iter().map(|it| it.to_string_lossy());
+    let scripts = scripts.iter().map(|it| String::from_utf8_lossy(&it.text));
+    let texts = Vec::from_iter(words.chain(scripts));
     let named = texts
         .iter()
         .flat_map(|text| mentions(text))
@@ -70,14 +59,22 @@ pub fn versions(test: &TestSettings, scripts: &[Script]) -> Vec<Tool> {
             true => Some(PathBuf::from(word)),
             false => find_on_path(Path::new(word)),
         });
-    let programs = commands
-        .map(CommandLine::program)
-        .map(Path::to_owned)
-        .chain(named);
-    let tools: BTreeMap<PathBuf, &str> = programs
-        .filter(|path| path.is_file() && !is_script(path))
-        .filter_map(|it| Some((it.clone(), flag(&it)?)))
-        .collect();
+    let programs = BTreeSet::from_iter(named.chain([command.program().to_owned()]));
+    let is_known = |path: &PathBuf| flag(path).is_some() && path.is_file() && !is_script(path);
+    programs.into_iter().filter(is_known).collect()
+}
+
+pub fn versions(test: &TestSettings, scripts: &[Script]) -> Vec<Tool> {
+    // Triage writes hundreds of reports on the same tools.
+    static ANSWERS: Mutex<BTreeMap<PathBuf, Option<String>>> = Mutex::new(BTreeMap::new());
+    let validator = test
+        .validator
+        .iter()
+        .flat_map(|it| named_by(it.command(), &[]));
+    let programs = named_by(&test.command, scripts)
+        .into_iter()
+        .chain(validator);
+    let tools = BTreeMap::from_iter(programs.filter_map(|it| Some((it.clone(), flag(&it)?))));
 
     let mut answers = ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
     thread::scope(|scope| {

@@ -39,7 +39,7 @@ mod verify;
 mod write;
 
 pub use ::spirv::{Capability, Decoration, StorageClass};
-pub use assembly::Assembly;
+pub use assembly::{Assembly, Names, Naming, Readable};
 pub use cfg::Cfg;
 pub use function::{Block, Function};
 pub use id::{Id, IdTable};

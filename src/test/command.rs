@@ -119,6 +119,11 @@ impl CommandLine {
         env::current_exe().is_ok_and(|it| it == self.program)
     }
 
+    /// The script in a command such as `sh SCRIPT`.
+    pub fn interpreted(&self) -> Option<&Path> {
+        interpreted(&self.words)
+    }
+
     /// Whether an argument holds this placeholder.
     pub fn mentions(&self, placeholder: &str) -> bool {
         self.words[1..]
@@ -277,7 +282,8 @@ fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
         .map(|(_, word)| word)
 }
 
-fn quoted(words: &[OsString]) -> String {
+/// As they could be typed into a shell.
+pub fn quoted(words: &[OsString]) -> String {
     let quote = |word: &OsString| match word.to_string_lossy() {
         text if [PLACEHOLDER, ORIGINAL, FACTS, FLAGS, AMBER].contains(&&*text) => text.into_owned(),
         text => shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from),

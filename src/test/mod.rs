@@ -32,7 +32,9 @@ pub mod vulkan;
 
 use std::time::Duration;
 
-pub use command::{AMBER, CommandLine, FACTS, FLAGS, ORIGINAL, PLACEHOLDER, Role, is_script};
+pub use command::{
+    AMBER, CommandLine, FACTS, FLAGS, ORIGINAL, PLACEHOLDER, Role, is_script, quoted,
+};
 pub use command_test::SHARED_FOLDER;
 pub use error::TestError;
 pub use fingerprint::Fingerprint;

@@ -18,7 +18,7 @@ pub struct StoredTest {
     pub repeat: u32,
     pub timeout: Option<f64>,
     pub isolate: bool,
-    /// Where it ran. `None` stands for the folder that holds the result.
+    /// Where it ran, from the folder that holds the result. `None` stands for that folder.
     pub folder: Option<PathBuf>,
 }
 

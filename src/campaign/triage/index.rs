@@ -1,16 +1,18 @@
 //! `triage.json` and `index.html`.
 
 use std::fs::File;
+use std::path::Path;
 
 use minijinja::value::Serde;
 use serde::Serialize;
+use serde_json::json;
 
 use super::CASES;
 use super::case::{Case, Fate};
 use super::group::{Group, Reproducer, group};
 use crate::campaign::Settings;
 use crate::engine::{MINIMAL_SHADER, REDUCED_SHADER, Status, Summary};
-use crate::report;
+use crate::report::{self, Preview, Redaction};
 use crate::sys::{OutputError, write_atomically};
 use crate::test::Fingerprint;
 
@@ -55,10 +57,19 @@ impl Index {
         let _lock = File::open(settings.output.join(CASES)).inspect(|folder| drop(folder.lock()));
         let index = Index::gather(cases, settings);
         let json = serde_json::to_string_pretty(&index).expect("an index is plain data") + "\n";
-        let page = report::render(INDEX_PAGE, include_str!("index.html"), Serde(&index));
+        let page = index.page(&settings.output);
         let files = [(INDEX_DATA, json.as_bytes()), (INDEX_PAGE, page.as_bytes())];
         write_atomically(&files.map(|(name, bytes)| (settings.output.join(name), bytes)))?;
         Ok(index)
+    }
+
+    fn page(&self, output: &Path) -> String {
+        let smallest = self.groups.iter().map(|group| &group.cases[0]);
+        let previews = smallest.map(|it| Preview::of(&output.join(&it.folder), it.shader));
+        let mut data = json!(self);
+        data["previews"] = json!(Vec::from_iter(previews));
+        Redaction::of_this_process().json(&mut data);
+        report::render(INDEX_PAGE, include_str!("index.html"), Serde(&data))
     }
 
     fn gather(cases: &[Case], Settings { test, .. }: &Settings) -> Index {

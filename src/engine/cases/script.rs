@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use crate::amber::Source;
 use crate::amber::syntax::Line;
-use crate::engine::output::{MINIMAL_SCRIPT, is_own_name};
+use crate::engine::output::{MINIMAL_SCRIPT, is_name_taken};
 use crate::engine::summary::{Instructions, ScriptSummary};
 use crate::engine::{
     Case, Content, Engine, EngineError, Observer, ResultFile, Shaders, Size, Status, Stop, Summary,
@@ -44,10 +44,7 @@ impl<'o> ScriptCase<'o> {
         observer: &'o dyn Observer,
     ) -> Self {
         let mut gathered = source.clone();
-        gathered.gather_files(|name| {
-            let present = output.and_then(|folder| std::fs::read(folder.join(name)).ok());
-            is_own_name(name) || present.is_some_and(|bytes| *bytes != *source.files[name])
-        });
+        gathered.gather_files(|name| is_name_taken(output, name, &source.files[name]));
         let cancellation = cancellation.clone();
         let (builder, start, errors) = Builder::new(gathered, move || cancellation.is_cancelled());
         for error in errors {

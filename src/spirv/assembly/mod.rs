@@ -4,7 +4,9 @@
 //! comment that says what they are. After one raw word it reads the rest of the instruction without
 //! a grammar. An instruction that is raw from its first word teaches it nothing about its result.
 
+mod names;
 mod portable;
+mod readable;
 
 use rustc_hash::FxHashSet;
 
@@ -12,6 +14,9 @@ use super::extended::GLSL;
 use super::grammar::Slot;
 use super::print::{opening, push_raw};
 use super::{Id, Instruction, Module, Op};
+
+pub use names::Names;
+pub use readable::{Naming, Readable};
 
 /// Opcodes line up in this column, unless an id is very long.
 const INDENT: usize = "%9999 = ".len();

@@ -20,6 +20,12 @@ fn start() -> (Module, Vec<Instruction>) {
            %2 = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
            %3 = OpExtInstImport "OpenCL.std"
            %4 = OpExtInstImport "Vendor.unheard.of"
+           %10 = OpExtInstImport "SPV_AMD_gcn_shader"
+           %11 = OpExtInstImport "SPV_AMD_shader_ballot"
+           %12 = OpExtInstImport "SPV_AMD_shader_explicit_vertex_parameter"
+           %13 = OpExtInstImport "SPV_AMD_shader_trinary_minmax"
+           %14 = OpExtInstImport "OpenCL.DebugInfo.100"
+           %15 = OpExtInstImport "NonSemantic.ClspvReflection.5"
            %8 = OpTypeInt 8 0
            %9 = OpTypeInt 8 1
            %16 = OpTypeInt 16 0
@@ -77,6 +83,25 @@ fn a_newer_name_is_left_to_the_comment() {
         lines(&[newer]),
         ["OpCapability !0x1786 ; OpCapability CooperativeMatrixKHR"]
     );
+}
+
+#[test]
+fn an_extended_instruction_is_named_in_place_or_in_a_comment() {
+    for (set, number, operands, text) in [
+        (3, 91, &[70][..], "native_rsqrt %70"),
+        (3, 171, &[70, 71, 4], "!0xab %70 %71 !0x4 ; vloadn"),
+        (2, 35, &[70], "35 %70 ; DebugSource"),
+        (13, 1, &[70, 70, 70], "FMin3AMD %70 %70 %70"),
+        (15, 1, &[70, 71], "1 %70 %71 ; Kernel"),
+    ] {
+        let call = Instruction::value(Op::ExtInst, Id(32), Id(99), [Id(set)])
+            .with_literals([number])
+            .with_ids(operands.iter().copied().map(Id));
+        assert_eq!(
+            lines(&[call]),
+            [format!("%99 = OpExtInst %32 %{set} {text}")]
+        );
+    }
 }
 
 #[test]
@@ -164,11 +189,44 @@ fn every_conformance_shader_round_trips() {
     assert!(!shaders.is_empty());
     for path in shaders {
         let module = Module::from_bytes(&fs::read(&path).unwrap()).unwrap();
-        assert_spirv_as_gives(
-            &module.to_words()[5..],
-            &module.assembly(),
-            &path.display().to_string(),
+        assert_readable_round_trip(&module, &path.display().to_string());
+    }
+}
+
+#[track_caller]
+fn assert_readable_round_trip(module: &Module, label: &str) {
+    let (readable, names) = (Readable::new(module), Names::of([module]));
+    for naming in [Naming::Exact, Naming::None] {
+        let assembly = readable.assembly(&names, naming);
+        assert_spirv_as_gives(&module.to_words()[5..], &assembly, label);
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn names_keep_their_numbers_in_any_order_and_with_gaps() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for round in 0..30 {
+        let mut ids = Vec::from_iter(1..=8 + round % 2);
+        for _ in 0..round % 4 {
+            let [a, b] = [(); 2].map(|()| random.next_u32() as usize % ids.len());
+            ids.swap(a, b);
+        }
+        let [float, vector, half, nan, name, pointer, variable, one, ..] = ids[..] else {
+            unreachable!()
+        };
+        let text = format!(
+            r#"OpName %{name} "0x2"
+               %{float} = OpTypeFloat 32
+               %{vector} = OpTypeVector %{float} 4
+               %{half} = OpConstant %{float} 0.5
+               %{nan} = OpConstant %{float} !0x7fc00000
+               %{name} = OpUndef %{float}
+               %{pointer} = OpTypePointer Private %{vector}
+               %{variable} = OpVariable %{pointer} Private
+               %{one} = OpConstant %{float} 1"#
         );
+        assert_readable_round_trip(&assemble(0, &text), &text);
     }
 }
 
@@ -306,10 +364,13 @@ fn every_opcode_and_enumerant_round_trips() {
             }
         }
     }
-    for (set, number) in (1..=5).flat_map(|set| (0..110).map(move |number| (set, number))) {
+    for (set, number) in (1..=5)
+        .chain(10..=15)
+        .flat_map(|set| (0..210).map(move |number| (set, number)))
+    {
         let call =
             Instruction::value(Op::ExtInst, Id(32), Id(99), [Id(set)]).with_literals([number]);
-        all.extend((0..4).map(|count| call.clone().with_ids(vec![Id(70); count])));
+        all.extend((0..5).map(|count| call.clone().with_ids(vec![Id(70); count])));
     }
     // A closed instruction after each keeps raw ones from spreading over those before them.
     assert_round_trip(

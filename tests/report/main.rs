@@ -1,6 +1,9 @@
 //! The report that a shrink leaves.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod publishing;
+mod receiving;
 
 use std::fs;
 use std::io::Cursor;
@@ -18,6 +21,20 @@ fn shrunk(body: &str, flags: &[&str]) -> Sandbox {
 fn unzip(sandbox: &Sandbox, archive: &str, folder: &str) {
     let mut archive = zip::ZipArchive::new(Cursor::new(sandbox.read(archive))).unwrap();
     archive.extract(sandbox.path(folder)).unwrap();
+}
+
+/// Another machine, with nothing but the unpacked archive in `report`.
+fn send(sender: Sandbox) -> Sandbox {
+    let receiver = Sandbox::new();
+    receiver.write("report.zip", sender.read("shrunk/report.zip"));
+    unzip(&receiver, "report.zip", "report");
+    receiver
+}
+
+fn repro(receiver: &Sandbox) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.arg("repro.sh").current_dir(receiver.path("report"));
+    command
 }
 
 #[test]
@@ -47,6 +64,7 @@ fn tells_the_failure_the_steps_and_the_difference() {
     }
     let changed: Vec<&str> = page
         .split("<tr")
+        .filter_map(|row| row.split("</table>").next())
         .filter(|row| row.contains("class=\"added\"") || row.contains("class=\"removed\""))
         .collect();
     assert!(!changed.is_empty() && changed.iter().all(|row| row.contains("href=\"#step-")));
@@ -70,7 +88,6 @@ fn repro_fails_on_the_result_but_not_on_its_neighbour_wherever_it_is_unpacked() 
         "reduced.spv",
         "reduced.pb",
         "original.spvasm",
-        "summary.json",
     ] {
         assert_eq!(
             elsewhere.read(format!("an 'odd' $folder/{name}")),
@@ -117,10 +134,8 @@ fn the_users_text_stays_text() {
             .text("shrunk/report.md")
             .contains("\n````text\nbad <script>\n```\n# <b>\n")
     );
-    assert!(
-        finish(&mut Command::new(sandbox.path("shrunk/repro.sh")), 0)
-            .ends_with(&format!("\n{word}."))
-    );
+    let output = finish(&mut Command::new(sandbox.path("shrunk/repro.sh")), 0);
+    assert_says(&output, &[&format!("\n{word}."), "the bug showed"]);
     assert!(!sandbox.path("ran").exists());
 }
 
@@ -179,13 +194,10 @@ fn a_deep_shrink_and_a_reduction_report_the_minimal_shader() {
     );
     for folder in ["shrunk", "bare"] {
         let text = sandbox.text(format!("{folder}/report.md"));
-        assert!(
-            text.contains(&sandbox.text(format!("{folder}/minimal.spvasm"))),
-            "{text}"
-        );
+        assert_says(&text, &["## The minimal shader", "OpMemoryModel"]);
         let size = finish(&mut Command::new(sandbox.path(folder).join("repro.sh")), 0);
         assert_eq!(
-            size.trim(),
+            size.split_whitespace().next().unwrap(),
             sandbox
                 .read(format!("{folder}/minimal.spv"))
                 .len()

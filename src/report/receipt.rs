@@ -1,0 +1,185 @@
+//! What the sender is told about the archive, so that they know what they publish.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::listing::split_binary;
+use super::redaction::Redaction;
+use super::scripts::TestFiles;
+use super::{ARCHIVE, File, PAGE, TEXT};
+use crate::spirv::{Decoration, Op};
+
+/// Of the files that one message names.
+const MOST_NAMED: usize = 8;
+
+pub struct Receipt {
+    folder: PathBuf,
+    names: Vec<String>,
+    /// Sentences on what the archive gives away, and on what it lacks.
+    pub remarks: Vec<String>,
+}
+
+/// Something of the author's that a file can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Trace {
+    Names,
+    SourceText,
+}
+
+impl Receipt {
+    pub(super) fn new(
+        folder: PathBuf,
+        archive: &[File],
+        test: &TestFiles,
+        redaction: &Redaction,
+    ) -> Receipt {
+        let files_with = |has: &dyn Fn(&File) -> bool| {
+            list(
+                archive
+                    .iter()
+                    .filter(|it| has(it))
+                    .map(|it| it.name.clone()),
+            )
+        };
+        let holding = |trace| files_with(&|file| traces(file).contains(&trace));
+        let rewritten = test.scripts.iter().filter(|it| it.copy.bytes != it.text);
+        let absent = test.absent.iter();
+        let absent =
+            absent.map(|(folder, path)| format!("{}/{}", folder.stand_in(), path.display()));
+        let (names, source) = (holding(Trace::Names), holding(Trace::SourceText));
+        let remarks = [
+            (names.is_none() && source.is_none())
+                .then(|| "No names or source text remain in the result.".into()),
+            names.map(|it| format!("Names remain in {it}.")),
+            source.map(|it| format!("Source text remains in {it}.")),
+            files_with(&|file| redaction.find(&file.bytes).next().is_some()).map(|it| {
+                format!("A path of yours remains in {it}, which cannot be changed without changing the test case.")
+            }),
+            list(rewritten.map(|it| it.copy.name.clone())).map(|it| {
+                format!(
+                    "In the archive's {it}, paths in your working, home and temporary folders became the receiver's. \
+                     Try its repro.sh before you send it."
+                )
+            }),
+            list(absent).map(|it| {
+                format!("The test names {it}, which the archive does not hold. Send along what the test needs.")
+            }),
+        ];
+        Receipt {
+            folder,
+            names: archive.iter().map(|it| it.name.clone()).collect(),
+            remarks: remarks.into_iter().flatten().collect(),
+        }
+    }
+}
+
+impl fmt::Display for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let page = self.folder.join(PAGE);
+        writeln!(
+            f,
+            "report: {}, with {TEXT} to paste and {ARCHIVE} to attach",
+            page.display()
+        )?;
+        write!(f, "{ARCHIVE} holds: {}", self.names.join(", "))?;
+        self.remarks.iter().try_for_each(|it| write!(f, "\n{it}"))
+    }
+}
+
+/// `None` if there are none.
+fn list(names: impl Iterator<Item = String>) -> Option<String> {
+    let mut names = Vec::from_iter(names);
+    let more = names.len().saturating_sub(MOST_NAMED);
+    names.truncate(MOST_NAMED);
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+/// Listings and bundles are left out: they hold what the binaries beside them do.
+fn traces(file: &File) -> BTreeSet<Trace> {
+    match file.name.rsplit('.').next() {
+        Some("spv") => in_binary(&file.bytes),
+        Some("amber") => in_script(&file.bytes),
+        _ => BTreeSet::new(),
+    }
+}
+
+fn in_binary(bytes: &[u8]) -> BTreeSet<Trace> {
+    let trace = |inst: &Vec<u32>| {
+        let text = |at: usize| {
+            let bytes = inst.iter().skip(at).flat_map(|it| it.to_le_bytes());
+            Vec::from_iter(bytes.take_while(|&byte| byte != 0))
+        };
+        let name = |at: usize| (!matches!(&*text(at), b"" | b"main")).then_some(Trace::Names);
+        match Op(inst[0] & 0xFFFF) {
+            Op::Source if !text(4).is_empty() => Some(Trace::SourceText),
+            Op::SourceContinued => Some(Trace::SourceText),
+            // Debug information keeps a source file in a string, as it does a name.
+            Op::String if text(2).trim_ascii().find_byteset("\n;{").is_some() => {
+                Some(Trace::SourceText)
+            }
+            Op::ModuleProcessed => name(1),
+            Op::Name | Op::String | Op::TypeOpaque => name(2),
+            Op::MemberName | Op::EntryPoint | Op::DecorateString => name(3),
+            Op::MemberDecorateString => name(4),
+            Op::Decorate if inst.get(2) == Some(&(Decoration::LinkageAttributes as u32)) => name(3),
+            _ => None,
+        }
+    };
+    split_binary(bytes).1.iter().filter_map(trace).collect()
+}
+
+fn in_script(script: &[u8]) -> BTreeSet<Trace> {
+    let trace = |line: &[u8]| {
+        let words = Vec::from_iter(line.fields_with(|c| c.is_whitespace()).take(5));
+        let words = match words[..] {
+            [_, b"=", ref rest @ ..] => rest,
+            ref all => all,
+        };
+        match words {
+            [b"SHADER", _, _, b"GLSL" | b"HLSL" | b"OPENCL-C", ..]
+            | [b"VIRTUAL_FILE" | b"OpSourceContinued", ..]
+            | [b"OpSource", _, _, _, _] => Some(Trace::SourceText),
+            [b"OpName" | b"OpEntryPoint", ..] if line.contains_str("\"main\"") => None,
+            [b"OpString", ..]
+                if line.find_byteset(";{").is_some() || !line.trim_ascii().ends_with(b"\"") =>
+            {
+                Some(Trace::SourceText)
+            }
+            [
+                b"OpName" | b"OpMemberName" | b"OpString" | b"OpEntryPoint",
+                ..,
+            ] => Some(Trace::Names),
+            _ => None,
+        }
+    };
+    script.lines().filter_map(trace).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spirv::assemble::assemble;
+
+    #[test]
+    fn names_and_source_text_are_found_in_binaries_and_scripts() {
+        for (text, expected) in [
+            ("OpName %1 \"main\"\nOpSource GLSL 450", &[][..]),
+            ("OpMemberName %1 0 \"gain\"", &[Trace::Names]),
+            ("OpEntryPoint Fragment %1 \"water\"", &[Trace::Names]),
+            ("OpSource GLSL 450 %1 \"x\"", &[Trace::SourceText]),
+            ("%1 = OpString \"void f() {}\"", &[Trace::SourceText]),
+        ] {
+            let expected = BTreeSet::from_iter(expected.iter().copied());
+            assert_eq!(in_binary(&assemble(0, text).to_bytes()), expected, "{text}");
+            assert_eq!(in_script(text.as_bytes()), expected, "{text}");
+        }
+        assert_eq!(
+            in_script(b"SHADER fragment f GLSL"),
+            [Trace::SourceText].into()
+        );
+    }
+}

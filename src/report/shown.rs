@@ -1,0 +1,111 @@
+//! The result as the report shows it.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use super::comparison::Comparison;
+use super::listing::{Listing, split_binary};
+use super::{File, Report, glsl};
+use crate::engine::MINIMAL_SHADER;
+use crate::spirv::{Module, Names, Naming, Op};
+
+/// A longer listing is only in its file.
+const MOST_LINES: usize = 3000;
+
+#[derive(Serialize)]
+pub struct Shown<'o> {
+    /// The file that shows the bug best.
+    pub file: &'o str,
+    kind: Kind,
+    /// Its instructions, or a script's lines.
+    size: usize,
+    spirv_version: Option<String>,
+    text: String,
+    /// The file that has all of the text.
+    text_file: String,
+    pub glsl: Option<String>,
+    #[serde(skip)]
+    pub module: Option<&'o Module>,
+    /// Unless it is one of a comparison's.
+    #[serde(skip)]
+    pub listing_file: Option<File>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Shader,
+    Script,
+    /// Instructions that do not read as a module.
+    Words,
+}
+
+impl<'o> Shown<'o> {
+    pub fn new(report: &Report<'o>, comparison: Option<&Comparison>) -> Shown<'o> {
+        let Some(shaders) = &report.outcome.shaders else {
+            return Shown::other(report);
+        };
+        let module = shaders.minimal.as_ref().unwrap_or(shaders.reduced.module());
+        let minimal = report
+            .is_cut()
+            .then(|| Listing::new("minimal", module, Names::of([module]).into(), Naming::Exact));
+        let reduced = comparison.and_then(Comparison::reduced);
+        let listing = minimal.as_ref().or(reduced);
+        let (major, minor) = module.version();
+        Shown {
+            file: match report.is_cut() {
+                true => MINIMAL_SHADER,
+                false => report.outcome.main_file(),
+            },
+            kind: Kind::Shader,
+            size: module.instruction_count(),
+            spirv_version: Some(format!("{major}.{minor}")),
+            text: listing.map_or_else(String::new, |it| {
+                first_lines(&it.shown().instructions.join("\n"), MOST_LINES)
+            }),
+            text_file: listing.map(Listing::file_name).unwrap_or_default(),
+            glsl: glsl::of(module, &|| report.is_stopped()),
+            module: Some(module),
+            listing_file: minimal.as_ref().map(Listing::file),
+        }
+    }
+
+    fn other(report: &Report<'o>) -> Shown<'o> {
+        let (bytes, file) = (report.result(), report.outcome.main_file());
+        let (kind, text) = match report.outcome.summary.script {
+            None => (Kind::Words, words(bytes)),
+            Some(_) => (Kind::Script, String::from_utf8_lossy(bytes).into()),
+        };
+        let is_header = |line: &&str| matches!(kind, Kind::Words) && line.starts_with(';');
+        Shown {
+            file,
+            size: text.lines().filter(|line| !is_header(line)).count(),
+            kind,
+            spirv_version: None,
+            text: first_lines(&text, MOST_LINES),
+            text_file: file.into(),
+            glsl: None,
+            module: None,
+            listing_file: None,
+        }
+    }
+}
+
+pub fn first_lines(text: &str, most: usize) -> String {
+    match text.match_indices('\n').nth(most) {
+        Some((end, _)) => format!("{}\n[cut here]\n", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// Each instruction on a line, as far as the word counts lead.
+pub fn words(bytes: &[u8]) -> String {
+    let (header, instructions) = split_binary(bytes);
+    let hex = |words: &[u32]| Vec::from_iter(words.iter().map(|it| format!("!{it:#x}"))).join(" ");
+    let mut text = format!("; Header: {}\n", hex(&header));
+    for inst in instructions {
+        let _ = writeln!(text, "{} ; {}", hex(&inst), Op(inst[0] & 0xFFFF));
+    }
+    text
+}
