@@ -11,6 +11,7 @@ use crate::engine::{
     self, Confirmation, EarlierResults, EngineError, Event, Observer, Outcome, Output, Settings,
     Status,
 };
+use crate::pipeline::ShaderJob;
 use crate::recording::{InputError, Opened, Recording};
 use crate::reduce::Interface;
 #[cfg(feature = "report")]
@@ -239,9 +240,10 @@ impl<'r> Reducer<'r> {
     }
 
     pub(crate) fn run_and_report(&self, test: &TestSettings) -> Result<Outcome, EngineError> {
-        let outcome = self.run_test(test)?;
+        let test = self.with_shader_job(test);
+        let outcome = self.run_test(&test)?;
         #[cfg(feature = "report")]
-        if let Some(receipt) = self.report(&outcome, test) {
+        if let Some(receipt) = self.report(&outcome, &test) {
             self.observer.note(&receipt.to_string());
         }
         Ok(outcome)
@@ -251,12 +253,32 @@ impl<'r> Reducer<'r> {
     pub(crate) fn report(&self, outcome: &Outcome, test: &TestSettings) -> Option<Receipt> {
         let report = Report {
             outcome,
-            test,
+            test: &test.aimed(outcome.input.aim),
             origin: &self.subject.origin(),
             original: self.settings.original,
             cancellation: &self.cancellation,
         };
         report.write(&*self.observer)
+    }
+
+    /// The test, with the values of the GraphicsFuzz shader job beside the original, if it has a use for them.
+    pub(crate) fn with_shader_job(&self, test: &TestSettings) -> TestSettings {
+        let (Subject::Recording { opened, .. } | Subject::Module { opened, .. }) = &self.subject
+        else {
+            return test.clone();
+        };
+        let mut warnings = vec![];
+        let job = test
+            .generates_inputs()
+            .then(|| ShaderJob::beside(&opened.shader, &mut warnings));
+        warnings
+            .iter()
+            .for_each(|warning| self.observer.warn(warning));
+        job.flatten().map_or(test.clone(), |job| {
+            self.observer
+                .note(&format!("taking uniforms from {}", job.path.display()));
+            test.with_job(&job, &opened.recording)
+        })
     }
 
     pub(crate) fn run_test(&self, test: &TestSettings) -> Result<Outcome, EngineError> {

@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::{
     amber, check, drop_in, hunt, interpret, record, reduce, replay, show, shrink, triage, vulkan,
+    wrong,
 };
 use crate::recording::Inputs;
 
@@ -15,7 +16,7 @@ Examples:
   spirv-shrink variant.transformations --test 'spirv-opt -O {} -o /dev/null' --crash
 
 Exit status: 0 done, 1 bad input or failure, 2 usage, 3 the full variant is not interesting, \
-130 or 143 stopped by SIGINT or SIGTERM.";
+5 it must be well defined and is not, 130 or 143 stopped by SIGINT or SIGTERM.";
 
 /// Shrinks a spirv-fuzz recording to a minimal shader that still triggers a bug
 #[derive(Parser)]
@@ -41,7 +42,7 @@ pub enum Command {
     Replay(replay::ReplayArgs),
     /// List a recording's transformations in words
     Show(show::ShowArgs),
-    /// Cut down a shader that has no recording, without keeping its meaning: for crashes and compile errors
+    /// Cut down a shader that has no recording
     Reduce(reduce::ReduceArgs),
     /// Run a shader on a Vulkan driver
     Vulkan(vulkan::VulkanArgs),
@@ -49,6 +50,8 @@ pub enum Command {
     Amber(amber::AmberArgs),
     /// Run a shader with no driver, and say whether it is well defined
     Interpret(interpret::InterpretArgs),
+    /// Check with the interpreter that a tool keeps what a shader computes
+    Through(wrong::ThroughArgs),
     /// Shrink every recording in a folder, and group the results by cause
     Triage(triage::TriageArgs),
     /// Test a stored result again, with an exit status for `git bisect run`

@@ -4,6 +4,7 @@ use std::io;
 
 use crate::amber::ScriptError;
 use crate::engine::EngineError;
+use crate::interpreter::NOT_DEFINED_STATUS;
 use crate::recording::InputError;
 use crate::sys::OutputError;
 use crate::test::TestError;
@@ -41,6 +42,7 @@ impl Failure {
             Failure::Command { status, .. } | Failure::Answer(status) => *status,
             Failure::Usage(_) => 2,
             Failure::Engine(EngineError::NotInteresting { .. }) => 3,
+            Failure::Engine(EngineError::NotDefined { .. }) => NOT_DEFINED_STATUS,
             _ => 1,
         }
     }

@@ -62,7 +62,7 @@ pub fn run(
     conclude(load_and_run(&args, &options, console))
 }
 
-fn not_defined(input: &Input, why: impl Display) -> Failure {
+pub fn not_defined(input: &Input, why: impl Display) -> Failure {
     failure_in(
         &input.path,
         format!("it is not well defined: {why}"),
@@ -70,7 +70,7 @@ fn not_defined(input: &Input, why: impl Display) -> Failure {
     )
 }
 
-fn interpret(input: &Input, options: &Options) -> Result<Outcome, Failure> {
+pub fn interpret(input: &Input, options: &Options) -> Result<Outcome, Failure> {
     interpreter::run(&input.workload, options).map_err(|error| match error.is_not_defined() {
         true => not_defined(input, error),
         false => failure_in(&input.path, &error, error.status()),
@@ -101,12 +101,7 @@ fn load_and_run(
     // What is known is worth comparing, even if some is not.
     let mut answer = Answer::Good;
     if let Some(((_, outcome), expected)) = other.as_ref().zip(expected) {
-        let is_lenient = args
-            .setup
-            .words()
-            .iter()
-            .any(|it| it == "--tolerance" || it == "--outliers");
-        let is_tolerated = is_lenient
+        let is_tolerated = args.setup.has_tolerance()
             && results
                 .differences(&expected, args.setup.tolerance())
                 .is_empty();

@@ -19,6 +19,7 @@ mod test_args;
 mod triage;
 mod vulkan;
 mod workload;
+mod wrong;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -70,6 +71,7 @@ fn run(cli: Cli, console: &Console, cancellation: &Cancellation) -> Result<(), F
         Some(Command::Vulkan(args)) => vulkan::run(args, console, cancellation),
         Some(Command::Amber(args)) => amber::run(&args, console),
         Some(Command::Interpret(args)) => interpret::run(args, console, cancellation),
+        Some(Command::Through(args)) => wrong::run_through(args, console, cancellation),
         Some(Command::Triage(args)) => triage::run(args, console, cancellation),
         Some(Command::Check(args)) => check::run(args, console, cancellation),
         Some(Command::Record(args)) => record::run(args, console, cancellation),

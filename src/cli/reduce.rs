@@ -13,14 +13,15 @@ use crate::engine::{MINIMAL_SCRIPT, MINIMAL_SHADER, Observer, Summary};
 use crate::recording::Opened;
 use crate::reducer::Subject;
 use crate::support::Cancellation;
-use crate::test::{AMBER, ORIGINAL, PLACEHOLDER, vulkan};
+use crate::test::reference::Sought;
+use crate::test::{AMBER, ORIGINAL, PLACEHOLDER};
 
 #[derive(Args)]
 pub struct ReduceArgs {
-    /// A shader that crashes something or fails to compile, binary or assembly, or an Amber script
+    /// A shader that shows a bug, binary or assembly, or an Amber script
     #[arg(value_name = "SHADER|CASE.amber", value_hint = ValueHint::FilePath)]
     shader: PathBuf,
-    /// The values of its uniforms, for --vulkan and {facts} [default: SHADER's name with .facts]
+    /// The values of its uniforms, for --vulkan, --through, --keep-defined and {facts} [default: SHADER's name with .facts]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     facts: Option<PathBuf>,
     /// Keep every entry point, input, output, resource and specialisation constant as it is
@@ -46,7 +47,13 @@ pub fn run(
         .iter()
         .for_each(|warning| console.warn(warning));
     let test = args.test.test(console)?;
-    check_deep(&test, console)?;
+    if test.sought() == Sought::Difference {
+        return Err(Failure::Usage(
+            "`reduce` changes what the shader draws, so every candidate would pass --vulkan image. Pass --vulkan wrong, \
+             which compares the driver's results with the interpreter's".into(),
+        ));
+    }
+    check_deep(&test, console);
     let interface = interface(args.keep_interface);
     let subject = Subject::Module { opened, interface };
     let summary = args.run.reduce(subject, &test, console, cancellation)?;
@@ -89,10 +96,15 @@ fn reduce_script(
             "a script has its own pipeline and values, so it takes neither --facts nor --pipeline",
         );
     }
-    if test.command.is_own(vulkan::SUBCOMMAND) && test.command.mentions(ORIGINAL) {
+    if test.sought() == Sought::Difference {
         return usage(
-            "reducing a script changes what it draws, so every candidate would pass --vulkan image. Look for a crash \
-             with --vulkan crash, or shrink a recording in it with --pipeline",
+            "reducing a script changes what it draws, so every candidate would pass --vulkan image. Pass --vulkan \
+             wrong, or shrink a recording in it with --pipeline",
+        );
+    }
+    if test.sought() == Sought::WrongTool {
+        return usage(
+            "--through gives a tool one SPIR-V shader. To run that in this script, pass the shader and --pipeline",
         );
     }
     let original = std::path::absolute(&args.shader).unwrap_or(args.shader);

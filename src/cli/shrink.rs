@@ -15,6 +15,7 @@ use crate::engine::{
 use crate::reduce::Interface;
 use crate::reducer::{Reducer, Subject};
 use crate::support::Cancellation;
+use crate::test::reference::Sought;
 use crate::test::{ORIGINAL, TestSettings};
 
 /// A longer list of what remains is left to `show`.
@@ -25,7 +26,7 @@ pub struct ShrinkArgs {
     #[command(flatten)]
     pub recording: RecordingArgs,
     /// Go on to cut down the shader itself, into minimal.spv. That no longer computes what the
-    /// original does, so this is for crashes and compile errors, not for wrong results
+    /// original does. For a wrong result, use it with --vulkan image, --vulkan wrong, --through or --keep-defined
     #[arg(long)]
     deep: bool,
     /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
@@ -106,6 +107,7 @@ impl RunArgs {
             .settings(settings)
             .cancelled_by(cancellation.clone())
             .observed_by(console);
+        let test = &reducer.with_shader_job(test);
         let outcome = reducer.run_test(test)?;
         if let Some(receipt) = reducer.report(&outcome, test) {
             console.end_with(receipt.to_string());
@@ -140,7 +142,7 @@ pub fn run(
     console.introduce(&opened);
     let test = args.test.test(console)?;
     if args.deep {
-        check_deep(&test, console)?;
+        check_deep(&test, console);
     }
     let deep = args.deep.then(|| interface(args.keep_interface));
     let subject = Subject::Recording { opened, deep };
@@ -198,25 +200,17 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     lines.join("\n")
 }
 
-/// A deep shrink changes what the shader computes, which satisfies any test for a wrong result.
-pub fn check_deep(test: &TestSettings, console: &Console) -> Result<(), Failure> {
-    let command = &test.command;
-    if !command.mentions(ORIGINAL) {
-        return Ok(());
+/// A deep shrink changes what the shader computes, which satisfies any test that compares it with the
+/// original. Our own such test turns to the interpreter instead.
+pub fn check_deep(test: &TestSettings, console: &Console) {
+    if test.command.mentions(ORIGINAL) && test.sought() == Sought::Other {
+        console.warn("the test is given the original, but minimal.spv will not compute the same. If the test compares their results, minimal.spv will show no bug");
     }
-    if command.is_own(crate::test::vulkan::SUBCOMMAND) {
-        return Err(Failure::Usage(
-            "--deep and `reduce` change what the shader draws, so every candidate would pass --vulkan image. Shrink the \
-             recording without --deep, or look for a crash with --vulkan crash".into(),
-        ));
-    }
-    console.warn("the test is given the original, but minimal.spv will not compute the same. If the test compares their results, minimal.spv will show no bug");
-    Ok(())
 }
 
 /// What the user should know about the results.
 pub fn caveats(summary: &Summary) -> impl Iterator<Item = String> {
-    let meaning = summary.minimal.map(|_| {
+    let meaning = summary.minimal.filter(|_| summary.diagnosis.is_none()).map(|_| {
         "minimal.spv is not equivalent to the original: it can show a crash or a compile error, but not a wrong result."
     });
     let emptiness = summary
@@ -240,7 +234,8 @@ pub fn caveats(summary: &Summary) -> impl Iterator<Item = String> {
         .hit_rate
         .map(|it| format!("The result showed the bug in {it}."));
     let fixed = [meaning, emptiness, stop].map(|it| it.map(String::from));
-    [flags, rate].into_iter().chain(fixed).flatten()
+    let diagnosis = summary.diagnosis.as_ref().map(ToString::to_string);
+    [diagnosis, flags, rate].into_iter().chain(fixed).flatten()
 }
 
 pub fn warn_of_doubts(summary: &Summary, console: &Console) {

@@ -1,6 +1,6 @@
 //! The flags that say what is interesting, and what is valid.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,11 +8,13 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, ValueEnum, ValueHint, value_parser};
 use regex::bytes::Regex;
 
-use super::Failure;
 use super::vulkan::DriverArgs;
+use super::{Failure, wrong};
 use crate::amber::Host;
 use crate::engine::Observer;
 use crate::spirv::Reading;
+use crate::test::reference::Demand;
+use crate::test::through;
 use crate::test::vulkan::Bug;
 use crate::test::{
     AMBER, CommandLine, FLAGS, Matchers, Recovery, Repetition, Role, Temporaries, TestError,
@@ -20,18 +22,29 @@ use crate::test::{
 };
 
 #[derive(Args)]
-#[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep", "vulkan"]).multiple(true))]
+#[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep", "vulkan", "through"]).multiple(true))]
 pub struct TestArgs {
     /// A script's path or a command line, not run by a shell. The candidate's path replaces {} or
     /// comes last; {original} and {facts} stand for files with the recording's original and facts,
     /// and {amber} for an Amber script that runs the candidate.
     /// Exit status 0 means interesting, unless the flags below say what does; a run must then
     /// satisfy all of them
-    #[arg(long, value_name = "CMD", required_unless_present = "vulkan", value_hint = ValueHint::CommandString)]
+    #[arg(long, value_name = "CMD", required_unless_present_any = ["vulkan", "through"], value_hint = ValueHint::CommandString)]
     test: Option<OsString>,
     /// In place of --test, run each candidate on a Vulkan driver, in a process of its own
     #[arg(long, value_name = "BUG", conflicts_with_all = ["test", "exit_code"])]
     vulkan: Option<BugArg>,
+    /// In place of --test, look for a tool whose output computes something else than its input. {} stands for the
+    /// candidate, and {out} for the SPIR-V that the tool writes. This needs no driver
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["test", "vulkan", "exit_code", "crash", "hang"], value_hint = ValueHint::CommandString)]
+    through: Option<OsString>,
+    /// Test only candidates that the interpreter finds well defined, with --facts, --size and --groups as their inputs.
+    /// This is for wrong results, and --vulkan wrong and --through imply it
+    #[arg(long)]
+    keep_defined: bool,
+    /// With --vulkan crash on a GPU, also run the candidates that may never end
+    #[arg(long, requires = "vulkan", conflicts_with = "keep_defined")]
+    allow_endless: bool,
     /// Put each candidate in this Amber script, in the place of the shader of that name, or else of
     /// its stage. --vulkan runs that script, and a --test gets its path for {amber}
     #[arg(long, value_name = "CASE.amber[:SHADER]", value_hint = ValueHint::FilePath)]
@@ -87,6 +100,10 @@ enum BugArg {
     Crash,
     /// The picture or the buffers differ from the original's
     Image,
+    /// They lie outside the ranges that the interpreter allows. This needs no original
+    Wrong,
+    /// The driver crashes or fails as it creates the pipeline, which is not run. This suits any stage
+    Compile,
 }
 
 impl From<BugArg> for Bug {
@@ -94,6 +111,8 @@ impl From<BugArg> for Bug {
         match arg {
             BugArg::Crash => Bug::Crash,
             BugArg::Image => Bug::Image,
+            BugArg::Wrong => Bug::Wrong,
+            BugArg::Compile => Bug::Compile,
         }
     }
 }
@@ -109,23 +128,25 @@ impl TestArgs {
     }
 
     pub fn test(&self, observer: &dyn Observer) -> Result<TestSettings, Failure> {
-        let basic = match self.vulkan {
-            Some(bug) => self.vulkan_test(bug.into(), self.matchers())?,
-            None => self.command_test(self.matchers())?,
+        let basic = match (self.vulkan, &self.through) {
+            (Some(bug), _) => self.vulkan_test(bug.into(), self.matchers())?,
+            (None, Some(tool)) => self.through_test(tool, self.matchers())?,
+            (None, None) => self.command_test(self.matchers())?,
         };
         self.complete(self.in_pipeline(basic)?, observer)
     }
 
     pub fn names_a_test(&self) -> bool {
-        self.test.is_some() || self.vulkan.is_some()
+        self.test.is_some() || self.vulkan.is_some() || self.through.is_some()
     }
 
     /// Lets `{flags}` stand without `--flags`, for a caller that has stored ones.
     pub fn allow_stored_flags(&mut self) {
         if self
             .test
-            .as_ref()
-            .is_some_and(|it| it.to_string_lossy().contains(FLAGS))
+            .iter()
+            .chain(&self.through)
+            .any(|it| it.to_string_lossy().contains(FLAGS))
         {
             self.flags.get_or_insert_default();
         }
@@ -156,6 +177,11 @@ impl TestArgs {
                 (false, runs) => Repetition::UpTo(runs),
             },
             timeout: self.timeout.or(basic.timeout),
+            setup: self.driver.setup.setup(Default::default()),
+            demand: self
+                .keep_defined
+                .then_some(Demand::Defined)
+                .or(basic.demand),
             working_folder: match self.isolate {
                 true => WorkingFolder::Isolated,
                 false => basic.working_folder,
@@ -175,11 +201,11 @@ impl TestArgs {
             return Ok(test);
         };
         test.pipeline = Some(Arc::new(Host::open(path, shader)?));
-        if self.vulkan.is_some() {
+        if test.command.is_own_program() {
             // The path is a word of its own, so that it is known for one of the test's files.
             let named = shader.into_iter().flat_map(|name| ["--in-place-of", name]);
-            let command = test.command.with_arguments(["--pipeline".as_ref(), path]);
-            test.command = command.with_arguments(named);
+            let command = test.command.with_options(["--pipeline".as_ref(), path]);
+            test.command = command.with_options(named);
         } else if !test.command.mentions(AMBER) {
             return Err(Failure::Usage(format!(
                 "with --pipeline, a --test must ask for the script, as in: --test 'amber {AMBER}'"
@@ -189,33 +215,77 @@ impl TestArgs {
     }
 
     fn vulkan_test(&self, bug: Bug, matchers: Matchers) -> Result<TestSettings, Failure> {
-        if matches!(bug, Bug::Image) && (self.crash || self.hang) {
+        if matches!(bug, Bug::Image | Bug::Wrong) && (self.crash || self.hang) {
             return Err(Failure::Usage(
                 "a crash or a hang is no wrong picture. To look for one, pass --vulkan crash"
                     .into(),
             ));
         }
+        let device = self.driver.probe()?;
+        let may_hang = device.is_software || self.hang || self.allow_endless;
         Ok(TestSettings {
-            device: self.driver.probe()?,
+            device: device.name,
+            demand: match bug {
+                Bug::Wrong => Some(Demand::Defined),
+                Bug::Crash if !may_hang => Some(Demand::Ends),
+                _ => None,
+            },
             matchers: bug.matchers(matchers),
             ..TestSettings::new(bug.command()?.with_arguments(self.driver.words()))
         })
     }
 
+    fn through_test(&self, tool: &OsStr, matchers: Matchers) -> Result<TestSettings, Failure> {
+        if let Some(flag) = self.driver.device_words().first() {
+            return Err(Failure::Usage(format!(
+                "{flag} goes with --vulkan. --through needs no driver"
+            )));
+        }
+        let tool = CommandLine::parse(Role::Test, tool)?;
+        wrong::require_out(&tool)?;
+        Ok(TestSettings {
+            matchers: through::matchers(matchers),
+            demand: Some(Demand::Defined),
+            ..self.with_flags(through::command(&tool, self.driver.words())?)?
+        })
+    }
+
     fn command_test(&self, matchers: Matchers) -> Result<TestSettings, Failure> {
-        if let Some(flag) = self.driver.words().first() {
+        let command = CommandLine::parse(Role::Test, self.test.as_deref().unwrap_or_default())?;
+        let inputs = self.driver.setup.shader_words();
+        let is_flag = |word: &&String| word.starts_with("--");
+        if let Some(flag) = self
+            .driver
+            .words()
+            .iter()
+            .filter(is_flag)
+            .find(|it| !inputs.contains(it))
+        {
             return Err(Failure::Usage(format!(
                 "{flag} goes with --vulkan. With --test, put it in the test's command"
             )));
         }
-        let command = CommandLine::parse(Role::Test, self.test.as_deref().unwrap_or_default())?;
+        if let Some(flag) = inputs
+            .first()
+            .filter(|_| !self.keep_defined && !command.mentions(AMBER))
+        {
+            return Err(Failure::Usage(format!(
+                "{flag} goes with --vulkan, --through or --keep-defined. With --test alone, put it in the test's command"
+            )));
+        }
+        Ok(TestSettings {
+            matchers,
+            ..self.with_flags(command)?
+        })
+    }
+
+    fn with_flags(&self, command: CommandLine) -> Result<TestSettings, Failure> {
         if command.mentions(FLAGS) != self.flags.is_some() {
             return Err(Failure::Usage(format!(
                 "--flags and {FLAGS} go together, as in: --test 'spirv-opt {FLAGS} {{}} -o /dev/null' --flags=-O"
             )));
         }
         Ok(TestSettings {
-            matchers,
             flags: self.flags.clone().unwrap_or_default(),
             ..TestSettings::new(command)
         })

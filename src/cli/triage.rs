@@ -25,7 +25,7 @@ pub struct TriageArgs {
     /// Do only the Ith of N shares of the cases, I from 1 to N. A last run without it merges them
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Go on to cut down each shader itself, into minimal.spv. For crashes and compile errors only
+    /// Go on to cut down each shader itself, into minimal.spv
     #[arg(long)]
     deep: bool,
     /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
@@ -95,7 +95,7 @@ pub fn run(
     settings.engine.confirmation = confirmation(args.no_confirm);
     settings.deep = args.deep.then(|| interface(args.keep_interface));
     if args.deep {
-        check_deep(&settings.test, console)?;
+        check_deep(&settings.test, console);
     }
     cancellation.catch_signals();
     triage_folder(&args.folder, &settings, args.shard, console, cancellation)

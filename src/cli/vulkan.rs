@@ -12,7 +12,7 @@ use super::workload::{
     Answer, FileArgs, Input, SetupArgs, conclude, failure_in, flag_words, report_comparison,
     report_expectations,
 };
-use super::{Failure, print};
+use super::{Failure, print, wrong};
 use crate::engine::Observer;
 use crate::pipeline::{CANNOT_RUN_STATUS, Purpose, ROBUST_BUFFER_ACCESS, Results, Workload};
 use crate::support::Cancellation;
@@ -26,7 +26,8 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 const AFTER_HELP: &str = "\
 Exit status: 0 it ran, any expectations hold, and any results agree; 1 an expectation fails, or the results differ; \
 2 usage or bad input; 3 there is no driver, something that it needs is missing, or there is nothing to compare; 4 the \
-driver reported a failure, or did not finish. A driver that crashes takes the process with it.";
+driver reported a failure, or did not finish; 5 with --against-interpreter, it is not well defined. \
+A driver that crashes takes the process with it.";
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
@@ -39,6 +40,10 @@ pub struct VulkanArgs {
     /// Create the pipelines, and run nothing
     #[arg(long, conflicts_with_all = ["png", "buffers", "compare"])]
     compile_only: bool,
+    /// Compare the results with the interpreter's ranges, in the place of any expectations. A shader that is not well
+    /// defined is not run
+    #[arg(long, group = "compared", conflicts_with = "compile_only")]
+    against_interpreter: bool,
     /// Print the devices and their numbers. With --device, first name that one, and check that it opens
     #[arg(long, conflicts_with = "shader")]
     list_devices: bool,
@@ -84,8 +89,15 @@ impl DriverArgs {
         .concat()
     }
 
+    /// Those of them that only a driver has a use for.
+    pub fn device_words(&self) -> Vec<String> {
+        let mut words = self.words();
+        words.truncate(words.len() - self.setup.words().len());
+        words
+    }
+
     /// Requires that the device opens. Otherwise a search would just find nothing interesting.
-    pub fn probe(&self) -> Result<Option<String>, Failure> {
+    pub fn probe(&self) -> Result<vulkan::Probed, Failure> {
         let device = self.device.clone().unwrap_or_default();
         vulkan::probe(&device.to_string()).map_err(|error| Failure::Command {
             error: error.into(),
@@ -170,6 +182,9 @@ fn list_devices(choice: Option<&Choice>, console: &Console) -> Result<(), Failur
     let loader = Loader::open(&[])?;
     if let Some(choice) = choice {
         with_device(choice, &loader, console, |device| {
+            if device.is_software() {
+                print(format!("{}\n", vulkan::SOFTWARE))?;
+            }
             device.check_opens().map_err(|error| Failure::Command {
                 status: error.status(),
                 error: error.into(),
@@ -190,6 +205,10 @@ fn load_and_run(path: &Path, args: &VulkanArgs, console: &Console) -> Result<Ans
     for input in [&mut inputs.main].into_iter().chain(&mut inputs.other) {
         driver.set_robustness(&mut input.workload);
     }
+    let reference = args
+        .against_interpreter
+        .then(|| wrong::expected_of(&inputs.main))
+        .transpose()?;
     let all = [&inputs.main].into_iter().chain(&inputs.other);
     let extensions = all.flat_map(|it| &it.workload.requirements.instance_extensions);
     let loader = Loader::open(&Vec::from_iter(extensions.map(String::as_str)))?;
@@ -207,10 +226,12 @@ fn load_and_run(path: &Path, args: &VulkanArgs, console: &Console) -> Result<Ans
                 return print(format!("created {}\n", count(created, "pipeline")))
                     .map(|()| Answer::Good);
             }
-            let at_unmet = inputs
-                .other
-                .as_ref()
-                .map_or(AtUnmet::Stop, |_| AtUnmet::GoOn);
+            let is_compared = inputs.other.is_some() || reference.is_some();
+            let at_unmet = if is_compared {
+                AtUnmet::GoOn
+            } else {
+                AtUnmet::Stop
+            };
             let run = |input: &Input| {
                 let finished = device.run(
                     &input.workload,
@@ -225,6 +246,11 @@ fn load_and_run(path: &Path, args: &VulkanArgs, console: &Console) -> Result<Ans
                 .map(|other| results_cache::get_or_run(device, other, || Ok(run(other)?.contents)));
             let expected = expected.transpose()?;
             let finished = run(main)?;
+            if let Some(expected) = &reference {
+                let comparison =
+                    wrong::Comparison::with_device(&inputs, expected, finished.contents);
+                return comparison.report(&args.files, &driver.setup);
+            }
             let (results, tolerance) = (
                 Results::new(&main.workload, finished.contents),
                 driver.setup.tolerance(),

@@ -60,7 +60,7 @@ impl SetupArgs {
     }
 
     /// Those of them that a script has no use for.
-    fn shader_words(&self) -> Vec<String> {
+    pub fn shader_words(&self) -> Vec<String> {
         [
             flag_words("--size", self.size),
             flag_words(
@@ -93,6 +93,10 @@ impl SetupArgs {
             },
             ..usual
         }
+    }
+
+    pub fn has_tolerance(&self) -> bool {
+        self.tolerance.is_some() || self.outliers.is_some()
     }
 
     pub fn tolerance(&self) -> Tolerance {
@@ -133,10 +137,10 @@ pub struct FileArgs {
     #[arg(long, value_name = "OUT")]
     buffers: Option<PathBuf>,
     /// Run this shader too, on the same inputs, or this script, and compare the results
-    #[arg(long, value_name = "OTHER")]
+    #[arg(long, value_name = "OTHER", group = "compared")]
     compare: Option<PathBuf>,
-    /// Save the other shader's picture
-    #[arg(long, value_name = "OUT", requires = "compare")]
+    /// Save the picture that it is compared with
+    #[arg(long, value_name = "OUT", requires = "compared")]
     other_png: Option<PathBuf>,
     /// Run each shader in this Amber script, in the place of the shader of that name, or else of its stage
     #[arg(long, value_name = "CASE.amber[:SHADER]", value_hint = ValueHint::FilePath)]
@@ -328,7 +332,7 @@ impl FileArgs {
     }
 
     /// Prints a line for each result, and writes the files that were asked for. `other` holds the results of
-    /// `inputs.other`, and `tolerance` decides which picture differs.
+    /// `inputs.other` or the interpreter's, and `tolerance` decides which picture differs.
     pub fn save(
         &self,
         inputs: &Inputs,
@@ -340,7 +344,7 @@ impl FileArgs {
         if let Some(file) = &self.buffers {
             write_atomically(&[(file, results.buffers_json().as_bytes())])?;
         }
-        let other = inputs.other.as_ref().zip(other);
+        let other = other.map(|it| (inputs.other.as_ref().unwrap_or(&inputs.main), it));
         let wants_picture = self.png.is_some() || self.other_png.is_some();
         let differing = other
             .filter(|_| wants_picture)

@@ -26,7 +26,7 @@ pub enum EngineError {
     #[error(
         "{subject} is not interesting, so there is nothing to shrink\n  test:     {command}\n  expected: {expected}\n  \
          got:      {ending}\n  output:   {output}\n{}",
-        advice(*ending)
+        advice(*ending, *is_comparison)
     )]
     NotInteresting {
         subject: &'static str,
@@ -34,6 +34,24 @@ pub enum EngineError {
         expected: String,
         ending: Ending,
         output: String,
+        /// Whether the test is one of ours that looks for a wrong result.
+        is_comparison: bool,
+    },
+    #[error(
+        "{subject} is not well defined, so a wrong result would be nobody's bug: {explanation}\nCheck that --facts, --size \
+         and --groups give the inputs that it is meant for. `spirv-shrink interpret` runs it in the same way"
+    )]
+    NotDefined {
+        subject: &'static str,
+        explanation: String,
+    },
+    #[error(
+        "there is no telling whether {subject} is well defined: {reason}\nIt can still be reduced with a --test, without \
+         --keep-defined"
+    )]
+    CannotInterpret {
+        subject: &'static str,
+        reason: String,
     },
     #[error("interrupted before the first test had finished")]
     Cancelled,
@@ -69,8 +87,11 @@ pub enum EngineError {
     CannotResume { path: PathBuf, reason: &'static str },
 }
 
-fn advice(ending: Ending) -> &'static str {
+fn advice(ending: Ending, is_comparison: bool) -> &'static str {
     match ending {
+        Ending::Exited(0) if is_comparison => {
+            "No result is wrong on these inputs. Others can be given with --facts, --size and --groups"
+        }
         Ending::TimedOut => "Raise --timeout, or pass --hang if the hang is the bug",
         Ending::Signalled(_) => "Pass --crash if the crash is the bug",
         Ending::Exited(_) => {

@@ -17,6 +17,7 @@ mod output;
 mod reduction;
 mod results;
 mod runs;
+mod screen;
 mod searches;
 mod summary;
 mod tester;

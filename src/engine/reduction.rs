@@ -7,6 +7,7 @@ use super::candidate::Candidate;
 use super::checkpoint::Checkpoint;
 use super::output::OutputFolder;
 use super::results::Disk;
+use super::screen::Screen;
 use super::searches::Trail;
 use super::tester::{Context, Tester};
 use super::{
@@ -16,6 +17,7 @@ use super::{
 use crate::reduce::FlagSearch;
 use crate::support::Cancellation;
 use crate::test::policy::Purpose;
+use crate::test::reference::Sought;
 use crate::test::{Budget, Harness, TimeLimit};
 
 const FIRST_PHASE: &str = "testing the input";
@@ -58,13 +60,14 @@ pub fn run<K: Case>(
         observer.note(&format!("keeping temporary files in {}", folder.display()));
     }
     case.check(harness, &|| cancellation.is_cancelled())?;
+    let start = Candidate::new(case.start(), description.flags.clone());
+    let screen = Screen::new(harness, start.input(), case.name(), cancellation, observer)?;
     let inputs = case.paths().into_iter();
     let inputs = inputs.chain(description.files.iter().map(AsRef::as_ref));
     let claimed = settings.output.as_ref();
     let claimed = claimed.map(|output| OutputFolder::claim(output, inputs));
     let (output, journal) = claimed.transpose()?.unzip();
 
-    let start = Candidate::new(case.start(), description.flags.clone());
     let budget = Budget::new(settings.max_tests);
     // The runs end with this call, and so before the folder is unlocked.
     let outcome = runs::scoped(harness, settings, &budget, cancellation, |runs| {
@@ -78,6 +81,7 @@ pub fn run<K: Case>(
                 checkpoint: Checkpoint::new(journal),
                 skipped: HashSet::new(),
                 retried: HashSet::new(),
+                screen,
                 input: start.digest().clone(),
                 progress: Progress {
                     phase: FIRST_PHASE,
@@ -154,6 +158,13 @@ impl<K: Case> Engine<'_, K> {
             command: description.command.clone(),
             expected: description.expected.clone(),
             ending: last.run.ending,
+            is_comparison: self
+                .tester
+                .context
+                .harness
+                .reference
+                .as_ref()
+                .is_some_and(|it| it.sought != Sought::Other),
             output: last.run.excerpt(),
         })
     }

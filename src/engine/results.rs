@@ -6,9 +6,11 @@ use std::sync::Arc;
 use super::candidate::Candidate;
 use super::checkpoint::{Entry, Round};
 use super::summary::{OtherBug, Recheck, Tests};
+use super::tester::Context;
 use super::{Case, Engine, EngineError, Outcome, ResultFile, SUMMARY, Status, Summary};
 use crate::sys::refuse_to_overwrite;
-use crate::test::Verdict;
+use crate::test::reference::Diagnosis;
+use crate::test::{StoredTest, Verdict};
 
 /// What the output folder holds.
 #[derive(Default)]
@@ -134,13 +136,41 @@ impl<K: Case> Engine<'_, K> {
     }
 
     fn recheck(&self, files: &[ResultFile]) -> Option<Recheck> {
-        let beside = self.trail.best().input().beside.iter();
+        let input = self.trail.best().input();
+        let settings = self.tester.context.harness.description.settings.as_ref()?;
+        let beside = input.beside.iter();
         Some(Recheck {
             file: files.last()?.name.clone(),
             beside: beside.map(|(name, _)| name.clone()).collect(),
-            test: self.tester.context.harness.description.stored.clone()?,
+            test: StoredTest::of(&settings.aimed(input.aim)),
             baseline: self.tester.checkpoint.baseline.clone()?,
         })
+    }
+
+    fn diagnose(
+        &mut self,
+        status: Status,
+        files: &[ResultFile],
+    ) -> Result<Option<Diagnosis>, EngineError> {
+        let Context {
+            harness,
+            cancellation,
+            ..
+        } = self.tester.context;
+        if harness.reference.is_none() || status == Status::Failed {
+            return Ok(None);
+        }
+        // This can take a while.
+        self.save_if_stale()?;
+        let file = files.last().map_or("", |file| &file.name);
+        let baseline = self.tester.checkpoint.baseline.as_ref();
+        Ok(harness.diagnose(
+            self.trail.best().input(),
+            file,
+            self.output_for_best(),
+            baseline,
+            cancellation,
+        ))
     }
 
     pub(super) fn finish(mut self, status: Status) -> Result<Outcome, EngineError> {
@@ -154,6 +184,7 @@ impl<K: Case> Engine<'_, K> {
         let files = self.case.files(self.best());
         let summary = Summary {
             check: self.recheck(&files),
+            diagnosis: self.diagnose(status, &files)?,
             ..self.summary(status)
         };
         self.save(&summary, &files)?;

@@ -74,6 +74,36 @@ impl<K: Case> Engine<'_, K> {
         move || cancellation.is_cancelled()
     }
 
+    /// For a case whose own work has ended early, which a cancellation may be the cause of.
+    pub fn go_on(&self) -> Result<(), Stop> {
+        match self.tester.context.cancellation.is_cancelled() {
+            true => Err(Stop::Cancelled),
+            false => Ok(()),
+        }
+    }
+
+    /// What the test printed for the best candidate.
+    pub fn output_for_best(&self) -> &str {
+        let entry = self.tester.entry(self.trail.best());
+        entry
+            .and_then(|it| it.observed.as_ref())
+            .map_or("", |it| &it.output)
+    }
+
+    /// For searches that check their candidates for themselves.
+    pub fn unscreened<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let screen = self.tester.screen.take();
+        let result = work(self);
+        self.tester.screen = screen;
+        result
+    }
+
+    /// Tests one candidate, which becomes the best if it is interesting.
+    pub fn offer(&mut self, phase: &'static str, content: K::Content) -> Result<bool, Stop> {
+        let end = self.search(phase, Offer::Open(content), Clone::clone)?;
+        Ok(matches!(end, Offer::Taken))
+    }
+
     /// Runs a search to its end, and returns its last state. `phase` says what it does, in words for
     /// the user, and `to_content` turns its candidates into the case's.
     pub fn search<S: Search>(
@@ -97,9 +127,7 @@ impl<K: Case> Engine<'_, K> {
         self.tester.progress.phase = phase;
         let end = drive(Lifted { search, lift }, self)?;
         // A search that sees the cancellation ends as if it were done.
-        if self.tester.context.cancellation.is_cancelled() {
-            return Err(Stop::Cancelled);
-        }
+        self.go_on()?;
         Ok(end.search)
     }
 
@@ -184,6 +212,30 @@ impl<K: Case> Oracle<Candidate<K::Content>> for Engine<'_, K> {
             self.trail.streak.chance = self.trail.streak.chance.recip();
         }
         Ok(())
+    }
+}
+
+/// A search of one question.
+#[derive(Clone)]
+enum Offer<C> {
+    Open(C),
+    Taken,
+    Declined,
+}
+
+impl<C: Clone> Search for Offer<C> {
+    type Candidate = C;
+
+    fn ask(&self) -> Option<Question<Self>> {
+        let Offer::Open(content) = self else {
+            return None;
+        };
+        Some(Question {
+            candidate: content.clone(),
+            odds: 0.5,
+            if_interesting: Offer::Taken,
+            otherwise: Offer::Declined,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use crate::reduce::{Interface, is_visibly_invalid};
 use crate::replay::Variant;
 use crate::spirv::{Function, Module};
 use crate::test::policy::HitRate;
+use crate::test::reference::Diagnosis;
 use crate::test::{Baseline, StoredTest};
 
 const FORMAT_VERSION: u32 = 1;
@@ -47,6 +48,9 @@ pub struct Summary {
     pub minimal: Option<MinimalSummary>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub script: Option<ScriptSummary>,
+    /// Whether a wrong result is shown to be a bug. There is none until the reduction has ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
     pub tests: Tests,
     pub seconds: f64,
     pub remaining: Vec<Remaining>,
@@ -105,6 +109,7 @@ impl Default for Summary {
             instructions: Instructions::default(),
             minimal: None,
             script: None,
+            diagnosis: None,
             tests: Tests::default(),
             seconds: 0.0,
             remaining: vec![],

@@ -7,6 +7,7 @@ use super::candidate::Candidate;
 use super::checkpoint::{Checkpoint, Entry, Observed, Round};
 use super::output::OutputFolder;
 use super::runs::{Order, Runs};
+use super::screen::Screen;
 use super::{Content, EngineError, Event, Observer, Progress, Stop};
 use crate::support::{Cancellation, Digest};
 use crate::test::policy::{Decision, Purpose, Tally};
@@ -25,6 +26,8 @@ pub struct Tester<'t, C> {
     pub skipped: HashSet<Digest>,
     /// Those that have had a second try, after the device came back.
     pub retried: HashSet<Digest>,
+    /// Refuses the candidates that are not worth a run, if the test makes demands.
+    pub screen: Option<Screen>,
     /// The input's.
     pub input: Digest,
     /// What to show while waiting, but for the number of runs.
@@ -62,7 +65,9 @@ impl<C: Content> Tester<'_, C> {
     /// Whether it is interesting, if that has been decided.
     pub fn known(&self, candidate: &Candidate<C>) -> Option<bool> {
         let verdict = self.entry(candidate).and_then(|entry| entry.verdict);
-        let skipped = || self.skipped.contains(candidate.digest()).then_some(false);
+        let is_refused = || self.screen.as_ref().is_some_and(|it| !it.admits(candidate));
+        let skipped =
+            || (self.skipped.contains(candidate.digest()) || is_refused()).then_some(false);
         verdict
             .map(|it| it == Verdict::Interesting)
             .or_else(skipped)

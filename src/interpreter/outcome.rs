@@ -217,6 +217,20 @@ impl Outcome {
             .map(move |it| (it.position, self.known(contents, &it)))
     }
 
+    /// What is known of each number of a resource that fills whole bytes, with the offset of those.
+    pub fn numbers(&self, resource: ResourceId) -> impl Iterator<Item = (Position, usize, Known)> {
+        let contents = &self.resources[resource.0];
+        self.elements(contents).flat_map(move |element| {
+            let knowns = self.known(contents, &element);
+            let all = element.channels.into_iter().zip(knowns);
+            all.filter(|(it, _)| it.shift % 8 == 0 && it.bits % 8 == 0)
+                .map(move |(it, known)| {
+                    let offset = element.offset + it.shift as usize / 8;
+                    (element.position, offset, known)
+                })
+        })
+    }
+
     /// The results in which a device has left a known number outside its range. `contents` are the
     /// bytes of each resource of the same workload.
     pub fn compare_with_device(&self, contents: &[Vec<u8>]) -> Vec<Mismatch> {

@@ -10,6 +10,7 @@ mod shader;
 use std::sync::Arc;
 
 pub use error::InputError;
+pub use json::facts_file;
 #[cfg(any(test, fuzzing))]
 pub use json::schema;
 pub use json::sequence_to_json;

@@ -43,7 +43,7 @@ impl Ending {
         self.signal().is_some_and(Signal::is_from_outside)
     }
 
-    fn of(status: ExitStatus) -> Ending {
+    pub fn of(status: ExitStatus) -> Ending {
         let signal = Signal(status.signal().unwrap_or_default());
         status
             .code()

@@ -12,6 +12,7 @@ use bstr::{ByteSlice, ByteVec};
 use super::WorkingFolder;
 use super::error::{StartFailure, TestError};
 use super::script::SCRIPT_FILE;
+use super::through::OUT;
 use crate::sys::{find_on_path, is_executable, is_format_error};
 
 pub const PLACEHOLDER: &str = "{}";
@@ -166,6 +167,42 @@ impl CommandLine {
         self
     }
 
+    /// Where the options of one of our own commands end, and the words of a tool may start.
+    fn end_of_options(&self) -> usize {
+        self.words
+            .iter()
+            .position(|word| word == "--")
+            .unwrap_or(self.words.len())
+    }
+
+    pub fn has_option(&self, name: &str) -> bool {
+        self.words[..self.end_of_options()]
+            .iter()
+            .any(|word| word == name)
+    }
+
+    /// With these words after its other options.
+    pub fn with_options(
+        mut self,
+        options: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> CommandLine {
+        let end = self.end_of_options();
+        self.words
+            .splice(end..end, options.into_iter().map(Into::into));
+        self
+    }
+
+    /// Without the option of this name, and its value.
+    pub fn without_option(mut self, name: &str) -> CommandLine {
+        if let Some(at) = self.words[..self.end_of_options()]
+            .windows(2)
+            .position(|pair| pair[0] == name)
+        {
+            self.words.drain(at..at + 2);
+        }
+        self
+    }
+
     pub fn words(&self) -> &[OsString] {
         &self.words
     }
@@ -285,7 +322,9 @@ fn shell_syntax<'w>(text: &[u8], words: &'w [Vec<u8>]) -> Option<&'w [u8]> {
 /// As they could be typed into a shell.
 pub fn quoted(words: &[OsString]) -> String {
     let quote = |word: &OsString| match word.to_string_lossy() {
-        text if [PLACEHOLDER, ORIGINAL, FACTS, FLAGS, AMBER].contains(&&*text) => text.into_owned(),
+        text if [PLACEHOLDER, ORIGINAL, FACTS, FLAGS, AMBER, OUT].contains(&&*text) => {
+            text.into_owned()
+        }
         text => shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from),
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")

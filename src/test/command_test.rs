@@ -12,8 +12,8 @@ use super::backtrace::{Backtrace, Debugger};
 use super::scratch::{Scratch, failed_at};
 use super::script::ScriptMaker;
 use super::{
-    AMBER, CommandLine, FACTS, Finding, ORIGINAL, Observation, Request, Role, Run, Stack, Test,
-    TestError, TestSettings, WorkingFolder, inconclusive,
+    AMBER, CommandLine, FACTS, Finding, Input, ORIGINAL, Observation, Request, Role, Run, Stack,
+    Test, TestError, TestSettings, WorkingFolder, inconclusive,
 };
 use crate::recording::Recording;
 use crate::sys::{Ending, Signal};
@@ -45,7 +45,7 @@ impl CommandTest {
         if is_needed {
             fs::create_dir(&folder)
                 .and_then(|()| fs::write(&original, recording.original()))
-                .and_then(|()| fs::write(&facts, recording.facts_file()))
+                .and_then(|()| fs::write(&facts, settings.facts_file(recording)))
                 .map_err(failed_at(&folder))?;
         }
         // Even a test that finds the script by itself should hear early that the shader has no place there.
@@ -81,9 +81,9 @@ impl CommandTest {
         };
         let workspace = self.scratch.workspace(&self.settings, number, request)?;
         let place = self.settings.working_folder;
-        let command = self
-            .command
-            .with_flags(&request.input.flags)
+        let Input { aim, flags, .. } = request.input;
+        let command = aim
+            .command(self.command.with_flags(flags))
             .build(&workspace.candidate, place);
         let mut command = wrap(command, &workspace.folder).map_err(failed_at(&workspace.folder))?;
         command

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use super::reference::Demand;
 use super::{TestSettings, WorkingFolder};
+use crate::pipeline::{Setup, Targets};
+use crate::recording::facts_file;
 use crate::support::Digest;
 
 /// Differs between tests that could give different verdicts. The time limit is not in it, since a
@@ -35,6 +38,7 @@ impl Fingerprint {
                 .as_ref()
                 .map(|host| host.digest().as_str().into()),
         );
+        rest.extend(inputs_of(test));
         let size = || test.command.program().metadata().map_or(0, |it| it.len());
         Fingerprint {
             command: test.command.words_and_scripts(),
@@ -79,6 +83,24 @@ impl Fingerprint {
             .entry([current, stored.clone()])
             .or_insert_with(|| first_sizes().any(|it| wrap(self.with_program_size(it)) == *stored))
     }
+}
+
+/// What decides the candidates and their inputs, and is not in the command's words.
+fn inputs_of(test: &TestSettings) -> impl Iterator<Item = serde_json::Value> {
+    let describe = |it: &Setup| {
+        serde_json::json!([
+            it.size.to_string(),
+            it.groups,
+            it.entry,
+            it.targets == Targets::Floats
+        ])
+    };
+    let is_news = |it: &_| !test.command.is_own_program() && *it != describe(&Setup::default());
+    let job = test.job_facts.as_ref().map(|it| facts_file(it).into());
+    let demand = (test.demand == Some(Demand::Defined)).then(|| "keep defined".into());
+    [demand, Some(describe(&test.setup)).filter(is_news), job]
+        .into_iter()
+        .flatten()
 }
 
 /// Release 0.1.0 put the size of its own program into the digest of a `--vulkan` test, and stored

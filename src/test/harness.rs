@@ -6,17 +6,20 @@ use std::sync::{Arc, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::Baseline;
 use super::backtrace::Debugger;
 use super::closure::ClosureTest;
 use super::command_test::CommandTest;
 use super::presets::{self, Preset};
+use super::reference::{Diagnosis, Reference};
 use super::vulkan::{self, VulkanTest};
 use super::{
     Check, Filter, Finding, Fingerprint, Input, Observation, Policy, Recovery, Repetition, Request,
-    StoredTest, Temporaries, Test, TestError, TestSettings, TimeLimit, signature,
+    Temporaries, Test, TestError, TestSettings, TimeLimit, signature,
 };
 use crate::recording::Recording;
 use crate::support::Cancellation;
+use crate::sys::Ending;
 
 const NO_DEBUGGER: &str = "the crash gives only a signal, so another bug could take its place. With gdb on PATH, \
                            its backtrace would tell them apart, and be in the report";
@@ -30,6 +33,7 @@ pub struct Harness<'t> {
     pub policy: Box<dyn Policy>,
     pub time_limit: TimeLimit,
     pub description: Description,
+    pub reference: Option<Reference>,
 }
 
 /// What messages, summaries and checkpoints say of a test.
@@ -43,7 +47,7 @@ pub struct Description {
     pub validator: Option<String>,
     pub fingerprint: Fingerprint,
     /// `None` for a closure, which cannot be run again later.
-    pub stored: Option<StoredTest>,
+    pub settings: Option<TestSettings>,
     /// The files that it consists of, which must not be overwritten.
     pub files: Vec<PathBuf>,
     /// Where its temporary files stay, if they do.
@@ -106,7 +110,7 @@ impl<'t> Harness<'t> {
             expected: settings.matchers.to_string(),
             validator: settings.validator.as_ref().map(ToString::to_string),
             fingerprint: Fingerprint::of(settings),
-            stored: Some(StoredTest::of(settings)),
+            settings: Some(settings.clone()),
             files: (settings.command.files().map(PathBuf::from))
                 .chain(settings.pipeline.iter().flat_map(|it| it.source.paths()))
                 .collect(),
@@ -125,6 +129,7 @@ impl<'t> Harness<'t> {
             policy: settings.repetition.policy(),
             time_limit: settings.time_limit(),
             description,
+            reference: Reference::of(settings, recording),
         })
     }
 
@@ -139,6 +144,7 @@ impl<'t> Harness<'t> {
             holds_to_signature: false,
             policy: repetition.policy(),
             time_limit: TimeLimit::Adaptive { first: None },
+            reference: None,
             description: Description {
                 command: "a closure".into(),
                 flags: Arc::default(),
@@ -146,7 +152,7 @@ impl<'t> Harness<'t> {
                 expected: "true".into(),
                 validator: None,
                 fingerprint: Fingerprint::of_closure(),
-                stored: None,
+                settings: None,
                 files: vec![],
                 kept_files: None,
             },
@@ -210,6 +216,48 @@ impl<'t> Harness<'t> {
             hit.finding = Finding::OtherFailure;
         }
         Ok((!(request.stop)()).then_some(hit))
+    }
+
+    /// Whether a reduction's `result`, which is in `file`, shows a bug. `output` is what the test printed
+    /// for it. This may take two more runs, which no budget counts.
+    pub fn diagnose(
+        &self,
+        result: &Input,
+        file: &str,
+        output: &str,
+        baseline: Option<&Baseline>,
+        cancellation: &Cancellation,
+    ) -> Option<Diagnosis> {
+        let stop = &|| cancellation.is_cancelled();
+        let supervision = Supervision {
+            budget: &Budget::new(None),
+            cancellation,
+            filtering: Filtering::Done,
+            patience: Patience::Short,
+            notify: &|notice| log::warn!("{notice}"),
+        };
+        let rerun = |input: &Input| {
+            let time_limit = self.time_limit.for_run(baseline, 1);
+            let request = Request {
+                input,
+                baseline: None,
+                time_limit,
+                repetition: 0,
+                stop,
+            };
+            let observation = self
+                .observe(&request, &supervision)
+                .map_err(|it| it.to_string())?;
+            let Observation { finding, run, .. } = observation.ok_or("the run was stopped")?;
+            match finding {
+                Finding::Hit => Ok(Some(run.text())),
+                Finding::Miss if run.ending == Ending::Exited(0) => Ok(None),
+                _ => Err(format!("{}\n{}", run.ending, run.text())),
+            }
+        };
+        self.reference
+            .as_ref()?
+            .diagnose(result, file, output, &rerun, stop)
     }
 
     fn run_until_it_tells(

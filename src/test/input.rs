@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::Aim;
 use crate::support::Digest;
 
 #[derive(Clone, Default)]
@@ -17,6 +18,7 @@ pub struct Input {
     pub modules: Vec<Arc<[u8]>>,
     /// The words that take the place of `{flags}`.
     pub flags: Arc<[String]>,
+    pub aim: Aim,
 }
 
 impl Input {
@@ -30,9 +32,16 @@ impl Input {
         }
     }
 
+    pub fn is_shader(&self) -> bool {
+        self.extension == "spv"
+    }
+
     /// For a lone file with no flags this is that file's SHA-256, which is what checkpoints store.
     pub fn digest(&self) -> Digest {
-        let main = Digest::of(&self.bytes);
+        let mut main = Digest::of(&self.bytes);
+        if let Some(aim) = self.aim.to_json() {
+            main = Digest::of(serde_json::json!([main, aim]).to_string().as_bytes());
+        }
         if self.beside.is_empty() && self.flags.is_empty() {
             return main;
         }

@@ -5,6 +5,7 @@
 //! for a [`Verdict`]. The [`Harness`] holds one test, its filters and its policy, and tries again
 //! when a run could not tell.
 
+mod aim;
 mod backtrace;
 mod capture;
 mod closure;
@@ -21,17 +22,20 @@ mod observation;
 pub mod policy;
 mod presets;
 mod recovery;
+pub mod reference;
 mod run;
 mod scratch;
 mod script;
 mod settings;
 pub mod signature;
 mod stored;
+pub mod through;
 mod validator;
 pub mod vulkan;
 
 use std::time::Duration;
 
+pub use aim::{Aim, Standard};
 pub use command::{
     AMBER, CommandLine, FACTS, FLAGS, ORIGINAL, PLACEHOLDER, Role, is_script, quoted,
 };

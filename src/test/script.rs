@@ -7,7 +7,6 @@ use super::{Input, TestError, TestSettings};
 use crate::amber::Host;
 use crate::amber::export::{Expected, Export};
 use crate::pipeline::{Setup, generate};
-use crate::proto::FactSequence;
 use crate::recording::Recording;
 use crate::spirv::Module;
 
@@ -18,7 +17,7 @@ pub enum ScriptMaker {
     /// The script of `--pipeline`.
     Hosted(Host),
     /// The pipeline that `--vulkan` would use.
-    Generated(FactSequence),
+    Generated(Setup),
 }
 
 impl ScriptMaker {
@@ -30,7 +29,7 @@ impl ScriptMaker {
                     .gather_files(|name| name == "tmp" || name.starts_with("candidate"));
                 ScriptMaker::Hosted(host)
             }
-            None => ScriptMaker::Generated((*recording.facts).clone()),
+            None => ScriptMaker::Generated(settings.setup_for(recording)),
         };
         maker
             .files(recording.original())
@@ -63,12 +62,8 @@ impl ScriptMaker {
                     .map_err(|error| error.to_string())?;
                 (source.script.to_bytes(), source.files)
             }
-            ScriptMaker::Generated(facts) => {
-                let setup = Setup {
-                    facts: facts.clone(),
-                    ..Setup::default()
-                };
-                let generated = generate(module, &setup).map_err(|error| error.to_string())?;
+            ScriptMaker::Generated(setup) => {
+                let generated = generate(module, setup).map_err(|error| error.to_string())?;
                 let script = Export::new(generated).script("A candidate.", Expected::Nothing);
                 (
                     script.map_err(|error| error.to_string())?.into_bytes(),

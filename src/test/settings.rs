@@ -5,8 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::policy::{Flaky, Repeat};
+use super::reference::{Demand, Sought};
+use super::vulkan::{self, AGAINST_INTERPRETER, COMPARE};
+use super::{AMBER, Aim, through};
 use super::{Baseline, CommandLine, Matchers, Policy, Recovery, Temporaries, Validator};
 use crate::amber::Host;
+use crate::pipeline::{Setup, ShaderJob};
+use crate::proto::FactSequence;
+use crate::recording::{self, Recording};
 
 /// With `--hang` and no `--timeout`, a test has hung after this long.
 const HANG_LIMIT: Duration = Duration::from_secs(10);
@@ -33,6 +39,11 @@ pub struct TestSettings {
     pub device: Option<String>,
     /// The script in which each candidate takes the place of a shader.
     pub pipeline: Option<Arc<Host>>,
+    /// How a lone shader is run, apart from its facts.
+    pub setup: Setup,
+    /// A recording's facts with the values of a shader job. They are no promises, so no replay sees them.
+    pub job_facts: Option<Arc<FactSequence>>,
+    pub demand: Option<Demand>,
 }
 
 /// How often a candidate is tested.
@@ -68,6 +79,71 @@ impl TestSettings {
             recovery: Arc::default(),
             device: None,
             pipeline: None,
+            setup: Setup::default(),
+            job_facts: None,
+            demand: None,
+        }
+    }
+
+    pub fn sought(&self) -> Sought {
+        let is_driver = self.command.is_own(vulkan::SUBCOMMAND);
+        if is_driver && self.command.has_option(COMPARE) {
+            Sought::Difference
+        } else if is_driver && self.command.has_option(AGAINST_INTERPRETER) {
+            Sought::WrongDriver
+        } else if self.command.is_own(through::SUBCOMMAND) {
+            Sought::WrongTool
+        } else {
+            Sought::Other
+        }
+    }
+
+    /// Whether candidates run in a pipeline that we generate.
+    pub fn generates_inputs(&self) -> bool {
+        let runs_them = self.command.is_own_program() || self.command.mentions(AMBER);
+        self.pipeline.is_none() && (runs_them || self.demand.is_some())
+    }
+
+    /// How the shaders that derive from a recording's original are run.
+    pub fn setup_for(&self, recording: &Recording) -> Setup {
+        let facts = self.job_facts.as_ref().unwrap_or(&recording.facts);
+        Setup {
+            facts: FactSequence::clone(facts),
+            ..self.setup.clone()
+        }
+    }
+
+    /// The contents of the file that the test gets for `{facts}`.
+    pub fn facts_file(&self, recording: &Recording) -> String {
+        recording::facts_file(self.job_facts.as_ref().unwrap_or(&recording.facts))
+    }
+
+    /// The same test, as it runs a candidate with this aim.
+    pub fn aimed(&self, aim: Aim) -> TestSettings {
+        TestSettings {
+            command: aim.command(self.command.clone()),
+            setup: aim.setup(&self.setup),
+            ..self.clone()
+        }
+    }
+
+    /// With the job's uniforms where the recording has no facts, and its workgroups unless others were given.
+    pub fn with_job(&self, job: &ShaderJob, recording: &Recording) -> TestSettings {
+        let facts = job.facts(&recording.module(), FactSequence::clone(&recording.facts));
+        let is_open =
+            self.setup.groups == Setup::default().groups && !self.command.has_option("--groups");
+        let aimed = self.aimed(Aim {
+            groups: job.groups.filter(|_| is_open),
+            ..Aim::default()
+        });
+        TestSettings {
+            job_facts: Some(facts.into()),
+            command: if self.command.is_own_program() {
+                aimed.command
+            } else {
+                self.command.clone()
+            },
+            ..aimed
         }
     }
 

@@ -71,7 +71,7 @@ impl<'l> Device<'l> {
         })
     }
 
-    pub(super) fn is_software(&self) -> bool {
+    pub fn is_software(&self) -> bool {
         self.properties.device_type == vk::PhysicalDeviceType::CPU
     }
 

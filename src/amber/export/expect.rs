@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::data::{Spelling, float_text, text_of};
-use crate::pipeline::{Encoding, ImageKind, Number, Resource, ResourceId, Scalar};
+use crate::pipeline::{Encoding, ImageKind, Layout, Number, Resource, ResourceId, Scalar};
 
 /// For each resource.
 const MOST_LINES: usize = 25;
@@ -140,48 +140,65 @@ impl Subject<'_> {
 
     /// Lines that hold if each of these numbers is in its range.
     pub fn expect_ranges(&self, allowed: &[Allowed]) -> Vec<String> {
-        let (spelled, numbers) = (self.spelling.element[0], self.numbers());
-        let stride = self.spelling.stride();
-        let mut elements = BTreeMap::<usize, Vec<Option<[String; 2]>>>::new();
-        for it in allowed {
-            let number = numbers.get(&it.offset).copied().unwrap_or(spelled);
-            let lane = it.offset % stride / spelled.bytes;
-            if let Some(ends) = range_texts(it, number, spelled) {
-                let lanes = elements.entry(it.offset - it.offset % stride).or_default();
-                lanes.resize(lanes.len().max(lane + 1), None);
-                lanes[lane] = Some(ends);
-            }
+        let mut spelled = Layout {
+            stride: 0,
+            scalars: vec![],
+        };
+        for &number in &self.spelling.element {
+            spelled.scalars.push((spelled.stride, number));
+            spelled.stride += number.bytes;
         }
-        let mut lines = vec![];
-        for (start, lanes) in spread(&Vec::from_iter(elements)) {
-            if let Some(image) = &self.resource.image {
-                let (index, width) = (start / stride, image.extent[0] as usize);
-                lines.push(format!(
-                    "# The pixel at ({}, {})",
-                    index % width,
-                    index / width
-                ));
-            }
-            let [lows, highs] = [0, 1].map(|end| {
-                let text = |lane: &Option<[String; 2]>| {
-                    lane.clone().unwrap_or(extremes(spelled))[end].clone()
-                };
-                Vec::from_iter(lanes.iter().map(text)).join(" ")
-            });
-            let line =
-                |how, values: &str| format!("EXPECT {} IDX {start} {how} {values}", self.name);
-            if lows == highs {
-                lines.push(line("EQ", &lows));
-                continue;
-            }
-            lines.extend([line("GE", &lows), line("LE", &highs)]);
-            // In Amber, a NaN passes both of those.
-            if spelled.encoding == Encoding::Float && lanes.iter().all(Option::is_some) {
-                lines.push(line("NE", &vec!["NaN"; lanes.len()].join(" ")));
-            }
-        }
-        lines
+        range_lines(self.name, self.resource, &spelled, allowed)
     }
+}
+
+/// Lines that hold if each of these numbers is in its range. The script declares the resource by
+/// this `name`, and with the `spelled` layout.
+pub fn range_lines(
+    name: &str,
+    resource: &Resource,
+    spelled: &Layout,
+    allowed: &[Allowed],
+) -> Vec<String> {
+    let numbers = BTreeMap::from_iter(resource.layout.scalars(resource.bytes.len()));
+    let mut elements = BTreeMap::<usize, Vec<Option<[String; 2]>>>::new();
+    for it in allowed {
+        let within = it.offset % spelled.stride;
+        let Some(lane) = spelled.scalars.iter().position(|it| it.0 == within) else {
+            continue;
+        };
+        let declared = spelled.scalars[lane].1;
+        let number = numbers.get(&it.offset).copied().unwrap_or(declared);
+        if let Some(ends) = range_texts(it, number, declared) {
+            let lanes = elements.entry(it.offset - within).or_default();
+            lanes.resize(lanes.len().max(lane + 1), None);
+            lanes[lane] = Some(ends);
+        }
+    }
+    let mut lines = vec![];
+    for (start, lanes) in spread(&Vec::from_iter(elements)) {
+        if let Some(image) = &resource.image {
+            let (index, width) = (start / spelled.stride, image.extent[0] as usize);
+            let (x, y) = (index % width, index / width);
+            lines.push(format!("# The pixel at ({x}, {y})"));
+        }
+        let typed = || lanes.iter().zip(spelled.scalars.iter().map(|it| it.1));
+        let [lows, highs] = [0, 1].map(|end| {
+            let texts = typed().map(|(ends, it)| ends.clone().unwrap_or(extremes(it))[end].clone());
+            Vec::from_iter(texts).join(" ")
+        });
+        let line = |how, values: &str| format!("EXPECT {name} IDX {start} {how} {values}");
+        if lows == highs {
+            lines.push(line("EQ", &lows));
+            continue;
+        }
+        lines.extend([line("GE", &lows), line("LE", &highs)]);
+        // In Amber, a NaN passes both of those.
+        if typed().all(|(ends, number)| ends.is_some() && number.encoding == Encoding::Float) {
+            lines.push(line("NE", &vec!["NaN"; lanes.len()].join(" ")));
+        }
+    }
+    lines
 }
 
 /// The ends of a range of a `number` that the script declares as `spelled`, lowest first. Bits are

@@ -19,6 +19,7 @@ pub use expect::Allowed;
 use expect::Subject;
 use writer::Writer;
 
+use super::syntax::{Node, Script, quote};
 use crate::pipeline::{Generated, ResourceId, Tolerance, Workload};
 
 /// Why there can be no script.
@@ -124,6 +125,26 @@ impl Export {
             .find(|it| it.resource == id);
         target.map_or(usize::MAX, |it| it.write_mask.trailing_ones() as usize)
     }
+}
+
+/// A user's script, whose `workload` this is, with these ranges in the place of its own expectations.
+pub fn with_expectations(script: &Script, workload: &Workload, allowed: &[Allowed]) -> Vec<u8> {
+    fn strip(nodes: &mut Vec<Node>) {
+        nodes.retain(|node| node.keyword() != "EXPECT");
+        let loops = nodes.iter_mut().filter(|node| node.keyword() == "REPEAT");
+        loops.for_each(|node| strip(&mut node.body));
+    }
+    let mut script = script.clone();
+    strip(&mut script.nodes);
+    let mut bytes = script.to_bytes();
+    bytes.extend(b"\n# What the shaders must compute\n");
+    for (id, resource) in workload.results() {
+        let own = Vec::from_iter(allowed.iter().filter(|it| it.resource == id).copied());
+        for line in expect::range_lines(&quote(&resource.name), resource, &resource.layout, &own) {
+            bytes.extend(line.bytes().chain(*b"\n"));
+        }
+    }
+    bytes
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The things that can be reduced, one file each.
 
+mod defined;
 mod module;
 mod recording;
 mod script;

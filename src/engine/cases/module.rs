@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
+use super::defined;
 use crate::engine::summary::{Instructions, MinimalSummary};
 use crate::engine::{
     Case, Content, Engine, EngineError, MINIMAL_SHADER, ResultFile, Shaders, Size, Status, Stop,
@@ -14,7 +15,7 @@ use crate::reduce::{Interface, Memory, Reduction, Scope, StreamReduction, is_vis
 use crate::replay::Variant;
 use crate::spirv::{Id, Module};
 use crate::support::Digest;
-use crate::test::{Filter, Input};
+use crate::test::{Aim, Filter, Input};
 
 pub struct ModuleCase<'o> {
     /// The shader and its facts, as a recording of no transformations.
@@ -33,21 +34,40 @@ impl<'o> ModuleCase<'o> {
     }
 }
 
-impl Content for Module {
+/// A module, and how the test is to run it.
+#[derive(Clone)]
+pub struct Aimed {
+    pub module: Module,
+    pub aim: Aim,
+}
+
+impl Aimed {
+    pub fn as_given(module: &Module) -> Aimed {
+        Aimed {
+            module: module.clone(),
+            aim: Aim::default(),
+        }
+    }
+}
+
+impl Content for Aimed {
     fn input(&self) -> Input {
-        Input::shader(self.to_bytes())
+        Input {
+            aim: self.aim,
+            ..Input::shader(self.module.to_bytes())
+        }
     }
 
     fn size(&self) -> Size {
         Size {
             transformations: 0,
-            instructions: self.instruction_count(),
+            instructions: self.module.instruction_count(),
         }
     }
 }
 
 impl Case for ModuleCase<'_> {
-    type Content = Module;
+    type Content = Aimed;
     type Stage = ();
 
     fn name(&self) -> &'static str {
@@ -70,8 +90,8 @@ impl Case for ModuleCase<'_> {
         validate_original(filter, self.opened, stop)
     }
 
-    fn start(&self) -> Module {
-        self.original.module().clone()
+    fn start(&self) -> Aimed {
+        Aimed::as_given(self.original.module())
     }
 
     fn stages(&self) -> Vec<()> {
@@ -80,41 +100,39 @@ impl Case for ModuleCase<'_> {
 
     fn search(&self, (): (), engine: &mut Engine<Self>) -> Result<(), Stop> {
         loop {
-            let (module, touched) = (engine.best().clone(), FxHashSet::default());
-            reduce_module(engine, module, self.interface, touched, Module::clone)?;
+            let (best, touched) = (engine.best().clone(), FxHashSet::default());
+            reduce_module(engine, best, self.interface, touched, Aimed::clone)?;
+            let best = &engine.best().module;
             // Plain cuts would not spare the interface.
-            if self.interface == Interface::Keep || !is_visibly_invalid(engine.best()) {
+            if self.interface == Interface::Keep || !is_visibly_invalid(best) {
                 return Ok(());
             }
-            let (size, plain) = (
-                engine.best().instruction_count(),
-                StreamReduction::new(engine.best()),
-            );
-            engine.search("cutting plain instructions", plain, Module::clone)?;
-            if engine.best().instruction_count() == size {
+            let (size, plain) = (best.instruction_count(), StreamReduction::new(best));
+            engine.search("cutting plain instructions", plain, Aimed::as_given)?;
+            if engine.best().module.instruction_count() == size {
                 return Ok(());
             }
         }
     }
 
-    fn files(&self, best: &Module) -> Vec<ResultFile> {
-        vec![ResultFile::new(MINIMAL_SHADER, best.to_bytes())]
+    fn files(&self, best: &Aimed) -> Vec<ResultFile> {
+        vec![ResultFile::new(MINIMAL_SHADER, best.module.to_bytes())]
     }
 
-    fn summarise(&self, best: &Module, summary: &mut Summary) {
+    fn summarise(&self, best: &Aimed, summary: &mut Summary) {
         let size = self.original.module().instruction_count();
         summary.instructions = Instructions {
             original: size,
             variant: size,
             reduced: size,
         };
-        summary.minimal = Some(MinimalSummary::of(best, self.interface));
+        summary.minimal = Some(MinimalSummary::of(&best.module, self.interface));
     }
 
-    fn shaders(&self, best: &Module, _: Status, _: &dyn Fn(&Module) -> bool) -> Option<Shaders> {
+    fn shaders(&self, best: &Aimed, _: Status, _: &dyn Fn(&Aimed) -> bool) -> Option<Shaders> {
         Some(Shaders {
             reduced: self.original.clone(),
-            minimal: Some(best.clone()),
+            minimal: Some(best.module.clone()),
             neighbours: vec![],
         })
     }
@@ -123,17 +141,20 @@ impl Case for ModuleCase<'_> {
 /// Cuts down one module of any case. The bug is thought to be near the `touched` ids.
 pub(super) fn reduce_module<K: Case>(
     engine: &mut Engine<K>,
-    module: Module,
+    best: Aimed,
     interface: Interface,
     touched: FxHashSet<Id>,
-    to_content: impl Fn(&Module) -> K::Content,
+    to_content: impl Fn(&Aimed) -> K::Content,
 ) -> Result<(), Stop> {
+    if let Some(guard) = defined::guard_of(engine) {
+        return defined::reduce(engine, &guard, best, interface, &touched, &to_content);
+    }
     let reduction = Reduction::new(
-        (module.clone(), module),
+        (best.module.clone(), best),
         Scope::Module(interface),
         touched,
         Memory::default(),
-        |module| Some(module.clone()),
+        |module| Some(Aimed::as_given(module)),
     )
     .cancelled_by(engine.stop_request());
     engine

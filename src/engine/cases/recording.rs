@@ -1,9 +1,11 @@
 //! A recording: first its sequence shrinks, and then, if asked, the shader that is left.
 
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use super::module::reduce_module;
+use super::defined;
+use super::module::{Aimed, reduce_module};
 use crate::engine::summary::{Instructions, MinimalSummary, Remaining, Transformations};
 use crate::engine::{
     Case, Content, Engine, EngineError, MINIMAL_SHADER, Observer, REDUCED_BUNDLE, REDUCED_SHADER,
@@ -15,7 +17,8 @@ use crate::reduce::{self, Interface};
 use crate::replay::{Placed, Variant};
 use crate::spirv::Module;
 use crate::support::Digest;
-use crate::test::{Filter, Input};
+use crate::test::reference::{Guard, Sought};
+use crate::test::{Aim, Filter, Input};
 
 pub struct RecordingCase<'o> {
     opened: &'o Opened,
@@ -35,8 +38,8 @@ pub enum Stage {
 #[derive(Clone)]
 pub struct Shader {
     variant: Variant,
-    /// What is left of the variant's module, once that has been cut.
-    cut: Option<Module>,
+    /// What is left of the shader, once that has been cut.
+    cut: Option<Aimed>,
 }
 
 impl<'o> RecordingCase<'o> {
@@ -76,25 +79,40 @@ impl Shader {
     }
 
     fn module(&self) -> &Module {
-        self.cut.as_ref().unwrap_or(self.variant.module())
+        self.cut
+            .as_ref()
+            .map_or(self.variant.module(), |cut| &cut.module)
+    }
+
+    fn aimed(&self) -> Aimed {
+        self.cut
+            .clone()
+            .unwrap_or_else(|| Aimed::as_given(self.variant.module()))
+    }
+
+    fn with_cut(&self, cut: &Aimed) -> Shader {
+        Shader {
+            variant: self.variant.clone(),
+            cut: Some(cut.clone()),
+        }
     }
 }
 
 impl Content for Shader {
     fn input(&self) -> Input {
-        self.module().input()
+        self.aimed().input()
     }
 
     fn size(&self) -> Size {
         Size {
             transformations: self.variant.steps().len(),
-            ..self.module().size()
+            instructions: self.module().instruction_count(),
         }
     }
 
     fn stored(&self) -> (&'static str, Arc<[u8]>) {
         match &self.cut {
-            Some(module) => module.stored(),
+            Some(cut) => cut.stored(),
             None => ("pb", self.variant.to_recording().to_bundle().into()),
         }
     }
@@ -139,21 +157,7 @@ impl Case for RecordingCase<'_> {
                 }
                 Ok(())
             }
-            Stage::Shader(interface) => {
-                let original = best.variant.context_after(0).module;
-                let touched = reduce::touched(&original, best.module());
-                let to_content = |module: &Module| Shader {
-                    variant: best.variant.clone(),
-                    cut: Some(module.clone()),
-                };
-                reduce_module(
-                    engine,
-                    best.module().clone(),
-                    interface,
-                    touched,
-                    to_content,
-                )
-            }
+            Stage::Shader(interface) => cut_shader(engine, &best, interface),
         }
     }
 
@@ -211,8 +215,54 @@ impl Case for RecordingCase<'_> {
             .filter(|variant| is_boring(&Shader::of(variant)));
         Some(Shaders {
             reduced: best.variant.clone(),
-            minimal: best.cut.clone(),
+            minimal: best.cut.as_ref().map(|cut| cut.module.clone()),
             neighbours: neighbours.collect(),
         })
     }
+}
+
+fn cut_shader(
+    engine: &mut Engine<RecordingCase>,
+    best: &Shader,
+    interface: Interface,
+) -> Result<(), Stop> {
+    let original = best.variant.context_after(0).module;
+    let to_content = |cut: &Aimed| best.with_cut(cut);
+    let context = engine.tester.context;
+    let Some(reference) = context
+        .harness
+        .reference
+        .as_ref()
+        .filter(|it| it.sought == Sought::Difference)
+    else {
+        let touched = reduce::touched(&original, best.module());
+        return reduce_module(engine, best.aimed(), interface, touched, to_content);
+    };
+    // Any cut would make it differ from the original, so the interpreter takes the original's place.
+    for module in [best.module(), &original] {
+        let start = Aimed {
+            module: module.clone(),
+            aim: Aim::AT_INTERPRETER,
+        };
+        if let Ok(guard) = Guard::new(reference, &start.input(), context.cancellation)
+            && engine.unscreened(|it| {
+                it.offer(
+                    "finding the shader that comes out wrong",
+                    to_content(&start),
+                )
+            })?
+        {
+            let touched = reduce::touched(&original, module);
+            return defined::reduce(
+                engine,
+                &Rc::new(guard),
+                start,
+                interface,
+                &touched,
+                &to_content,
+            );
+        }
+    }
+    // The diagnosis will say why neither is shown to be wrong.
+    engine.go_on()
 }

@@ -5,18 +5,21 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::amber::Source;
+use super::defined::{self, Round};
 use crate::amber::syntax::Line;
+use crate::amber::{Source, import_with};
 use crate::engine::output::{MINIMAL_SCRIPT, is_name_taken};
 use crate::engine::summary::{Instructions, ScriptSummary};
 use crate::engine::{
     Case, Content, Engine, EngineError, Observer, ResultFile, Shaders, Size, Status, Stop, Summary,
 };
-use crate::reduce::Interface;
 use crate::reduce::script::{self, Builder, Candidate, Driver};
+use crate::reduce::{Interface, Run};
 use crate::search::Search;
+use crate::spirv::Module;
 use crate::support::{Cancellation, Digest};
-use crate::test::{Check, Filter, Input};
+use crate::test::reference::Objection;
+use crate::test::{Aim, Check, Filter, Input};
 
 pub struct ScriptCase<'o> {
     start: Candidate,
@@ -197,5 +200,26 @@ impl Driver for Engine<'_, ScriptCase<'_>> {
     ) -> Result<S, Stop> {
         let case = self.case;
         Engine::search(self, phase, search, |candidate| case.content(candidate))
+    }
+
+    fn run_of(&self, best: &Candidate, shader: &str) -> Option<Rc<dyn Run>> {
+        let (script, name) = (best.clone(), shader.to_owned());
+        let staging = move |module: &Module, _| {
+            let workload = import_with(&script.source, |it| match script.modules.get(it.name) {
+                _ if it.name == name => Ok(module.clone()),
+                Some(other) => Ok(other.clone()),
+                None => it.module(&script.source),
+            });
+            workload.map_err(Objection::unchecked)
+        };
+        let guard = defined::guard_of(self)?;
+        let flaws = guard.flaws;
+        let round = Rc::new(Round {
+            guard,
+            staging: Rc::new(staging),
+            aim: Aim::default(),
+            pixel: defined::failing_pixel(self),
+        });
+        round.run(&best.modules[shader], flaws).ok()
     }
 }

@@ -7,6 +7,7 @@ use super::interface::{is_bound, with_parts};
 use super::liveness::{Liveness, describes_target, has_effect, references};
 use super::prelude::*;
 use super::repair::reached;
+use crate::interpreter::Trace;
 
 pub struct Analysis<'m> {
     pub module: &'m Module,
@@ -16,6 +17,8 @@ pub struct Analysis<'m> {
     pub unused: FxHashSet<Id>,
     /// What must stay as it is for the pipeline's sake.
     pub frozen: FxHashSet<Id>,
+    /// What the module did, if it has been run.
+    pub trace: Option<&'m Trace>,
     users: FxHashMap<Id, Vec<&'m Instruction>>,
 }
 
@@ -82,8 +85,13 @@ impl<'m> Analysis<'m> {
             scope,
             unused,
             frozen,
+            trace: None,
             users,
         }
+    }
+
+    pub fn with_trace(self, trace: Option<&'m Trace>) -> Analysis<'m> {
+        Analysis { trace, ..self }
     }
 
     pub fn functions(&self) -> impl Iterator<Item = &'m Function> + use<'m> {

@@ -1,11 +1,14 @@
 //! From a set of cuts to a candidate that is valid and smaller, without any test.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
 use super::Scope;
+use super::passes::defined;
 use super::prelude::*;
+use super::run::{self, Run};
 
 /// Turns a module into what is tested, or refuses it.
 type ToCandidate<C> = dyn Fn(&Module) -> Option<C>;
@@ -57,6 +60,8 @@ pub struct Size {
     words: usize,
     array_elements: u64,
     hints: usize,
+    /// Of a module that stays well defined: its undefined values, loop bounds and invocations.
+    magnitudes: u64,
 }
 
 impl Size {
@@ -65,6 +70,10 @@ impl Size {
         let mut count = |inst: &Instruction| {
             size.instructions += if inst.op == Op::LoopMerge { 4 } else { 1 };
             size.words += inst.operands.len();
+            if scope.is_defined() {
+                size.magnitudes +=
+                    defined::magnitude(module, inst) + u64::from(inst.op == Op::Undef);
+            }
             match inst.op {
                 Op::TypeArray => {
                     size.array_elements += u64::from(module.part_count(inst.id).unwrap_or(0))
@@ -73,7 +82,7 @@ impl Size {
             }
         };
         match scope {
-            Scope::Module(_) => module.for_each_written(count),
+            Scope::Module(_) | Scope::Defined(_) => module.for_each_written(count),
             Scope::Body { .. } => scope
                 .functions(module)
                 .flat_map(Function::instructions)
@@ -91,6 +100,7 @@ impl Size {
 pub struct Built<C> {
     pub module: Module,
     pub candidate: C,
+    pub run: Option<Rc<dyn Run>>,
 }
 
 /// Builds the candidates that one module leads to.
@@ -98,6 +108,8 @@ pub struct Candidates<'a, C> {
     pub analysis: &'a Analysis<'a>,
     pub size: Size,
     pub task: &'a Task<C>,
+    /// Of the module, if candidates must stay well defined.
+    pub run: Option<&'a dyn Run>,
 }
 
 impl<C> Candidates<'_, C> {
@@ -109,7 +121,10 @@ impl<C> Candidates<'_, C> {
             self.analysis,
             cuts.iter().copied().take_while(|_| goes_on()),
         );
-        let module = goes_on().then(|| editor.without_dead_code([]))?;
+        let mut module = goes_on().then(|| editor.without_dead_code([]))?;
+        if self.task.scope.is_defined() {
+            module = defined::variables::without_new_dead_stores(module, self.analysis);
+        }
         if !(goes_on() && self.is_smaller_and_valid(&module) && goes_on() && is_wanted(&module)) {
             return None;
         }
@@ -118,8 +133,20 @@ impl<C> Candidates<'_, C> {
     }
 
     fn accepted(&self, module: Module) -> Option<Built<C>> {
+        let (module, run) = match self.run {
+            Some(run) => {
+                let (module, run) = run::admit(run, self.analysis, module)?;
+                // Initial values may have used up the gain.
+                (Size::of(&module, self.task.scope) < self.size).then_some((module, Some(run)))?
+            }
+            None => (module, None),
+        };
         let candidate = (self.task.to_candidate)(&module)?;
-        Some(Built { module, candidate })
+        Some(Built {
+            module,
+            candidate,
+            run,
+        })
     }
 
     /// Later transformations may need values of an added function that the function itself does not.

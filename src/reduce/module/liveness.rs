@@ -75,7 +75,7 @@ impl<'m> Liveness<'m> {
         };
         liveness.mark(match scope {
             Scope::Body { function, .. } => vec![function],
-            Scope::Module(_) => liveness.roots(),
+            Scope::Module(_) | Scope::Defined(_) => liveness.roots(),
         });
         liveness
     }

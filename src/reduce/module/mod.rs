@@ -22,12 +22,14 @@ mod memory;
 mod parts;
 mod passes;
 mod repair;
+mod run;
 mod search;
 
 use rustc_hash::FxHashSet;
 
 pub(super) use candidates::largest_subset;
 pub use memory::Memory;
+pub use run::{Refusal, Run};
 pub use search::Reduction;
 
 use crate::spirv::{Function, Id, Module};
@@ -36,6 +38,8 @@ use crate::spirv::{Function, Id, Module};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Module(Interface),
+    /// A module that must stay well defined. It gets no `OpUndef`, and passes that read its [`Run`].
+    Defined(Interface),
     /// The body of one function. It gets no new ids.
     Body {
         function: Id,
@@ -59,20 +63,28 @@ pub enum Undef {
 
 impl Scope {
     fn is_module(self) -> bool {
-        matches!(self, Scope::Module(_))
+        matches!(self, Scope::Module(_) | Scope::Defined(_))
+    }
+
+    fn is_defined(self) -> bool {
+        matches!(self, Scope::Defined(_))
     }
 
     fn keeps_interface(self) -> bool {
-        self == Scope::Module(Interface::Keep)
+        matches!(
+            self,
+            Scope::Module(Interface::Keep) | Scope::Defined(Interface::Keep)
+        )
     }
 
     fn allows_undef(self) -> bool {
         !matches!(
             self,
-            Scope::Body {
-                undef: Undef::Forbidden,
-                ..
-            }
+            Scope::Defined(_)
+                | Scope::Body {
+                    undef: Undef::Forbidden,
+                    ..
+                }
         )
     }
 

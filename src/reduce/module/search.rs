@@ -19,6 +19,7 @@ use super::memory::{Effort, Key, Memory};
 use super::passes::span::{self, Branches};
 use super::passes::{self, Change, Pass};
 use super::prelude::*;
+use super::run::Run;
 use crate::search::Question;
 
 /// A cut to which the evidence gives lower odds waits for a round with more effort.
@@ -40,6 +41,7 @@ pub struct Reduction<C> {
     pub memory: Rc<Memory>,
     task: Rc<Task<C>>,
     module: Module,
+    run: Option<Rc<dyn Run>>,
     step: Step,
     /// The size of the code when it was last halved.
     halved_at: usize,
@@ -67,12 +69,19 @@ impl<C: Clone + 'static> Reduction<C> {
             memory: Rc::new(memory),
             task: Rc::new(Task::new(&module, scope, touched, Box::new(to_candidate))),
             module,
+            run: None,
             step: Step::Stage(0),
             halved_at: usize::MAX,
             round_has_gained: false,
             failed_group: Rc::default(),
             chain: Chain::default(),
         }
+    }
+
+    /// Has each candidate run before it is tested. `run` is that of the first module.
+    pub fn starting_from(self, run: Option<Rc<dyn Run>>) -> Self {
+        debug_assert_eq!(self.task.scope.is_defined(), run.is_some());
+        Reduction { run, ..self }
     }
 
     /// Long work polls `is_cancelled`. Once it says so the search is over, though not complete.
@@ -86,7 +95,9 @@ impl<C: Clone + 'static> Reduction<C> {
     pub(super) fn next_question(&self) -> Option<Question<Self>> {
         let scope = self.task.scope;
         let candidates = Candidates {
-            analysis: &Analysis::new(&self.module, scope),
+            analysis: &Analysis::new(&self.module, scope)
+                .with_trace(self.run.as_deref().map(Run::trace)),
+            run: self.run.as_deref(),
             size: Size::of(&self.module, scope),
             task: &self.task,
         };
@@ -234,6 +245,7 @@ impl<C: Clone + 'static> Reduction<C> {
         let Built {
             mut module,
             candidate,
+            run,
         } = built;
         debug_assert!(
             Size::of(&module, self.task.scope) < Size::of(&self.module, self.task.scope),
@@ -244,6 +256,7 @@ impl<C: Clone + 'static> Reduction<C> {
         let mut if_interesting = Reduction {
             best: candidate.clone(),
             module,
+            run,
             round_has_gained: true,
             ..self.clone()
         };

@@ -18,7 +18,7 @@ pub use candidate::{Builder, Candidate};
 use cutting::Cutting;
 use shaders::Shaders;
 
-use super::Interface;
+use super::{Interface, Run};
 use crate::search::Search;
 
 /// Whatever puts candidates to the test.
@@ -32,6 +32,11 @@ pub trait Driver {
         phase: &'static str,
         search: S,
     ) -> Result<S, Self::Stop>;
+
+    /// A run of the shader of this name, if candidates must stay well defined.
+    fn run_of(&self, _best: &Candidate, _shader: &str) -> Option<Rc<dyn Run>> {
+        None
+    }
 }
 
 /// Reduces `start`, which is interesting, as far as it goes.

@@ -104,13 +104,19 @@ impl Shaders {
     ) -> Result<Candidate, D::Stop> {
         let (builder, parent, own_name) = (self.builder.clone(), best.clone(), name.to_owned());
         let is_cancelled = self.builder.is_cancelled.clone();
+        let run = driver.run_of(&best, name);
+        let scope = match run {
+            Some(_) => Scope::Defined(self.interface),
+            None => Scope::Module(self.interface),
+        };
         let reduction = Reduction::new(
             (best.modules[name].clone(), best),
-            Scope::Module(self.interface),
+            scope,
             FxHashSet::default(),
             self.memories.remove(name).unwrap_or_default(),
             move |module| builder.with_module(&parent, &own_name, module),
-        );
+        )
+        .starting_from(run);
         let end = driver.search(PHASE, reduction.cancelled_by(move || is_cancelled()))?;
         self.memories
             .insert(name.to_owned(), Rc::unwrap_or_clone(end.memory));

@@ -9,6 +9,7 @@ mod constructs;
 mod dangling;
 mod debug;
 mod decorations;
+pub mod defined;
 mod detach;
 mod effects;
 mod entry_points;
@@ -208,6 +209,7 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[HINTS, MODES, FEATURES],
             &[STAGE],
         ],
+        Scope::Defined(_) => defined::STAGES,
         Scope::Body { .. } => &[
             &[BODIES],
             &[CONSTRUCTS, UNUSED_BLOCKS],

@@ -11,6 +11,7 @@ pub fn cut(pass: &Pass, module: &Module, scope: Scope) -> Option<Module> {
     let candidates = Candidates {
         analysis: &analysis,
         size: Size::of(module, scope),
+        run: None,
         task: &Task::new(module, scope, FxHashSet::default(), Box::new(|_| Some(()))),
     };
     let build = |cuts: &[&Cut]| candidates.build(cuts, |_| true);
