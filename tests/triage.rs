@@ -380,3 +380,52 @@ fn keeps_the_bugs_of_spirv_cross_apart() {
         ]
     );
 }
+
+#[test]
+fn reduces_shaders_and_scripts_that_belong_to_no_other_case() {
+    let sandbox = Sandbox::with_test(
+        r#"case $1 in
+            *.amber) grep -q BROKEN "$1" && echo 'fatal: script' ;;
+            *) has 185 && echo 'fatal: shader' ;;
+        esac"#,
+    );
+    let (variant, _) = sandbox.replay(&[SEQ]);
+    let (dump, _) = sandbox.replay(&[SEQ, "--range=-1"]);
+    assert!(dump != variant);
+    for name in [SEQ, "original.spv", "original.facts"] {
+        sandbox.write(format!("found/fuzzed/{name}"), sandbox.read(name));
+    }
+    sandbox.write("found/fuzzed/variant.spv", "known by its name");
+    sandbox.write("found/copies/variant.spv", variant);
+    sandbox.write("found/copies/reference.spv", sandbox.read("original.spv"));
+    sandbox.write("found/dump/1.spv", &dump);
+    sandbox.write("found/dump/1.spvasm", "the twin of the binary");
+    sandbox.write("found/dump/cut.spv", &dump[..7]);
+    sandbox.write("found/script/data.spv", &dump);
+    sandbox.write(
+        "found/script/case.amber",
+        "#!amber\nBUFFER data DATA_TYPE uint8 SIZE 4 FILE BINARY data.spv\nBROKEN\n",
+    );
+    assert_says(
+        &triage(&sandbox, &[], 0),
+        &["Of 4 cases: 3 interesting, in 2 groups; 0 not interesting; 1 failed."],
+    );
+    let index = sandbox.json("triaged/triage.json");
+    let [shaders, scripts] = [0, 1].map(|at| &index["groups"][at]["cases"]);
+    assert_eq!(
+        names(shaders),
+        ["dump/1.spv", "fuzzed/variant.transformations"]
+    );
+    assert_eq!(names(scripts), ["script/case.amber"]);
+    assert_eq!(names(&index["failed"]), ["dump/cut.spv"]);
+    let result = |case: &Value| {
+        let [folder, file] = ["folder", "shader"].map(|key| case[key].as_str().unwrap());
+        sandbox.read(format!("triaged/{folder}/{file}"))
+    };
+    assert!(result(&shaders[0]).len() < dump.len() / 4);
+    assert_eq!(result(&scripts[0]), b"#!amber\nBROKEN\n");
+
+    let runs = sandbox.lines("log").len();
+    assert_says(&triage(&sandbox, &[], 0), &["4 found, 1 to do"]);
+    assert_eq!(sandbox.lines("log").len(), runs);
+}

@@ -14,7 +14,6 @@ use crate::recording::Opened;
 use crate::reducer::Subject;
 use crate::support::Cancellation;
 use crate::test::reference::Sought;
-use crate::test::{AMBER, ORIGINAL, PLACEHOLDER};
 
 #[derive(Args)]
 pub struct ReduceArgs {
@@ -90,7 +89,7 @@ fn reduce_script(
 ) -> Result<(), Failure> {
     let usage = |message: &str| Err(Failure::Usage(message.into()));
     let source = Source::read(&args.shader)?;
-    let mut test = args.test.test(console)?;
+    let test = args.test.test(console)?;
     if args.facts.is_some() || test.pipeline.is_some() {
         return usage(
             "a script has its own pipeline and values, so it takes neither --facts nor --pipeline",
@@ -107,8 +106,7 @@ fn reduce_script(
             "--through gives a tool one SPIR-V shader. To run that in this script, pass the shader and --pipeline",
         );
     }
-    let original = std::path::absolute(&args.shader).unwrap_or(args.shader);
-    test.command = (test.command.with_value(AMBER, PLACEHOLDER)).with_value(ORIGINAL, original);
+    let test = test.for_script(&args.shader);
     let interface = interface(args.keep_interface);
     let subject = Subject::Script { source, interface };
     let summary = args.run.reduce(subject, &test, console, cancellation)?;

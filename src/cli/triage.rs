@@ -11,12 +11,13 @@ use super::{Failure, print};
 use crate::campaign::Settings;
 use crate::campaign::triage::{self, INDEX_PAGE, Index, Shard, TriageError};
 use crate::engine::{self, EarlierResults};
+use crate::spirv::Reading;
 use crate::support::Cancellation;
 use crate::test::TestSettings;
 
 #[derive(Args)]
 pub struct TriageArgs {
-    /// Searched, with its subfolders, for bundles and for sequences beside their shaders
+    /// Searched, with its subfolders, for recordings, shaders (.spv, .spvasm) and Amber scripts
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     folder: PathBuf,
     /// Where to put the results. A second run does only what is left
@@ -25,7 +26,7 @@ pub struct TriageArgs {
     /// Do only the Ith of N shares of the cases, I from 1 to N. A last run without it merges them
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Go on to cut down each shader itself, into minimal.spv
+    /// Go on to cut down each recording's shader itself, into minimal.spv
     #[arg(long)]
     deep: bool,
     /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
@@ -67,6 +68,7 @@ impl BatchArgs {
                 EarlierResults::Resume
             },
             deep: None,
+            reading: Reading::Exact,
             engine: engine::Settings {
                 jobs: self.jobs.into(),
                 max_tests: self.max_tests,
@@ -94,6 +96,7 @@ pub fn run(
     let mut settings = args.batch.settings(args.test.test(console)?, args.output);
     settings.engine.confirmation = confirmation(args.no_confirm);
     settings.deep = args.deep.then(|| interface(args.keep_interface));
+    settings.reading = args.test.reading();
     if args.deep {
         check_deep(&settings.test, console);
     }
@@ -101,7 +104,7 @@ pub fn run(
     triage_folder(&args.folder, &settings, args.shard, console, cancellation)
 }
 
-/// Triages the recordings under `folder`, which may lie in the output directory, and prints the groups.
+/// Triages the cases under `folder`, which may lie in the output directory, and prints the groups.
 pub fn triage_folder(
     folder: &Path,
     settings: &Settings,
@@ -124,12 +127,13 @@ fn describe(index: &Index, output: &Path, shard: Option<Shard>) -> String {
         lines.push(alike[0].signature.clone().unwrap_or("No signature".into()));
         for group in alike {
             let kinds = Vec::from_iter(group.kinds.iter().map(String::as_str)).join(", ");
-            let kinds = if kinds.is_empty() {
-                "no kind but those that enable others"
-            } else {
-                &kinds
-            };
-            lines.push(format!("  {}: {kinds}", count(group.cases.len(), "case")));
+            let has_recording = group.cases.iter().any(|it| it.recorded > 0);
+            let cases = count(group.cases.len(), "case");
+            lines.push(match &*kinds {
+                "" if !has_recording => format!("  {cases}"),
+                "" => format!("  {cases}: no kind but those that enable others"),
+                _ => format!("  {cases}: {kinds}"),
+            });
             let smallest = &group.cases[0];
             let place = output.join(&smallest.folder);
             lines.push(format!(
@@ -141,7 +145,14 @@ fn describe(index: &Index, output: &Path, shard: Option<Shard>) -> String {
     }
     lines.push(format!(
         "Of {}: {} interesting, in {}; {} not interesting; {} failed.",
-        count(index.found, "recording"),
+        count(
+            index.found,
+            if index.recordings == index.found {
+                "recording"
+            } else {
+                "case"
+            }
+        ),
         index
             .groups
             .iter()

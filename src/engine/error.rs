@@ -65,7 +65,7 @@ pub enum EngineError {
     Output(#[from] OutputError),
     #[error(
         "the test cannot tell, and several tries did not help\n  test:   {command}\n  reason: {reason}\nNo verdict was \
-         stored for these runs. Mend that, and add --resume to go on. --recover CMD can reset a device by itself"
+         stored for these runs. Fix that, and add --resume to go on. --recover CMD can reset a device by itself"
     )]
     CannotTell { command: String, reason: String },
     #[error(

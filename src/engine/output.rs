@@ -207,3 +207,8 @@ pub fn slug(text: &str, digest: &Digest) -> String {
         .collect();
     format!("{}-{}", slug.trim_end_matches('-'), digest.short())
 }
+
+/// Whether a reduction has worked in this folder.
+pub fn is_output_folder(folder: &Path) -> bool {
+    folder.join(CHECKPOINT).is_file() && folder.join(SUMMARY).is_file()
+}

@@ -27,7 +27,16 @@ pub struct Opened {
     pub warnings: Vec<String>,
 }
 
-impl Inputs<'_> {
+impl<'p> Inputs<'p> {
+    /// With the shader and the facts left to be found.
+    pub fn of(sequence: &'p Path) -> Self {
+        Inputs {
+            sequence,
+            shader: None,
+            facts: None,
+        }
+    }
+
     pub fn open(self) -> Result<Opened, InputError> {
         self.complete(Sequence::read(self.sequence)?)
     }

@@ -15,7 +15,7 @@ pub enum TestError {
         cause: StartFailure,
     },
     #[error(
-        "the validator `{command}` gave no verdict ({ending}). Mend it and add --resume, or pass --no-validate. Its output:\n{output}"
+        "the validator `{command}` gave no verdict ({ending}). Fix it and add --resume, or pass --no-validate. Its output:\n{output}"
     )]
     NoValidation {
         command: String,

@@ -1,9 +1,9 @@
 //! The Amber script that a test gets for a shader, where it asks with `{amber}`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Input, TestError, TestSettings};
+use super::{AMBER, Input, ORIGINAL, PLACEHOLDER, TestError, TestSettings};
 use crate::amber::Host;
 use crate::amber::export::{Expected, Export};
 use crate::pipeline::{Setup, generate};
@@ -75,5 +75,17 @@ impl ScriptMaker {
         Ok(beside
             .chain([(SCRIPT_FILE.into(), script.into())])
             .collect())
+    }
+}
+
+impl TestSettings {
+    /// For reducing the script at `path`, whose candidates are whole scripts already.
+    pub fn for_script(&self, path: &Path) -> TestSettings {
+        let original = std::path::absolute(path).unwrap_or(path.into());
+        let command = self.command.with_value(AMBER, PLACEHOLDER);
+        TestSettings {
+            command: command.with_value(ORIGINAL, original),
+            ..self.clone()
+        }
     }
 }

@@ -1,18 +1,21 @@
-//! One recording's part in a triage, and the record of what came of it.
+//! One case's part in a triage, and the record of what came of it.
 
 use std::collections::HashSet;
+use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::find::{Found, Kind};
 use super::{CASES, TriageError};
+use crate::amber::Source;
 use crate::campaign::Settings;
 use crate::engine::{
     self, EarlierResults, EngineError, Observer, Output, SUMMARY, Status, Summary,
 };
-use crate::recording::{InputError, Inputs, Opened};
+use crate::recording::{Inputs, Opened};
 use crate::reduce::Interface;
 use crate::reducer::{Reducer, Subject};
 use crate::report;
@@ -23,11 +26,12 @@ use crate::test::TestSettings;
 const RECORD: &str = "case.json";
 
 pub struct Case {
-    /// The path of its sequence within the folder that is triaged.
+    /// The path of its file within the folder that is triaged.
     pub name: String,
     /// Where its results go, within the output directory. Safe in a link and in a shell.
     pub place: String,
-    sequence: PathBuf,
+    pub kind: Kind,
+    path: PathBuf,
     folder: PathBuf,
 }
 
@@ -44,7 +48,7 @@ pub enum Fate {
     NotInteresting {
         ending: String,
     },
-    /// The full variant ran past this limit.
+    /// The input ran past this limit.
     TimedOut {
         seconds: f64,
     },
@@ -54,12 +58,19 @@ pub enum Fate {
 }
 
 impl Case {
-    pub fn new(sequence: &Path, root: &Path, output: &Path) -> Case {
-        let relative = sequence.strip_prefix(root).unwrap_or(sequence);
-        // A recording that has changed is a new case, and leaves the old one's results alone.
-        let contents = open(sequence)
-            .map(|opened| opened.recording.to_bundle())
-            .unwrap_or_default();
+    pub fn new(Found { kind, path }: Found, root: &Path, settings: &Settings) -> Case {
+        let relative = path.strip_prefix(root).unwrap_or(&path);
+        // A file that has changed is a new case, and leaves the old one's results alone.
+        let contents = match open(kind, &path, settings) {
+            Ok(Subject::Recording { opened, .. } | Subject::Module { opened, .. }) => {
+                opened.recording.to_bundle()
+            }
+            Ok(Subject::Script { source, .. }) => {
+                let files = source.paths().into_iter();
+                files.flat_map(fs::read).flatten().collect()
+            }
+            Err(_) => vec![],
+        };
         let digest = Digest::of(&[relative.as_os_str().as_encoded_bytes(), &contents].concat());
         let place = format!(
             "{CASES}/{}",
@@ -68,9 +79,10 @@ impl Case {
         let name = relative.display().to_string();
         Case {
             name,
-            folder: output.join(&place),
+            folder: settings.output.join(&place),
             place,
-            sequence: sequence.to_owned(),
+            kind,
+            path,
         }
     }
 
@@ -79,8 +91,18 @@ impl Case {
         read_json(&self.folder.join(RECORD))
     }
 
+    /// What may happen to the interface, if its result is to be a `minimal.spv`.
+    fn depth(&self, settings: &Settings) -> Option<Interface> {
+        match self.kind {
+            Kind::Recording => settings.deep,
+            Kind::Shader => Some(settings.interface()),
+            Kind::Script => None,
+        }
+    }
+
     /// Requires that going on would not replace a deep result with one of another sort.
-    pub fn check_depth(&self, deep: Option<Interface>) -> Result<(), TriageError> {
+    pub fn check_depth(&self, settings: &Settings) -> Result<(), TriageError> {
+        let deep = self.depth(settings);
         // Not from the record, which a killed run has not written.
         match read_json::<Summary>(&self.folder.join(SUMMARY)).and_then(|summary| summary.minimal) {
             Some(made) if deep.is_none_or(|deep| deep != made.interface()) => {
@@ -99,7 +121,8 @@ impl Case {
     }
 
     /// Whether another attempt would add nothing. A failure may have been mended since.
-    pub fn is_settled(&self, Settings { test, deep, .. }: &Settings) -> bool {
+    pub fn is_settled(&self, settings: &Settings) -> bool {
+        let (test, deep) = (&settings.test, self.depth(settings));
         self.record().is_some_and(|record| match record.fate {
             Fate::Shrunk(summary) => {
                 let is_deep_enough =
@@ -126,31 +149,33 @@ impl Case {
         cancellation: &Cancellation,
         observer: &dyn Observer,
     ) -> Option<Fate> {
-        let opened = match open(&self.sequence) {
-            Ok(opened) => opened,
+        let subject = match open(self.kind, &self.path, settings) {
+            Ok(subject) => subject,
             Err(error) => {
                 return Some(Fate::Failed {
                     error: error.to_string(),
                 });
             }
         };
-        opened
-            .warnings
-            .iter()
-            .for_each(|warning| observer.warn(warning));
+        let test = match &subject {
+            Subject::Recording { opened, .. } | Subject::Module { opened, .. } => {
+                opened.warnings.iter().for_each(|it| observer.warn(it));
+                settings.test.clone()
+            }
+            Subject::Script { .. } => settings.test.for_script(&self.path),
+        };
         let output = Some(Output {
             folder: self.folder.clone(),
             earlier_results: EarlierResults::Resume,
         });
-        let deep = settings.deep;
-        let reducer = Reducer::new(Subject::Recording { opened, deep })
+        let reducer = Reducer::new(subject)
             .settings(engine::Settings {
                 output,
                 ..settings.engine.clone()
             })
             .cancelled_by(cancellation.clone())
             .observed_by(observer);
-        Some(match reducer.run_and_report(&settings.test) {
+        Some(match reducer.run_and_report(&test) {
             Ok(outcome) => Fate::Shrunk(Box::new(outcome.summary)),
             Err(EngineError::NotInteresting {
                 ending: Ending::TimedOut,
@@ -189,7 +214,7 @@ impl Fate {
         match self {
             Fate::Shrunk(_) | Fate::NotInteresting { .. } => None,
             Fate::TimedOut { seconds } => Some(format!(
-                "the test ran for more than {seconds} s on the full variant. Raise --timeout, or pass --hang if the \
+                "the test ran for more than {seconds} s on the input. Raise --timeout, or pass --hang if the \
                  hang is the bug"
             )),
             Fate::Failed { error } => Some(error.clone()),
@@ -217,13 +242,22 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-fn open(sequence: &Path) -> Result<Opened, InputError> {
-    Inputs {
-        sequence,
-        shader: None,
-        facts: None,
-    }
-    .open()
+fn open(kind: Kind, path: &Path, settings: &Settings) -> Result<Subject, Box<dyn Error>> {
+    let interface = settings.interface();
+    Ok(match kind {
+        Kind::Recording => Subject::Recording {
+            opened: Inputs::of(path).open()?,
+            deep: settings.deep,
+        },
+        Kind::Shader => Subject::Module {
+            opened: Opened::shader_alone(path, None, settings.reading)?,
+            interface,
+        },
+        Kind::Script => Subject::Script {
+            source: Source::read(path)?,
+            interface,
+        },
+    })
 }
 
 fn first_limit(test: &TestSettings) -> f64 {

@@ -7,14 +7,14 @@ use crate::sys::OutputError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TriageError {
-    #[error("cannot read the folder {}: {error}. Name a folder that holds recordings", path.display())]
+    #[error("cannot read the folder {}: {error}. Name a folder that holds recordings, shaders or Amber scripts", path.display())]
     Unreadable { path: PathBuf, error: io::Error },
     #[error(
-        "there is no recording under {}. Triage looks for *.transformations, *.transformations_json, *.pb, and \
-         sequences in *.json",
+        "there is no recording under {}, and no shader or script. Triage looks for *.transformations, \
+         *.transformations_json, *.pb, sequences in *.json, *.spv, *.spvasm and *.amber",
         .0.display()
     )]
-    NoRecordings(PathBuf),
+    NoCases(PathBuf),
     #[error("{} is where the results would go. Choose another directory with -o", .0.display())]
     InsideOutput(PathBuf),
     #[error(

@@ -1,4 +1,4 @@
-//! Finding the recordings in a folder.
+//! Finding the cases in a folder.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -8,15 +8,53 @@ use bstr::ByteSlice;
 use walkdir::{DirEntry, WalkDir};
 
 use super::index::INDEX_DATA;
-use super::{CASES, TriageError};
+use super::{CASES, TriageError, plain};
+use crate::campaign::Settings;
 use crate::engine::Observer;
+use crate::test::reference::Sought;
+use crate::test::{ORIGINAL, TestSettings};
 
-/// The sequences and bundles under `folder`, sorted, so that every machine sees one order.
-pub fn recordings(
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// A sequence or a bundle.
+    Recording,
+    /// A binary, or assembly.
+    Shader,
+    Script,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Found {
+    pub kind: Kind,
+    pub path: PathBuf,
+}
+
+impl Kind {
+    fn of(path: &Path) -> Option<Kind> {
+        let extension = path.extension()?.to_ascii_lowercase();
+        match extension.to_str()? {
+            "spv" | "spvasm" => Some(Kind::Shader),
+            "amber" => Some(Kind::Script),
+            _ => is_recording(path).then_some(Kind::Recording),
+        }
+    }
+
+    /// Only a recording has an original to compare with, and a script is more than one shader.
+    fn suits(self, test: &TestSettings) -> bool {
+        match self {
+            Kind::Recording => true,
+            Kind::Shader => !test.command.mentions(ORIGINAL),
+            Kind::Script => Kind::Shader.suits(test) && test.pipeline.is_none() && test.sought() != Sought::WrongTool,
+        }
+    }
+}
+
+/// The cases under `folder`, sorted, so that every machine sees one order.
+pub fn cases(
     folder: &Path,
-    output: &Path,
+    Settings { output, test, .. }: &Settings,
     observer: &dyn Observer,
-) -> Result<Vec<PathBuf>, TriageError> {
+) -> Result<Vec<Found>, TriageError> {
     let root = fs::read_dir(folder).and_then(|_| folder.canonicalize());
     let root = root.map_err(|error| TriageError::Unreadable {
         path: folder.to_owned(),
@@ -45,8 +83,9 @@ pub fn recordings(
         .filter_entry(|it| !holds_results(it))
     {
         match entry {
-            Ok(entry) if entry.file_type().is_file() && is_recording(entry.path()) => {
-                found.push(entry.into_path())
+            Ok(entry) if entry.file_type().is_file() => {
+                let path = entry.into_path();
+                found.extend(Kind::of(&path).map(|kind| Found { kind, path }));
             }
             Err(error) if error.loop_ancestor().is_none() => {
                 observer.warn(&format!("skipping: {error}"))
@@ -55,8 +94,20 @@ pub fn recordings(
         }
     }
     found.sort();
+    let plain = found.split_off(found.partition_point(|it| it.kind == Kind::Recording));
+    let plain = plain::own_cases(plain, &found);
+    let (suited, unsuited): (Vec<_>, Vec<_>) =
+        plain.into_iter().partition(|it| it.kind.suits(test));
+    if let Some(first) = unsuited.first() {
+        observer.note(&format!(
+            "leaving out the shaders and scripts that this test cannot take: {} in all, such as {}",
+            unsuited.len(),
+            first.path.display()
+        ));
+    }
+    found.extend(suited);
     if found.is_empty() {
-        Err(TriageError::NoRecordings(folder.to_owned()))
+        Err(TriageError::NoCases(folder.to_owned()))
     } else {
         Ok(found)
     }

@@ -9,9 +9,10 @@ use serde_json::json;
 
 use super::CASES;
 use super::case::{Case, Fate};
+use super::find::Kind;
 use super::group::{Group, Reproducer, group};
 use crate::campaign::Settings;
-use crate::engine::{MINIMAL_SHADER, REDUCED_SHADER, Status, Summary};
+use crate::engine::{MINIMAL_SCRIPT, MINIMAL_SHADER, REDUCED_SHADER, Status, Summary};
 use crate::report::{self, Preview, Redaction};
 use crate::sys::{OutputError, write_atomically};
 use crate::test::Fingerprint;
@@ -27,6 +28,9 @@ pub struct Index {
     /// What an interesting run does.
     expected: String,
     pub found: usize,
+    /// How many of those are recordings.
+    #[serde(skip)]
+    pub recordings: usize,
     pub groups: Vec<Group>,
     /// Failures that shrinks met on their way, and that no group has.
     pub other_bugs: Vec<OtherBug>,
@@ -78,6 +82,7 @@ impl Index {
             test: test.command.to_string(),
             expected: test.matchers.to_string(),
             found: cases.len(),
+            recordings: cases.iter().filter(|it| it.kind == Kind::Recording).count(),
             ..Index::default()
         };
         let (fingerprint, mut reproducers, mut others) = (Fingerprint::of(test), vec![], vec![]);
@@ -128,7 +133,9 @@ fn reproducer(case: &Case, summary: &Summary) -> Reproducer {
     Reproducer {
         name: case.name.clone(),
         folder: case.place.clone(),
-        shader: if summary.minimal.is_some() {
+        shader: if summary.script.is_some() {
+            MINIMAL_SCRIPT
+        } else if summary.minimal.is_some() {
             MINIMAL_SHADER
         } else {
             REDUCED_SHADER

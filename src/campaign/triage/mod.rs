@@ -1,4 +1,4 @@
-//! Shrinking every recording in a folder, and grouping the results by cause.
+//! Reducing every recording, shader and script in a folder, and grouping the results by cause.
 //!
 //! Each case has a folder of its own under `cases/`, with the output of its shrink and a record of
 //! what came of it. The index is made from those records alone. So a second run sees what is left,
@@ -9,6 +9,7 @@ mod error;
 mod find;
 mod group;
 mod index;
+mod plain;
 mod shard;
 mod workers;
 
@@ -45,10 +46,10 @@ pub fn triage(
     let (output, test) = (&settings.output, Fingerprint::of(&settings.test));
     let replace = settings.earlier_results == EarlierResults::Replace;
 
-    let found = find::recordings(folder, output, observer)?;
+    let found = find::cases(folder, &settings, observer)?;
     let cases: Vec<Case> = found
-        .iter()
-        .map(|sequence| Case::new(sequence, folder, output))
+        .into_iter()
+        .map(|found| Case::new(found, folder, &settings))
         .collect();
     let mine = cases
         .iter()
@@ -78,12 +79,12 @@ pub fn triage(
         .filter(|case| !case.is_settled(&settings))
         .collect();
     left.iter()
-        .try_for_each(|case| case.check_depth(settings.deep))?;
+        .try_for_each(|case| case.check_depth(&settings))?;
     let strays = case::count_strays(&cases, output);
     if strays > 0 {
         observer.warn(&format!(
-            "the index will leave out {strays} of the shrunk cases in {}, whose recordings have changed or are \
-             not under {}. Their folders stay. To list them all, triage a folder that holds every recording",
+            "the index will leave out {strays} of the shrunk cases in {}, whose files have changed or are \
+             not under {}. Their folders stay. To list them, triage a folder that holds them all",
             output.join(CASES).display(),
             folder.display()
         ));

@@ -8,7 +8,7 @@ use crossbeam_channel::unbounded;
 
 use super::case::{Case, Fate, Record};
 use crate::campaign::Settings;
-use crate::engine::{Event, Observer, Status};
+use crate::engine::{Event, Observer, Status, Summary};
 use crate::support::{Cancellation, pool};
 use crate::test::Fingerprint;
 
@@ -91,9 +91,8 @@ fn settle(
 fn describe(fate: &Fate) -> String {
     match fate {
         Fate::Shrunk(summary) => format!(
-            "shrunk from {} to {}{}{}",
-            summary.transformations.recorded,
-            summary.transformations.remaining,
+            "{}{}{}",
+            progress_of(summary),
             if summary.status == Status::Minimal {
                 ""
             } else {
@@ -107,5 +106,19 @@ fn describe(fate: &Fate) -> String {
         ),
         Fate::NotInteresting { ending } => format!("not interesting ({ending})"),
         _ => format!("failed: {}", fate.trouble().unwrap_or_default()),
+    }
+}
+
+fn progress_of(summary: &Summary) -> String {
+    let (steps, size) = (summary.transformations, summary.instructions);
+    match (summary.script, summary.minimal) {
+        (Some(it), _) => format!("reduced from {} to {} lines", it.original_lines, it.lines),
+        (_, Some(it)) if steps.recorded == 0 => {
+            format!(
+                "reduced from {} to {} instructions",
+                size.original, it.instructions
+            )
+        }
+        _ => format!("shrunk from {} to {}", steps.recorded, steps.remaining),
     }
 }
