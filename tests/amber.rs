@@ -1,5 +1,7 @@
 //! Amber scripts through the real binary: reducing them, hosting a recording, and writing them.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::process::Command;

@@ -1,5 +1,7 @@
 //! Crashes that give only a signal.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::process::Command;

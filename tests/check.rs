@@ -1,5 +1,7 @@
 //! `spirv-shrink check`
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::bug::BUG;

@@ -1,5 +1,7 @@
 //! `--deep` and `spirv-shrink reduce`.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::{SEQ, Sandbox};

@@ -1,5 +1,7 @@
 //! Standing in for spirv-fuzz's `--shrink` and `--replay`.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::fs;

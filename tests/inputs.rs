@@ -1,5 +1,7 @@
 //! Finding and reading files, through `replay` and `show`.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::ffi::OsStr;

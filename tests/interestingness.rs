@@ -1,5 +1,7 @@
 //! The scripts in interestingness/, against stand-ins for their tools and against the real ones.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::process::Command;

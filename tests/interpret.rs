@@ -1,5 +1,7 @@
 //! `spirv-shrink interpret`, and the interpreter against real drivers.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::fs;

@@ -67,6 +67,9 @@ fn only_one_folder_knows_unix_and_only_one_knows_vulkan() {
     let ash = Regex::new(r"\bash::").unwrap();
     for (file, code) in sources() {
         assert!(file.starts_with("sys/") || !unix.is_match(&code), "{file}");
-        assert!(file.starts_with("vulkan/") || !ash.is_match(&code), "{file}");
+        assert!(
+            file.starts_with("vulkan/") || !ash.is_match(&code),
+            "{file}"
+        );
     }
 }

@@ -1,5 +1,7 @@
 //! How the test is run and read: processes, temporary files, time limits, matchers and flakiness.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::collections::HashSet;

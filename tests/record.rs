@@ -1,5 +1,7 @@
 //! `record`, `hunt`, and spirv-fuzz's `--donors` mode.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::collections::BTreeSet;

@@ -2,6 +2,8 @@
 //!
 //! `record` is given no validator here, so its own rules are what is tested.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::env;

@@ -1,5 +1,7 @@
 //! What release 0.1.0 stored still opens and resumes. `fixtures/released/README.md` says how it was made.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::collections::HashSet;

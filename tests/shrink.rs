@@ -1,5 +1,7 @@
 //! The main command: its result, its test's command line, validation, exit statuses and progress.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::bug::{BUG, unbroken_result};

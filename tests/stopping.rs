@@ -1,5 +1,7 @@
 //! Signals, resuming, full disks, and keeping results safe.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::process::Command;

@@ -1,5 +1,7 @@
 //! `spirv-shrink triage`
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use std::fs;

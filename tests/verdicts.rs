@@ -1,5 +1,7 @@
 //! Tests that lie, tests that cannot tell, and reducing a tool's flags.
 
+#![cfg(feature = "cli")]
+
 mod common;
 
 use common::bug::{BUG, unbroken_result};

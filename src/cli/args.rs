@@ -10,15 +10,24 @@ use super::{
 };
 use crate::recording::Inputs;
 
+/// Headings that several commands share.
+pub const RESULTS: &str = "Results";
+pub const EFFORT: &str = "How far and how fast";
+
 const AFTER_HELP: &str = "\
+Exit status: 0 done, 1 bad input or failure, 2 usage, 3 the input is not interesting, \
+130 or 143 stopped by SIGINT or SIGTERM.
+
 Examples:
   spirv-shrink seq.pb --test ./is_interesting.sh
-  spirv-shrink variant.transformations --test 'spirv-opt -O {} -o /dev/null' --crash
+  spirv-shrink variant.transformations --test 'spirv-opt -O {} -o /dev/null' --crash --deep
+  spirv-shrink seq.pb --vulkan image --deep
+  spirv-shrink seq.pb --test ./on_phone.sh --flaky --recover 'adb reboot'
+  spirv-shrink reduce shader.spv --test 'spirv-cross -V {}' --crash
+  spirv-shrink reduce case.amber --vulkan crash
+  spirv-shrink triage crashes --vulkan compile -j 8";
 
-Exit status: 0 done, 1 bad input or failure, 2 usage, 3 the full variant is not interesting, \
-5 it must be well defined and is not, 130 or 143 stopped by SIGINT or SIGTERM.";
-
-/// Shrinks a spirv-fuzz recording to a minimal shader that still triggers a bug
+/// Reduces a spirv-fuzz recording, a shader or an Amber script to a minimal one that still triggers a bug
 #[derive(Parser)]
 #[command(name = "spirv-shrink", version, after_help = AFTER_HELP, max_term_width = 110)]
 #[command(
@@ -42,9 +51,9 @@ pub enum Command {
     Replay(replay::ReplayArgs),
     /// List a recording's transformations in words
     Show(show::ShowArgs),
-    /// Cut down a shader that has no recording
+    /// Cut down a shader that has no recording, or an Amber script
     Reduce(reduce::ReduceArgs),
-    /// Run a shader on a Vulkan driver
+    /// Run a shader or an Amber script on a Vulkan driver
     Vulkan(vulkan::VulkanArgs),
     /// Write an Amber script that runs a shader, and expects its results
     Amber(amber::AmberArgs),
@@ -52,7 +61,7 @@ pub enum Command {
     Interpret(interpret::InterpretArgs),
     /// Check with the interpreter that a tool keeps what a shader computes
     Through(wrong::ThroughArgs),
-    /// Shrink every recording in a folder, and group the results by cause
+    /// Reduce every recording, shader and script in a folder, and group the results by cause
     Triage(triage::TriageArgs),
     /// Test a stored result again, with an exit status for `git bisect run`
     Check(check::CheckArgs),

@@ -15,11 +15,11 @@ use crate::support::Cancellation;
 use crate::test::{FLAGS, Matchers, TestSettings};
 
 const AFTER_HELP: &str = "\
+Exit status: 0 the bug is gone, 1 it is still there with the same signature, 125 it cannot tell.
+
 Examples:
   git bisect run sh -c 'make || exit 125; spirv-shrink check ../shrunk'
-  spirv-shrink check report.zip --test 'build/spirv-opt -O {} -o /dev/null'
-
-Exit status: 0 the bug is gone, 1 it is still there with the same signature, 125 it cannot tell.";
+  spirv-shrink check report.zip --test 'build/spirv-opt -O {} -o /dev/null'";
 
 const STILL_THERE: u8 = 1;
 /// For every error too, which `git bisect run` would otherwise take for the bug.

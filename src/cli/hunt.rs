@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint, value_parser};
 
+use super::args::{EFFORT, RESULTS};
 use super::console::{Console, count};
 use super::record::{RecipeArgs, open};
 use super::test_args::TestArgs;
@@ -15,19 +16,25 @@ use crate::engine::{OTHER_BUGS, Observer};
 use crate::support::Cancellation;
 use crate::sys::refuse_to_overwrite;
 
+const AFTER_HELP: &str = "\
+Examples:
+  spirv-shrink hunt shader.spv --test 'spirv-cross -V {}' --crash --seeds 200
+  spirv-shrink hunt a.spv b.spv --through 'spirv-opt -O {} -o {out}' -j 8";
+
 #[derive(Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct HuntArgs {
     /// The shaders to transform. The facts of each are read from its path with the extension .facts
     #[arg(value_name = "SHADER.spv", required = true)]
     shaders: Vec<PathBuf>,
     /// Where to put the results. A second run does only what is left
-    #[arg(short, long, value_name = "OUT", default_value = "hunted", value_hint = ValueHint::DirPath)]
+    #[arg(short, long, value_name = "OUT", default_value = "hunted", value_hint = ValueHint::DirPath, help_heading = RESULTS)]
     output: PathBuf,
     /// How many variants to test. The shaders take the seeds in turn
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..), help_heading = EFFORT)]
     seeds: u64,
     /// The seed to start from
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = EFFORT)]
     first_seed: u64,
     #[command(flatten)]
     batch: BatchArgs,

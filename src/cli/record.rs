@@ -24,7 +24,12 @@ pub const USUAL_COUNT: u32 = 500;
 /// How often a long recording shows its progress.
 const HEARTBEAT: Duration = Duration::from_secs(5);
 
+const AFTER_HELP: &str = "\
+Examples:
+  spirv-shrink record shader.spv --seed 7 -o seq.pb";
+
 #[derive(Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct RecordArgs {
     /// The shader to transform
     #[arg(value_name = "SHADER.spv")]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
+use super::args::EFFORT;
 use super::console::{Console, count};
 use super::shrink::{RunArgs, caveats, check_deep, interface, warn_of_doubts};
 use super::test_args::TestArgs;
@@ -15,7 +16,15 @@ use crate::reducer::Subject;
 use crate::support::Cancellation;
 use crate::test::reference::Sought;
 
+const AFTER_HELP: &str = "\
+Examples:
+  spirv-shrink reduce shader.spv --test 'spirv-cross -V {}' --crash
+  spirv-shrink reduce shader.spv --test 'spirv-opt {flags} {} -o /dev/null' --flags=-O --crash
+  spirv-shrink reduce shader.spv --vulkan wrong
+  spirv-shrink reduce case.amber --vulkan crash";
+
 #[derive(Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct ReduceArgs {
     /// A shader that shows a bug, binary or assembly, or an Amber script
     #[arg(value_name = "SHADER|CASE.amber", value_hint = ValueHint::FilePath)]
@@ -24,7 +33,7 @@ pub struct ReduceArgs {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     facts: Option<PathBuf>,
     /// Keep every entry point, input, output, resource and specialisation constant as it is
-    #[arg(long)]
+    #[arg(long, help_heading = EFFORT)]
     keep_interface: bool,
     #[command(flatten)]
     run: RunArgs,

@@ -15,7 +15,13 @@ use crate::replay::Variant;
 use crate::sys::{refuse_to_overwrite, write_atomically};
 use crate::test::Validator;
 
+const AFTER_HELP: &str = "\
+Examples:
+  spirv-shrink replay seq.pb -o variant.spv
+  spirv-shrink replay variant.transformations --shader original.spv --range=10 -o early.spv";
+
 #[derive(Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct ReplayArgs {
     #[command(flatten)]
     pub recording: RecordingArgs,

@@ -13,7 +13,13 @@ use crate::recording::{Sequence, Step, sequence_to_json};
 use crate::replay::Variant;
 use crate::transform::Refusal;
 
+const AFTER_HELP: &str = "\
+Examples:
+  spirv-shrink show shrunk/reduced.pb
+  spirv-shrink show seq.pb --json > seq.json";
+
 #[derive(Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct ShowArgs {
     #[command(flatten)]
     pub recording: RecordingArgs,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint, value_parser};
 
-use super::args::RecordingArgs;
+use super::args::{EFFORT, RESULTS, RecordingArgs};
 use super::console::{Console, count};
 use super::test_args::TestArgs;
 use super::{Failure, print};
@@ -27,10 +27,10 @@ pub struct ShrinkArgs {
     pub recording: RecordingArgs,
     /// Go on to cut down the shader itself, into minimal.spv. That no longer computes what the
     /// original does. For a wrong result, use it with --vulkan image, --vulkan wrong, --through or --keep-defined
-    #[arg(long)]
+    #[arg(long, help_heading = EFFORT)]
     deep: bool,
     /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
-    #[arg(long, requires = "deep")]
+    #[arg(long, requires = "deep", help_heading = EFFORT)]
     keep_interface: bool,
     #[command(flatten)]
     pub run: RunArgs,
@@ -41,22 +41,22 @@ pub struct ShrinkArgs {
 #[derive(Args)]
 pub struct RunArgs {
     /// Where to put the results
-    #[arg(short, long, value_name = "DIR", default_value = "shrunk", value_hint = ValueHint::DirPath)]
+    #[arg(short, long, value_name = "DIR", default_value = "shrunk", value_hint = ValueHint::DirPath, help_heading = RESULTS)]
     pub output: PathBuf,
     /// Run up to N tests at once
-    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256), help_heading = EFFORT)]
     jobs: u16,
     /// Stop after N runs of the test, with the best result so far
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = EFFORT)]
     max_tests: Option<u64>,
     /// Go on from the checkpoint in DIR, without repeating finished tests
-    #[arg(long)]
+    #[arg(long, help_heading = RESULTS)]
     resume: bool,
     /// Replace earlier results in DIR
-    #[arg(long, conflicts_with = "resume")]
+    #[arg(long, conflicts_with = "resume", help_heading = RESULTS)]
     force: bool,
     /// Do not test the result a second time
-    #[arg(long)]
+    #[arg(long, help_heading = EFFORT)]
     no_confirm: bool,
     #[command(flatten)]
     report: ReportArgs,
@@ -65,7 +65,7 @@ pub struct RunArgs {
 #[derive(Args)]
 pub struct ReportArgs {
     /// Put the unreduced shader and its recording into the report, even after `reduce` or --deep
-    #[arg(long)]
+    #[arg(long, help_heading = RESULTS)]
     attach_original: bool,
 }
 

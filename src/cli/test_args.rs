@@ -21,13 +21,17 @@ use crate::test::{
     TestSettings, Validator, WorkingFolder,
 };
 
+const MATCHERS: &str = "A run is interesting if";
+const DEFINEDNESS: &str = "Staying well defined";
+const FLAKINESS: &str = "Flaky tests and lost devices";
+
 #[derive(Args)]
 #[command(next_help_heading = "The test", group = ArgGroup::new("signed").args(["crash", "grep", "vulkan", "through"]).multiple(true))]
 pub struct TestArgs {
     /// A script's path or a command line, not run by a shell. The candidate's path replaces {} or
     /// comes last; {original} and {facts} stand for files with the recording's original and facts,
     /// and {amber} for an Amber script that runs the candidate.
-    /// Exit status 0 means interesting, unless the flags below say what does; a run must then
+    /// Exit status 0 means interesting, unless --crash, --grep, --exit-code or --hang say what does; a run must then
     /// satisfy all of them
     #[arg(long, value_name = "CMD", required_unless_present_any = ["vulkan", "through"], value_hint = ValueHint::CommandString)]
     test: Option<OsString>,
@@ -40,10 +44,10 @@ pub struct TestArgs {
     through: Option<OsString>,
     /// Test only candidates that the interpreter finds well defined, with --facts, --size and --groups as their inputs.
     /// This is for wrong results, and --vulkan wrong and --through imply it
-    #[arg(long)]
+    #[arg(long, help_heading = DEFINEDNESS)]
     keep_defined: bool,
     /// With --vulkan crash on a GPU, also run the candidates that may never end
-    #[arg(long, requires = "vulkan", conflicts_with = "keep_defined")]
+    #[arg(long, requires = "vulkan", conflicts_with = "keep_defined", help_heading = DEFINEDNESS)]
     allow_endless: bool,
     /// Put each candidate in this Amber script, in the place of the shader of that name, or else of
     /// its stage. --vulkan runs that script, and a --test gets its path for {amber}
@@ -53,34 +57,34 @@ pub struct TestArgs {
     /// and -Os are expanded to their passes
     #[arg(long, value_name = "WORDS", allow_hyphen_values = true, conflicts_with = "vulkan", value_parser = words)]
     flags: Option<Arc<[String]>>,
-    /// It dies of a signal, or reports an assertion, a panic or a sanitizer error
-    #[arg(long)]
+    /// It dies of a signal, or reports an assertion, a panic, a sanitizer error or a compiler's internal error
+    #[arg(long, help_heading = MATCHERS)]
     crash: bool,
     /// Its output, on either stream, matches REGEX
-    #[arg(long, value_name = "REGEX", value_parser = Matchers::pattern, allow_hyphen_values = true)]
+    #[arg(long, value_name = "REGEX", value_parser = Matchers::pattern, allow_hyphen_values = true, help_heading = MATCHERS)]
     grep: Option<Regex>,
     /// It exits with status N
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = MATCHERS)]
     exit_code: Option<u8>,
     /// It runs past the time limit [default limit: 10 s]
-    #[arg(long, conflicts_with = "exit_code")]
+    #[arg(long, conflicts_with = "exit_code", help_heading = MATCHERS)]
     hang: bool,
-    /// Let --crash and --grep accept a failure that differs from the first run's
-    #[arg(long, requires = "signed")]
+    /// It fails in any way that --crash or --grep accept, not only as the first run did
+    #[arg(long, requires = "signed", help_heading = MATCHERS)]
     any_failure: bool,
     /// End a run after this long [default: ten times the first run, plus 2 s]
     #[arg(long, value_name = "SECS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// The test is right only some of the time: measure its rates, and repeat it as often as each
     /// decision needs
-    #[arg(long, conflicts_with = "repeat")]
+    #[arg(long, conflicts_with = "repeat", help_heading = FLAKINESS)]
     flaky: bool,
     /// A candidate is interesting if any of N runs is
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..), help_heading = FLAKINESS)]
     repeat: u32,
     /// When the test cannot tell, as after a lost device or exit status 125, run this before trying
     /// again, with no test running meanwhile
-    #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
+    #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString, help_heading = FLAKINESS)]
     recover: Option<OsString>,
     /// Run each test in a fresh working directory that holds the candidate as candidate.spv
     #[arg(long)]

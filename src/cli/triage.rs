@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint, value_parser};
 
+use super::args::{EFFORT, RESULTS};
 use super::console::{Console, count};
 use super::shrink::{ReportArgs, check_deep, confirmation, interface};
 use super::test_args::TestArgs;
@@ -15,25 +16,31 @@ use crate::spirv::Reading;
 use crate::support::Cancellation;
 use crate::test::TestSettings;
 
+const AFTER_HELP: &str = "\
+Examples:
+  spirv-shrink triage crashes --test 'spirv-cross -V {}' --crash -j 8
+  spirv-shrink triage shader-dump --vulkan compile";
+
 #[derive(Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct TriageArgs {
     /// Searched, with its subfolders, for recordings, shaders (.spv, .spvasm) and Amber scripts
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     folder: PathBuf,
     /// Where to put the results. A second run does only what is left
-    #[arg(short, long, value_name = "OUT", default_value = "triaged", value_hint = ValueHint::DirPath)]
+    #[arg(short, long, value_name = "OUT", default_value = "triaged", value_hint = ValueHint::DirPath, help_heading = RESULTS)]
     output: PathBuf,
     /// Do only the Ith of N shares of the cases, I from 1 to N. A last run without it merges them
-    #[arg(long, value_name = "I/N")]
+    #[arg(long, value_name = "I/N", help_heading = EFFORT)]
     shard: Option<Shard>,
     /// Go on to cut down each recording's shader itself, into minimal.spv
-    #[arg(long)]
+    #[arg(long, help_heading = EFFORT)]
     deep: bool,
     /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
-    #[arg(long, requires = "deep")]
+    #[arg(long, requires = "deep", help_heading = EFFORT)]
     keep_interface: bool,
     /// Do not test each result a second time
-    #[arg(long)]
+    #[arg(long, help_heading = EFFORT)]
     no_confirm: bool,
     #[command(flatten)]
     batch: BatchArgs,
@@ -45,13 +52,13 @@ pub struct TriageArgs {
 #[derive(Args)]
 pub struct BatchArgs {
     /// Run up to N tests at once
-    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256), help_heading = EFFORT)]
     jobs: u16,
     /// Stop each shrink after N runs of the test; a second run goes on from there
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = EFFORT)]
     max_tests: Option<u64>,
     /// Replace earlier results in OUT
-    #[arg(long)]
+    #[arg(long, help_heading = RESULTS)]
     force: bool,
     #[command(flatten)]
     report: ReportArgs,

@@ -27,12 +27,12 @@ const TOOL_FAILED_STATUS: u8 = 4;
 const MOST_SLOWDOWN: u64 = 64;
 
 const AFTER_HELP: &str = "\
-Example:
-  spirv-shrink through shader.spv -- spirv-opt -O {} -o {out}
-
 Exit status: 0 the results agree; 1 they differ, or the tool's output is not well defined; 2 usage or bad input; 3 the \
 interpreter does not support something; 4 the tool failed, or wrote no valid shader; 5 the input is not well defined. \
-If the tool dies of a signal, 128 plus that signal.";
+If the tool dies of a signal, 128 plus that signal.
+
+Example:
+  spirv-shrink through shader.spv -- spirv-opt -O {} -o {out}";
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]

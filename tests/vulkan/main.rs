@@ -1,5 +1,7 @@
 //! `spirv-shrink vulkan` and `--vulkan`. Those that need a driver run on lavapipe.
 
+#![cfg(feature = "cli")]
+
 #[path = "../common/mod.rs"]
 mod common;
 mod devices;

@@ -44,7 +44,11 @@ impl Kind {
         match self {
             Kind::Recording => true,
             Kind::Shader => !test.command.mentions(ORIGINAL),
-            Kind::Script => Kind::Shader.suits(test) && test.pipeline.is_none() && test.sought() != Sought::WrongTool,
+            Kind::Script => {
+                Kind::Shader.suits(test)
+                    && test.pipeline.is_none()
+                    && test.sought() != Sought::WrongTool
+            }
         }
     }
 }
