@@ -88,6 +88,10 @@ fn groups_every_layout_and_goes_on_past_bad_cases() {
             && page.contains("fatal: &lt;rare&gt;")
             && !page.contains("<b>plain")
     );
+    for part in ["Group 1: 2 cases", "%void = OpTypeVoid", "Well defined"] {
+        assert!(page.contains(part), "{part}");
+    }
+    assert!(!page.contains(sandbox.path("").to_str().unwrap()));
     let links: Vec<&str> = page
         .split("href=\"")
         .skip(1)

@@ -121,7 +121,7 @@ impl Host {
         let mut script = self.source.script.clone();
         let nodes = script.nodes.iter_mut().zip(&self.source.script.nodes);
         for (node, _) in nodes.filter(|(_, old)| std::ptr::eq(*old, place)) {
-            *node = ShaderText::of(module).in_place_of(node);
+            *node = ShaderText::readable(module).in_place_of(node);
         }
         script.has_byte_order_mark = false;
         Ok(self.source.with_script(script))

@@ -1,7 +1,11 @@
 //! `repro.amber`, which shows a driver's bug with no need of spirv-shrink.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
 
 use super::pictures::Pictures;
 use super::{AMBER_FILE, File, Report};
@@ -10,12 +14,35 @@ use crate::amber::export::{Comparison, Expected, Export};
 use crate::engine::is_name_taken;
 use crate::pipeline::{Generated, Purpose, ROBUST_BUFFER_ACCESS, Setup, Tolerance, generate};
 use crate::spirv::Module;
-use crate::test::{AMBER, ORIGINAL, vulkan};
+use crate::test::reference::{Failing, Reference, Sought, allowed};
+use crate::test::{AMBER, Input, TestSettings, vulkan};
+
+type Attempt<T> = Result<T, Box<dyn Error>>;
 
 pub struct AmberScript {
     pub script: File,
-    /// The files that it names.
+    /// The files that it names, unless they are among the results already.
     pub beside: Vec<File>,
+}
+
+impl AmberScript {
+    fn new(script: impl Into<Vec<u8>>, beside: BTreeMap<String, Arc<[u8]>>) -> AmberScript {
+        AmberScript {
+            script: File::new(AMBER_FILE, script),
+            beside: Vec::from_iter(beside.iter().map(|(name, bytes)| File::new(name, &**bytes))),
+        }
+    }
+
+    fn alone(script: impl Into<Vec<u8>>) -> AmberScript {
+        AmberScript::new(script, BTreeMap::new())
+    }
+
+    /// Whether Amber can see the bug. For a wrong result, that takes an expectation.
+    pub fn can_fail(&self, test: &TestSettings) -> bool {
+        let mut lines = self.script.bytes.lines();
+        test.sought() == Sought::Other
+            || lines.any(|it| it.trim_ascii_start().starts_with(b"EXPECT"))
+    }
 }
 
 impl Report<'_> {
@@ -30,45 +57,93 @@ impl Report<'_> {
         if !command.is_own(vulkan::SUBCOMMAND) && !command.mentions(AMBER) {
             return None;
         }
-        let alone = |text| AmberScript {
-            script: File::new(AMBER_FILE, text),
-            beside: vec![],
-        };
-        let script = match (module, &self.test.pipeline) {
-            (Some(module), Some(host)) => hosted(host, module, folder),
-            (Some(module), None) => self.generated(module, pictures).map(Vec::from).map(alone),
-            // Its files are among the results already.
-            (None, _) if self.outcome.summary.script.is_some() => Ok(alone(self.result().to_vec())),
-            (None, _) => Err("the result is not a well-formed module".into()),
+        let host = self.test.pipeline.as_deref().map(|it| moved(it, folder));
+        let script = match (module, host, self.failing()) {
+            (Some(module), None, _) if self.test.sought() == Sought::Difference => {
+                self.comparing(module, pictures).map(AmberScript::alone)
+            }
+            (_, host, Some(failing)) => self.expecting(failing, host),
+            // The result takes the place of the shader that the script came with.
+            (Some(module), Some(host), None) => (host.source_with(module).map_err(Into::into))
+                .map(|source| AmberScript::new(source.script.to_bytes(), source.files)),
+            (Some(module), None, None) => self.running(module).map(AmberScript::alone),
+            _ if self.outcome.summary.script.is_some() => Ok(AmberScript::alone(self.result())),
+            _ => Err("the result is not a well-formed module".into()),
         };
         Some(script.map_err(|error| error.to_string()))
     }
 
-    fn generated(
-        &self,
-        module: &Module,
-        pictures: Option<&Pictures>,
-    ) -> Result<String, Box<dyn Error>> {
-        if !self.test.command.mentions(ORIGINAL) {
-            let export = Export::new(self.pipeline_for(module.clone(), Purpose::Crash)?);
-            let heading = "A driver must get through this.";
-            return Ok(export.script(heading, Expected::Nothing)?);
+    fn failing(&self) -> Option<&Failing> {
+        self.outcome.summary.diagnosis.as_ref()?.difference.as_ref()
+    }
+
+    /// Whether it is the original that the driver gets wrong, and not the result.
+    fn is_original_wrong(&self) -> bool {
+        let diagnosis = self.outcome.summary.diagnosis.as_ref();
+        diagnosis.is_some_and(|it| it.file != self.outcome.main_file())
+    }
+
+    fn heading(&self, first_line: &str) -> String {
+        match &self.outcome.summary.diagnosis {
+            Some(diagnosis) => format!("{first_line}\n{}", diagnosis.headline),
+            None => first_line.into(),
         }
+    }
+
+    /// For a crash, which needs no expectation.
+    fn running(&self, module: &Module) -> Attempt<String> {
+        let export = Export::new(self.pipeline_for(module.clone(), Purpose::Crash)?);
+        let heading = self.heading("A driver must get through this.");
+        Ok(export.script(&heading, Expected::Nothing)?)
+    }
+
+    /// Expects the right values where the driver was wrong.
+    fn expecting(&self, failing: &Failing, host: Option<Host>) -> Attempt<AmberScript> {
+        let test = TestSettings {
+            pipeline: host.map(Arc::new),
+            ..self.test.clone()
+        };
+        let reference = Reference::of(&test, self.origin).ok_or("the test compares nothing")?;
+        let input = match self.is_original_wrong() {
+            true => &Input::shader(self.origin.original()),
+            false => &self.outcome.input,
+        };
+        let (script, beside) = reference.repro(input, failing, &|| self.is_stopped())?;
+        Ok(match input.is_shader() {
+            true => AmberScript::new(script, beside),
+            false => AmberScript::alone(script),
+        })
+    }
+
+    /// Expects the same of the original and the variant, and the right values of the one that was wrong.
+    fn comparing(&self, variant: &Module, pictures: Option<&Pictures>) -> Attempt<String> {
         let comparison = Comparison::new(
             self.pipeline_for(self.origin.module(), Purpose::Run)?,
-            self.pipeline_for(module.clone(), Purpose::Run)?,
+            self.pipeline_for(variant.clone(), Purpose::Run)?,
         );
-        let heading = "The reference and the variant must give the same result.";
+        let ranges = self.failing().map(|failing| {
+            let [original, variant] = Comparison::names_of(&failing.resource);
+            let failing = Failing {
+                resource: if self.is_original_wrong() {
+                    original
+                } else {
+                    variant
+                },
+                ..failing.clone()
+            };
+            allowed(comparison.workload(), &failing, &|| self.is_stopped())
+        });
+        let ranges = ranges.transpose()?.unwrap_or_default();
+        let heading = self.heading("The reference and the variant must give the same result.");
         let pixels = pictures.map(|it| it.pixels.each_ref().map(Vec::as_slice));
-        Ok(comparison.script(heading, pixels, Tolerance::default())?)
+        Ok(comparison.script(&heading, pixels, Tolerance::default(), &ranges)?)
     }
 
     /// The one in which the test ran it.
-    fn pipeline_for(&self, module: Module, purpose: Purpose) -> Result<Generated, Box<dyn Error>> {
+    fn pipeline_for(&self, module: Module, purpose: Purpose) -> Attempt<Generated> {
         let setup = Setup {
-            facts: (*self.origin.facts).clone(),
             purpose,
-            ..Setup::default()
+            ..self.test.setup_for(self.origin)
         };
         let mut generated = generate(module, &setup)?;
         let mut options = self.test.command.words().windows(2);
@@ -80,14 +155,10 @@ impl Report<'_> {
     }
 }
 
-/// The script of `--pipeline`, with the result in the place of the shader that it came with.
-fn hosted(host: &Host, module: &Module, folder: &Path) -> Result<AmberScript, Box<dyn Error>> {
-    let mut source = host.source_with(module)?;
-    let files = source.files.clone();
-    source.gather_files(|name| is_name_taken(Some(folder), name, &files[name]));
-    let beside = source.files.iter();
-    Ok(AmberScript {
-        script: File::new(AMBER_FILE, source.script.to_bytes()),
-        beside: Vec::from_iter(beside.map(|(name, bytes)| File::new(name, &**bytes))),
-    })
+/// With names for its files that are free in `folder`.
+fn moved(host: &Host, folder: &Path) -> Host {
+    let mut moved = host.clone();
+    let is_taken = |name: &str| is_name_taken(Some(folder), name, &host.source.files[name]);
+    moved.source.gather_files(is_taken);
+    moved
 }

@@ -1,7 +1,6 @@
 //! What the report says, as data for its templates.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use minijinja::context;
 use minijinja::value::Serde;
@@ -15,9 +14,11 @@ use super::pictures::Pictures;
 use super::plot::Plot;
 use super::scripts::{Script, TestFiles};
 use super::shown::Shown;
+use super::title::Title;
 use super::tools::{self, Tool};
 use super::{File, PAGE, Redaction, Report, TEXT, glsl, render};
 use crate::engine::{Observed, Outcome};
+use crate::test::reference::Sought;
 use crate::test::{TestSettings, TimeLimit};
 
 /// GitHub takes 65,536 characters in an issue. The rest is for the sender's own words.
@@ -29,8 +30,9 @@ pub struct Contents<'c> {
     pub shader: &'c Shown<'c>,
     /// Whether the input itself was cut down.
     pub is_cut: bool,
-    /// The program that fails, as far as we can tell.
-    pub program: String,
+    /// Whether a wrong result is not shown to be a bug.
+    pub is_doubtful: bool,
+    pub title: Title,
     pub command: String,
     /// What a run without the bug does.
     pub expected: String,
@@ -76,6 +78,7 @@ impl<'c> Contents<'c> {
         invocation: &Invocation,
         comparison: Option<&'c Comparison>,
         files: &'c TestFiles,
+        driver: Option<String>,
     ) -> Self {
         let (outcome, test) = (report.outcome, report.test);
         let summary = &outcome.summary;
@@ -88,7 +91,8 @@ impl<'c> Contents<'c> {
             summary: report.published_summary(invocation, files),
             shader,
             is_cut: report.is_cut(),
-            program: program(test, &files.scripts),
+            is_doubtful: (summary.diagnosis.as_ref()).is_some_and(|it| it.is_doubtful()),
+            title: Title::new(report, &files.scripts, driver.as_deref()),
             command: invocation.in_short(),
             expected: expected(test),
             symptom: test.matchers.to_string(),
@@ -102,7 +106,7 @@ impl<'c> Contents<'c> {
             version: env!("CARGO_PKG_VERSION"),
             platform: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
             tools,
-            driver: None,
+            driver,
             pictures: None,
             labels: comparison.map(|_| labels(outcome)).unwrap_or_default(),
             missing: neighbour.map_or(&[], |it| &it.missing),
@@ -141,29 +145,22 @@ impl<'c> Contents<'c> {
     }
 }
 
-/// The one well-known tool that the test runs, or else its own program or script.
-fn program(test: &TestSettings, scripts: &[Script]) -> String {
-    let command = &test.command;
-    let known = tools::named_by(command, scripts);
-    let path = match &known[..] {
-        [only] => only,
-        _ => command
-            .interpreted()
-            .unwrap_or(Path::new(&command.words()[0])),
-    };
-    path.file_name().unwrap_or_default().display().to_string()
-}
-
 fn expected(test: &TestSettings) -> String {
     let matchers = &test.matchers;
+    match test.sought() {
+        Sought::Difference => return "the same result as the original shader's.".into(),
+        Sought::WrongDriver => return "a result that Vulkan allows.".into(),
+        Sought::WrongTool => return "output that computes what the tool's input does.".into(),
+        Sought::Other => {}
+    }
     match (test.time_limit(), matchers.exit_code, &matchers.grep) {
         (TimeLimit::Fixed(limit), ..) if matchers.hang => {
-            format!("It ends within {} s.", limit.as_secs_f64())
+            format!("an end within {} s.", limit.as_secs_f64())
         }
-        _ if matchers.crash => "It does not crash.".into(),
-        (.., Some(pattern)) => format!("It prints nothing that matches /{pattern}/."),
-        (_, Some(status), _) => format!("It does not exit with status {status}."),
-        _ => "The test, which exits with status 0 when it sees the bug, does not see it.".into(),
+        _ if matchers.crash => "no crash.".into(),
+        (.., Some(pattern)) => format!("no output that matches /{pattern}/."),
+        (_, Some(status), _) => format!("an exit status other than {status}."),
+        _ => "an exit status other than 0, by which the test says that it sees the bug.".into(),
     }
 }
 

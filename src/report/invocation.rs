@@ -21,7 +21,11 @@ pub struct Invocation {
 impl Invocation {
     /// `result` names the file that shows the bug best.
     pub fn new(report: &Report, result: &str, amber: Option<&AmberScript>) -> Invocation {
-        let (outcome, command) = (report.outcome, &report.test.command);
+        let (outcome, mut command) = (report.outcome, report.test.command.clone());
+        let has_facts = !report.test.setup_for(report.origin).facts.fact.is_empty();
+        if command.is_own_program() && !has_facts {
+            command = command.without_option("--facts");
+        }
         let host = report.test.pipeline.as_ref();
         let host = host.map(|it| it.source.path.as_os_str().into());
         let has_place = command.mentions(PLACEHOLDER);
@@ -37,7 +41,7 @@ impl Invocation {
         let names = outcome.files.iter().map(|it| it.name.clone());
         let is_beside = |name: &String| outcome.summary.script.is_some() && name != result;
         Invocation {
-            command: (command.clone()).with_arguments((!has_place).then_some(PLACEHOLDER)),
+            command: command.with_arguments((!has_place).then_some(PLACEHOLDER)),
             file: result.into(),
             beside: names.filter(is_beside).collect(),
             host,

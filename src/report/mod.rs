@@ -24,6 +24,7 @@ mod scripts;
 mod shell;
 mod shown;
 mod summary;
+mod title;
 mod tools;
 
 use std::time::Duration;
@@ -188,18 +189,24 @@ impl Report<'_> {
         let amber = amber.and_then(Result::ok);
         let invocation = Invocation::new(self, shown.file, amber.as_ref());
         let contents = Contents {
-            driver,
             pictures: pictures.as_ref(),
             amber: amber.as_ref().map(|_| AMBER_FILE),
             no_amber,
-            ..Contents::new(self, &shown, &invocation, comparison.as_ref(), &test_files)
+            ..Contents::new(
+                self,
+                &shown,
+                &invocation,
+                comparison.as_ref(),
+                &test_files,
+                driver,
+            )
         };
         let repro = Repro {
             outcome: self.outcome,
             test: self.test,
             files: &test_files,
             invocation: &invocation,
-            has_amber: amber.is_some(),
+            has_amber: amber.as_ref().is_some_and(|it| it.can_fail(self.test)),
         };
 
         let mut files = Files::default();
@@ -222,7 +229,7 @@ impl Report<'_> {
             comparison.iter().flat_map(Comparison::files),
             !self.withholds(),
         );
-        self.add_origin(&mut files);
+        self.add_origin(&invocation, &mut files);
         files.share(pictures.iter().flat_map(|it| it.files.clone()));
         files
             .archive
@@ -259,7 +266,7 @@ impl Report<'_> {
         results.map(|it| File::new(&it.name, &*it.bytes))
     }
 
-    fn add_origin(&self, files: &mut Files) {
+    fn add_origin(&self, invocation: &Invocation, files: &mut Files) {
         let command = &self.test.command;
         if self.outcome.shaders.is_some() || command.mentions(ORIGINAL) {
             let is_published = !self.withholds() || command.mentions(ORIGINAL);
@@ -268,14 +275,14 @@ impl Report<'_> {
                 is_published,
             );
         }
-        if command.mentions(FACTS) {
-            files.share([File::new(FACTS_FILE, self.origin.facts_file())]);
+        if invocation.command.mentions(FACTS) {
+            files.share([File::new(FACTS_FILE, self.test.facts_file(self.origin))]);
         }
     }
 
     fn remark_on_original(&self) -> &'static str {
         match (self.is_cut(), self.withholds()) {
-            (false, _) => "It holds the whole original shader. To publish less, add --deep.",
+            (false, _) => "It holds the whole original shader, which only --deep cuts down.",
             (_, false) => "It holds the unreduced input, as --attach-original asks.",
             _ if self.test.command.mentions(ORIGINAL) => {
                 "It holds the whole original shader, since the test needs it."

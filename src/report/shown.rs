@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::comparison::Comparison;
@@ -12,6 +13,8 @@ use crate::spirv::{Module, Names, Naming, Op};
 
 /// A longer listing is only in its file.
 const MOST_LINES: usize = 3000;
+/// Each costs a run of spirv-cross.
+const MOST_SHADERS: usize = 3;
 
 #[derive(Serialize)]
 pub struct Shown<'o> {
@@ -21,6 +24,8 @@ pub struct Shown<'o> {
     /// Its instructions, or a script's lines.
     size: usize,
     spirv_version: Option<String>,
+    /// The comments that say how to assemble the text, for one who copies it from an issue.
+    header: String,
     text: String,
     /// The file that has all of the text.
     text_file: String,
@@ -61,6 +66,9 @@ impl<'o> Shown<'o> {
             kind: Kind::Shader,
             size: module.instruction_count(),
             spirv_version: Some(format!("{major}.{minor}")),
+            header: listing
+                .map(|it| it.shown().header.clone())
+                .unwrap_or_default(),
             text: listing.map_or_else(String::new, |it| {
                 first_lines(&it.shown().instructions.join("\n"), MOST_LINES)
             }),
@@ -83,13 +91,26 @@ impl<'o> Shown<'o> {
             size: text.lines().filter(|line| !is_header(line)).count(),
             kind,
             spirv_version: None,
+            header: String::new(),
             text: first_lines(&text, MOST_LINES),
             text_file: file.into(),
-            glsl: None,
+            glsl: glsl_of_script(report),
             module: None,
             listing_file: None,
         }
     }
+}
+
+/// Of a script's shaders, where the script has any in SPIR-V.
+fn glsl_of_script(report: &Report) -> Option<String> {
+    let (input, script) = (&report.outcome.input, report.result());
+    if *input.bytes != *script || !script.contains_str(" SPIRV-") {
+        return None;
+    }
+    let modules = input.modules.iter().take(MOST_SHADERS);
+    let modules = modules.filter_map(|bytes| Module::from_bytes(bytes).ok());
+    let texts = Vec::from_iter(modules.filter_map(|it| glsl::of(&it, &|| report.is_stopped())));
+    (!texts.is_empty()).then(|| texts.join("\n// Another shader\n"))
 }
 
 pub fn first_lines(text: &str, most: usize) -> String {

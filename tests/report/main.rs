@@ -1,7 +1,10 @@
 //! The report that a shrink leaves.
 
+#![cfg(feature = "cli")]
+
 #[path = "../common/mod.rs"]
 mod common;
+mod drivers;
 mod publishing;
 mod receiving;
 
@@ -194,7 +197,7 @@ fn a_deep_shrink_and_a_reduction_report_the_minimal_shader() {
     );
     for folder in ["shrunk", "bare"] {
         let text = sandbox.text(format!("{folder}/report.md"));
-        assert_says(&text, &["## The minimal shader", "OpMemoryModel"]);
+        assert_says(&text, &[&sandbox.text(format!("{folder}/minimal.spvasm"))]);
         let size = finish(&mut Command::new(sandbox.path(folder).join("repro.sh")), 0);
         assert_eq!(
             size.split_whitespace().next().unwrap(),
@@ -283,33 +286,4 @@ fn a_real_bug_gets_versions_and_assembly_that_assembles() {
             sandbox.read(binary)[HEADER..]
         );
     }
-}
-
-#[test]
-#[ignore = "needs Debian 12's lavapipe and ../shared"]
-fn a_wrong_picture_is_shown_with_the_driver() {
-    let sequence = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../shared/bugs/lavapipe-image-3/variant.transformations"
-    );
-    let sandbox = Sandbox::new();
-    sandbox.run(&[sequence, "--vulkan", "image", "--timeout", "300"], 0);
-    assert_says(
-        &sandbox.text("shrunk/report.md"),
-        &["- Driver: `llvmpipe", "pixels differ, by up to"],
-    );
-    assert_eq!(
-        sandbox
-            .text("shrunk/report.html")
-            .matches("src=\"data:image/png;base64,")
-            .count(),
-        3
-    );
-    assert_ne!(
-        sandbox.read("shrunk/expected.png"),
-        sandbox.read("shrunk/actual.png")
-    );
-    let repro = || Command::new(sandbox.path("shrunk/repro.sh"));
-    finish(&mut repro(), 1);
-    finish(repro().arg(sandbox.path("shrunk/neighbour.spv")), 0);
 }

@@ -1,7 +1,7 @@
 //! A module as the text of a `SHADER` command.
 
 use crate::amber::syntax::Node;
-use crate::spirv::{Instruction, Module, Op, Operand};
+use crate::spirv::{Instruction, Module, Names, Naming, Op, Operand, Readable};
 
 pub struct ShaderText {
     /// What follows the shader's name: its format, and its `TARGET_ENV`.
@@ -38,6 +38,20 @@ impl ShaderText {
             // To Amber an END anywhere ends the text. It can only be in a string or a comment, where
             // the assembler passes over a backslash.
             text: text.replace("END", "E\\ND"),
+        }
+    }
+
+    /// With friendly names and nesting, where nothing in it needs more care.
+    pub fn readable(module: &Module) -> ShaderText {
+        let plain = ShaderText::of(module);
+        let assembly = Readable::new(module).assembly(&Names::of([module]), Naming::Anew);
+        let needs_care = |line: &String| line.trim_start().starts_with('!') || line.contains("END");
+        if module.instructions().any(hides_ids) || assembly.instructions.iter().any(needs_care) {
+            return plain;
+        }
+        ShaderText {
+            text: assembly.instructions.join("\n"),
+            ..plain
         }
     }
 

@@ -1,7 +1,7 @@
 //! One script that runs a reference and a variant, and expects the same results of both.
 
 use super::writer::Writer;
-use super::{Export, Unwritable, fit};
+use super::{Allowed, Expected, Export, Unwritable, fit};
 use crate::pipeline::{
     Command, Descriptor, Generated, Number, Pipeline, PipelineId, PipelineKind, ResourceId,
     Tolerance, Workload,
@@ -58,6 +58,18 @@ impl Comparison {
         Comparison { export, pairs }
     }
 
+    /// What the script does.
+    pub fn workload(&self) -> &Workload {
+        self.export.workload()
+    }
+
+    /// What the reference's and the variant's copy of a result are called in that workload.
+    pub fn names_of(result: &str) -> [String; 2] {
+        ["reference", "variant"].map(|role| format!("{role} {result}"))
+    }
+
+    /// It also expects the numbers of `ranges` to be right.
+    ///
     /// `pictures` holds the pixels that the faulty driver drew for the two, if a picture is what differs.
     /// Then only pictures are compared, and they may differ by rounding, but by far less than those do.
     pub fn script(
@@ -65,6 +77,7 @@ impl Comparison {
         heading: &str,
         pictures: Option<[&[u8]; 2]>,
         tolerance: Tolerance,
+        ranges: &[Allowed],
     ) -> Result<String, Unwritable> {
         let workload = &self.export.workload;
         let writer = Writer::write(workload)?;
@@ -99,6 +112,7 @@ impl Comparison {
         if !lines.iter().any(|line| line.starts_with("EXPECT")) {
             return Err(Unwritable::NothingToCompare);
         }
+        lines.extend(self.export.expectations(&writer, Expected::Ranges(ranges)));
         Ok(writer.finish(&self.export.heading(heading), lines))
     }
 }

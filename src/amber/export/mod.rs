@@ -79,6 +79,11 @@ impl Export {
     /// `heading` becomes the comment at its top.
     pub fn script(&self, heading: &str, expected: Expected) -> Result<String, Unwritable> {
         let writer = Writer::write(&self.workload)?;
+        let lines = self.expectations(&writer, expected);
+        Ok(writer.finish(&self.heading(heading), lines))
+    }
+
+    fn expectations(&self, writer: &Writer, expected: Expected) -> Vec<String> {
         let mut lines = vec![];
         for (id, resource) in self.workload.results() {
             let Some((name, spelling)) = &writer.declared[id.0] else {
@@ -101,7 +106,7 @@ impl Export {
                 }
             });
         }
-        Ok(writer.finish(&self.heading(heading), lines))
+        lines
     }
 
     fn heading(&self, heading: &str) -> String {

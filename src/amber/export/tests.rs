@@ -207,7 +207,7 @@ fn a_comparison_fails_on_the_wrong_picture_but_not_on_rounding() {
     };
 
     let script = comparison
-        .script("", Some([&right, &wrong]), Tolerance::default())
+        .script("", Some([&right, &wrong]), Tolerance::default(), &[])
         .unwrap();
     assert_eq!(
         script.matches("SHADER ").count(),
@@ -218,7 +218,9 @@ fn a_comparison_fails_on_the_wrong_picture_but_not_on_rounding() {
         [&right, &rounded, &wrong].map(|it| holds(&script, it)),
         [true, true, false]
     );
-    let script = comparison.script("", None, Tolerance::default()).unwrap();
+    let script = comparison
+        .script("", None, Tolerance::default(), &[])
+        .unwrap();
     assert_eq!(script.matches("EQ_BUFFER").count(), 2);
     assert_eq!(
         [&right, &rounded].map(|it| holds(&script, it)),

@@ -106,7 +106,7 @@ impl<'w> Writer<'w> {
             Some((name, ..)) => name.clone(),
             None => {
                 let (name, ShaderText { format, text }) =
-                    (self.name(&shader.name), ShaderText::of(module));
+                    (self.name(&shader.name), ShaderText::readable(module));
                 (self.shader_lines).push(format!("SHADER {keyword} {name} {format}\n{text}\nEND"));
                 self.shaders.push((name.clone(), *stage, module));
                 name

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::engine::Status;
+use crate::test::reference::Diagnosis;
 use crate::test::signature;
 use crate::transform::Role;
 
@@ -34,6 +35,8 @@ pub struct Reproducer {
     pub signature: Option<String>,
     /// All that remain.
     pub kinds: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
 }
 
 impl Reproducer {
@@ -83,6 +86,7 @@ mod tests {
             status: Status::Minimal,
             confirmed: Some(true),
             signature: signature.map(Into::into),
+            diagnosis: None,
             kinds: kinds.split(' ').map(Into::into).collect(),
         }
     }

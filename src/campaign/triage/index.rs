@@ -148,6 +148,7 @@ fn reproducer(case: &Case, summary: &Summary) -> Reproducer {
         status: summary.status,
         confirmed: summary.confirmed,
         signature: summary.signature.clone(),
+        diagnosis: summary.diagnosis.clone(),
         kinds: summary
             .remaining
             .iter()

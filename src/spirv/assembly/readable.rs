@@ -24,6 +24,8 @@ const MOST_LEVELS: usize = 16;
 pub enum Naming {
     /// All that have one. An assembler may number them anew.
     All,
+    /// The same, for text in which numbers do not matter. No comment gives them.
+    Anew,
     /// Those that an assembler gives their own numbers.
     Exact,
     None,
@@ -56,13 +58,13 @@ impl Readable {
 
     pub fn assembly(&self, names: &Names, naming: Naming) -> Assembly {
         let exact = match naming {
-            Naming::None => FxHashSet::default(),
-            _ => self.exactly_named(names),
+            Naming::None | Naming::Anew => FxHashSet::default(),
+            Naming::All | Naming::Exact => self.exactly_named(names),
         };
         let shown = |id: Id| {
             names
                 .get(id)
-                .filter(|_| naming == Naming::All || exact.contains(&id))
+                .filter(|_| matches!(naming, Naming::All | Naming::Anew) || exact.contains(&id))
         };
         let lines = self.numeric.instructions.iter().zip(&self.levels);
         let line = |(line, &level): (&String, &usize)| {
@@ -89,7 +91,8 @@ impl Readable {
             {
                 let _ = match naming {
                     Naming::All => write!(text, " ; {id}"),
-                    _ => write!(text, " ; %{name}"),
+                    Naming::Anew => Ok(()),
+                    Naming::Exact | Naming::None => write!(text, " ; %{name}"),
                 };
             }
             text

@@ -13,8 +13,7 @@ use std::error::Error;
 use std::sync::Arc;
 
 pub use diagnosis::{Conclusion, Diagnosis};
-pub use failing::Failing;
-use failing::allowed;
+pub use failing::{Failing, allowed};
 pub use guard::{Flaws, Guard, Objection};
 
 use super::{Aim, Input, TestSettings};
