@@ -219,7 +219,7 @@ fn stays_in_range(sandbox: &Sandbox, driver: &Path, shader: &Path) -> bool {
 }
 
 #[test]
-#[ignore = "needs glslang and both lavapipes"]
+#[ignore = "needs glslang, and the old and current lavapipes"]
 fn no_function_leaves_its_range_on_either_lavapipe() {
     let sandbox = Sandbox::new();
     let mut glslang = Command::new("glslangValidator");
@@ -238,7 +238,7 @@ fn no_function_leaves_its_range_on_either_lavapipe() {
 }
 
 #[test]
-#[ignore = "needs ../shared and both lavapipes"]
+#[ignore = "needs ../shared, and the old and current lavapipes"]
 fn no_conformance_shader_leaves_its_range_on_current_lavapipe() {
     let (sandbox, [_, current]) = (Sandbox::new(), lavapipes());
     let files = fs::read_dir(format!("{SHARED}/conformance/shaders"))
@@ -250,6 +250,38 @@ fn no_conformance_shader_leaves_its_range_on_current_lavapipe() {
         .filter(|shader| stays_in_range(&sandbox, &current, shader))
         .count();
     assert!(compared >= 50, "only {compared} are defined");
+}
+
+#[test]
+#[ignore = "needs the old and current lavapipes"]
+fn no_variant_leaves_its_range_on_current_lavapipe() {
+    let (sandbox, [_, current]) = (Sandbox::new(), lavapipes());
+    let names = [
+        "algebra-opt",
+        "bits-v15",
+        "histogram-v16",
+        "skin-opt",
+        "texture-opt",
+        "wide-opt",
+    ];
+    let is_compared = |name: &&str| {
+        let original = format!("{TESTS}/fixtures/{name}.spv_orig");
+        let sequence = format!("{TESTS}/fixtures/{name}.transformations");
+        sandbox.run(
+            &[
+                "replay",
+                &sequence,
+                "--shader",
+                &original,
+                "-o",
+                "variant.spv",
+            ],
+            0,
+        );
+        stays_in_range(&sandbox, &current, &sandbox.path("variant.spv"))
+    };
+    let compared = names.into_iter().filter(is_compared).count();
+    assert!(compared >= 2, "only {compared} are defined");
 }
 
 #[test]

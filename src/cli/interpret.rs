@@ -128,7 +128,7 @@ fn load_and_run(
         }
     }
     print("it is well defined\n")?;
-    Ok(match report_expectations(main.0, main.1.unmet().first())? {
+    Ok(match report_expectations(main.0, main.1.unmet())? {
         Answer::Good => answer,
         Answer::Bad => Answer::Bad,
     })

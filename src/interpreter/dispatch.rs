@@ -131,6 +131,7 @@ impl Workgroup {
             .spend_on(memory.bytes.len() / 16 + variables.len())?;
         cx.machine.memories[id] = memory;
         cx.machine.races.begin_workgroup(id);
+        cx.machine.descriptor_choices = Default::default();
         Ok(())
     }
 

@@ -4,7 +4,6 @@ use std::fmt;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Region;
 use super::memory::{Bits, Mark, Memory, whole_channel};
 use super::texels::texel_format;
 use super::value::Width;
@@ -70,12 +69,8 @@ impl Grid {
         }
     }
 
-    /// Those of a resource of `length` bytes. Of pixels, only those in the region.
-    pub fn elements(
-        &self,
-        length: usize,
-        region: Option<Region>,
-    ) -> Box<dyn Iterator<Item = Element> + '_> {
+    /// Those of a resource of `length` bytes.
+    pub fn elements(&self, length: usize) -> Box<dyn Iterator<Item = Element> + '_> {
         let value = |(offset, number)| Element {
             position: Position::Byte(offset),
             offset,
@@ -95,9 +90,8 @@ impl Grid {
         let (bytes, pixel) = (format.texel_bytes(), move |at: usize| {
             [(at % width) as u32, (at / width) as u32]
         });
-        let inside = (0..count).filter(move |&at| region.is_none_or(|it| it.contains(pixel(at))));
-        let stencils = inside.clone().take_while(move |_| has_stencil);
-        let pixels = inside.map(move |at| Element {
+        let stencils = 0..if has_stencil { count } else { 0 };
+        let pixels = (0..count).map(move |at| Element {
             position: Position::Pixel(pixel(at)),
             offset: at * bytes,
             channels: channels.clone(),
@@ -139,7 +133,7 @@ pub fn scalar(channel: Channel, bits: u64) -> Scalar {
 /// Why a channel's bits are not known well enough.
 pub enum Unsettled {
     Marked(Mark),
-    TooWide,
+    TooWide(Known),
 }
 
 /// The bits of a result. A colour that may be in either half of its channel tells nothing, and nor
@@ -149,7 +143,8 @@ pub fn settled(memory: &Memory, offset: usize, channel: Channel) -> Result<Bits,
     if bits.is_exact() {
         return Ok(bits);
     }
-    let is_too_wide = match [bits.low, bits.high].map(|it| scalar(channel, it)) {
+    let ends = [bits.low, bits.high].map(|it| scalar(channel, it));
+    let is_too_wide = match ends {
         [Scalar::Integer(low), Scalar::Integer(high)] => {
             high - low > 1 << (channel.bits - 1) || high < low
         }
@@ -159,7 +154,7 @@ pub fn settled(memory: &Memory, offset: usize, channel: Channel) -> Result<Bits,
         }
     };
     if is_too_wide {
-        Err(Unsettled::TooWide)
+        Err(Unsettled::TooWide(Known::Between(ends[0], ends[1])))
     } else {
         Ok(bits)
     }

@@ -4,7 +4,6 @@
 //! expectation is then checked as for a device. So it fails only if no conforming device can meet
 //! it, and `NE` fails exactly where `EQ` holds.
 
-use super::Region;
 use super::elements::{Element, Grid, Position, Unsettled, channel, scalar, settled};
 use super::machine::Machine;
 use super::memory::Bits;
@@ -104,8 +103,15 @@ pub fn check(machine: &Machine, expectation: &Expectation) -> Result<Result<(), 
             },
             _,
         ) => {
-            let pixels = grid.elements(length, Some(Region { origin, size }));
-            for element in pixels.filter(|it| matches!(it.position, Position::Pixel(_))) {
+            let is_inside = |element: &Element| match element.position {
+                Position::Pixel(pixel) => (0..2).all(|axis| {
+                    pixel[axis]
+                        .checked_sub(origin[axis])
+                        .is_some_and(|it| it < size[axis])
+                }),
+                Position::Byte(_) => false,
+            };
+            for element in grid.elements(length).filter(is_inside) {
                 for &channel in &element.channels {
                     if let Some(wanted) = colour[channel.component.lane()] {
                         witness.choose(id, &element, channel, |_| channel.encode(wanted))?;
@@ -114,7 +120,7 @@ pub fn check(machine: &Machine, expectation: &Expectation) -> Result<Result<(), 
             }
         }
         (_, Some(other)) if workload[other].bytes.len() == length => {
-            for element in grid.elements(length, None) {
+            for element in grid.elements(length) {
                 for &channel in &element.channels {
                     let theirs = witness.bits(other, &element, channel)?;
                     let chosen = witness.choose(id, &element, channel, |_| theirs.likely)?;

@@ -321,9 +321,12 @@ impl Precision {
     /// Within `count` units in the last place.
     pub fn ulps(self, exact: Interval, count: f64) -> Ranged {
         let share = (count * self.epsilon()).min(1.0);
-        let low = exact.low * (1.0 - share.copysign(exact.low));
-        let high = exact.high * (1.0 + share.copysign(exact.high));
-        self.round(Interval::new(low, high))
+        // The unit stops shrinking at the denormals. We take a result to keep its sign.
+        let raised = |end: f64| match end + share * end.abs().max(self.least_normal()) {
+            high if end <= 0.0 => high.min(0.0),
+            high => high,
+        };
+        self.round(Interval::new(0.0 - raised(-exact.low), raised(exact.high)))
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The state of a run, and the commands that change it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::{Bindings, MemoryId};
 use super::error::{Error, Explanation, Invocation, Related};
@@ -9,13 +9,16 @@ use super::memory::{Doubts, Mark, Memory};
 use super::origins::Origins;
 use super::program::Program;
 use super::races::Races;
+use super::registers::Register;
 use super::trace::{Recorder, Trace};
-use super::value::{Cause, Origin};
-use super::{Cost, Options, Region};
+use super::value::{Cause, Origin, Value};
+use super::{Cost, Options};
 use crate::pipeline::{PipelineId, Stage, Workload};
 
 /// A byte of a resource can take five here.
 const MOST_BYTES: usize = 1 << 28;
+/// The most entries in a table that grows with the work done.
+pub const MOST_NOTES: usize = 1 << 21;
 /// How much work may pass between two looks for a cancellation.
 const WORK_BETWEEN_LOOKS: u64 = 1 << 14;
 
@@ -26,8 +29,7 @@ pub struct Machine<'w> {
     pub memories: Vec<Memory>,
     pub doubts: Doubts,
     pub cost: Cost,
-    /// The pixels to draw, if not all.
-    pub region: Option<Region>,
+
     /// The first invocation that had to be given up, and why.
     pub lost: Option<(Cause, Option<Invocation>)>,
     /// Of the command in hand.
@@ -35,6 +37,8 @@ pub struct Machine<'w> {
     /// The derivatives that the command is known to take in control flow that is not uniform: the
     /// number of the primitive, and the dynamic instance.
     pub divergent: FxHashSet<(usize, u64)>,
+    /// The descriptor that the draw or the workgroup in hand has chosen at each dynamic instance.
+    pub descriptor_choices: FxHashMap<(u64, Origin, Register), Value>,
     next_look: u64,
 }
 
@@ -97,10 +101,11 @@ impl<'w> Machine<'w> {
             memories: contents.map(Memory::new).collect(),
             doubts: Doubts::default(),
             cost: Cost::default(),
-            region: None,
+
             lost: None,
             races: Races::default(),
             divergent: FxHashSet::default(),
+            descriptor_choices: FxHashMap::default(),
             next_look: 0,
         })
     }
@@ -136,7 +141,9 @@ impl<'w> Machine<'w> {
         self.cost.work = self.cost.work.saturating_add(work);
         if self.cost.work < self.next_look {
             return Ok(());
-        } else if self.cost.work > self.options.limits.work {
+        } else if self.cost.work > self.options.limits.work
+            || self.divergent.len().max(self.descriptor_choices.len()) > MOST_NOTES
+        {
             return Err(Error::TooMuchWork);
         } else if (self.options.cancelled)() {
             return Err(Error::Cancelled);
@@ -180,6 +187,7 @@ impl<'w> Machine<'w> {
         }
         self.races = Races::new(&pipeline.bindings, smallest_access, workgroup_bits);
         self.divergent.clear();
+        self.descriptor_choices = FxHashMap::default();
         command(self, pipeline)?;
 
         let contended = std::mem::take(&mut self.races.contended);

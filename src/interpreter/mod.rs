@@ -13,8 +13,6 @@
 //! waves of a command, and the [`Outcome`] tells what is known of the results. `docs/interpreter.md`
 //! lists what is assumed where the specifications are silent.
 
-#![allow(dead_code, unused_imports, reason = "the reducer will use the rest")]
-
 mod bindings;
 mod dispatch;
 mod draw;
@@ -42,9 +40,9 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 pub use elements::{Known, Position};
-pub use error::{Error, Explanation, Invocation, NOT_DEFINED_STATUS, Place, Related};
-pub use outcome::{Difference, Doubt, Knowns, Mismatch, Outcome};
-pub use rule::{Rule, Severity};
+pub use error::{Error, Explanation, Invocation, NOT_DEFINED_STATUS, Related};
+pub use outcome::{Knowns, Mismatch, Outcome};
+pub use rule::Rule;
 pub use trace::Trace;
 
 use crate::pipeline::{Command, PipelineError, PipelineId, Workload};
@@ -54,9 +52,6 @@ use machine::{Machine, Prepared};
 pub struct Options<'a> {
     pub limits: Cost,
     pub domains: Domains,
-    /// Draws only these pixels, and leaves the others out of the outcome. It is ignored unless the
-    /// workload is one draw that writes nothing but its targets.
-    pub region: Option<Region>,
     pub trace: Option<Tracing>,
     /// Asked every few milliseconds. Once it says so, the run ends in [`Error::Cancelled`].
     pub cancelled: &'a dyn Fn() -> bool,
@@ -67,7 +62,7 @@ impl Default for Options<'_> {
         Options {
             limits: Cost::DEFAULT_LIMITS,
             domains: Domains::WhenUsed,
-            region: None,
+
             trace: None,
             cancelled: &|| false,
         }
@@ -104,23 +99,6 @@ pub enum Domains {
     Strict,
 }
 
-/// A rectangle of pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Region {
-    pub origin: [u32; 2],
-    pub size: [u32; 2],
-}
-
-impl Region {
-    pub fn contains(self, pixel: [u32; 2]) -> bool {
-        (0..2).all(|axis| {
-            pixel[axis]
-                .checked_sub(self.origin[axis])
-                .is_some_and(|it| it < self.size[axis])
-        })
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tracing {
     /// The invocation for [`Trace::sample`].
@@ -135,14 +113,8 @@ pub fn run(workload: &Workload, options: &Options) -> Result<Outcome, Error> {
         other => Error::Inconsistent(other.to_string()),
     })?;
     let mut machine = Machine::new(workload, options)?;
-    if matches!(
-        workload.commands[..],
-        [Command::Draw(_)] | [Command::Clear(_), Command::Draw(_)]
-    ) {
-        machine.region = options.region;
-    }
     let mut pipelines = BTreeMap::new();
-    let (mut unmet, mut undecided) = (vec![], None);
+    let (mut unmet, mut undecided) = (None, None);
     for command in workload.steps() {
         machine.spend(1)?;
         match command {
@@ -162,14 +134,7 @@ pub fn run(workload: &Workload, options: &Options) -> Result<Outcome, Error> {
             Command::Expect(expectation) => {
                 machine.spend_on(machine.memories[expectation.resource.0].bytes.len())?;
                 match expectations::check(&machine, expectation) {
-                    Ok(Err(failure))
-                        if unmet
-                            .iter()
-                            .all(|it: &crate::pipeline::Unmet| it.line != failure.line) =>
-                    {
-                        unmet.push(failure)
-                    }
-                    Ok(_) => {}
+                    Ok(verdict) => unmet = unmet.or(verdict.err()),
                     Err(doubt) => undecided = undecided.or(Some(doubt)),
                 }
             }

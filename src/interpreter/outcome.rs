@@ -4,6 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use super::Cost;
 use super::elements::{Element, Grid, Known, Position, Unsettled, scalar, settled};
 use super::error::Explanation;
 use super::expectations::Undecided;
@@ -11,8 +12,7 @@ use super::machine::Machine;
 use super::memory::{Doubts, Memory};
 use super::rule::{Rule, Severity};
 use super::trace::Trace;
-use super::value::{Cause, Origin};
-use super::{Cost, Region};
+use super::value::Origin;
 use crate::pipeline::{PipelineId, ResourceId, Stage, Unmet};
 
 /// What is known of a pixel's red, green, blue and alpha, as far as it has them, or of a value.
@@ -21,9 +21,9 @@ pub type Knowns = SmallVec<[Known; 4]>;
 pub struct Outcome {
     resources: Vec<Contents>,
     doubts: Doubts,
-    region: Option<Region>,
+
     doubt: Option<Doubt>,
-    unmet: Vec<Unmet>,
+    unmet: Option<Unmet>,
     cost: Cost,
     traces: Vec<(PipelineId, Stage, Trace)>,
 }
@@ -74,7 +74,7 @@ impl Outcome {
     /// `undecided` is the first number that an expectation was about and that was not known.
     pub(super) fn new(
         mut machine: Machine,
-        unmet: Vec<Unmet>,
+        unmet: Option<Unmet>,
         undecided: Option<Undecided>,
         traces: Vec<(PipelineId, Stage, Trace)>,
     ) -> Outcome {
@@ -92,7 +92,7 @@ impl Outcome {
         let mut outcome = Outcome {
             resources: resources.collect(),
             doubts: std::mem::take(&mut machine.doubts),
-            region: machine.region,
+
             doubt: None,
             unmet,
             cost: machine.cost,
@@ -106,12 +106,6 @@ impl Outcome {
         let all = self.resources.iter().enumerate();
         all.filter(|(_, it)| it.is_result)
             .map(|(at, it)| (ResourceId(at), it))
-    }
-
-    fn elements<'a>(&self, contents: &'a Contents) -> impl Iterator<Item = Element> + use<'a> {
-        contents
-            .grid
-            .elements(contents.memory.bytes.len(), self.region)
     }
 
     fn known(&self, contents: &Contents, element: &Element) -> Knowns {
@@ -130,7 +124,7 @@ impl Outcome {
     fn find_doubt(&self, machine: &Machine, undecided: Option<Undecided>) -> Option<Doubt> {
         let (mut total, mut counts, mut firsts) = (0, [0; 2], [None, None]);
         for (resource, contents) in self.results() {
-            for element in self.elements(contents) {
+            for element in contents.elements() {
                 total += 1;
                 let unsettled = element
                     .channels
@@ -154,14 +148,13 @@ impl Outcome {
                 let stored = self.doubts.explain(mark, Origin::default());
                 machine.explain(stored.cause, stored.store, stored.invocation)
             }
-            Some(Unsettled::TooWide) => machine.explain(
-                Cause {
-                    rule: Rule::WideRange,
-                    origin: Origin::default(),
-                },
-                Origin::default(),
-                None,
-            ),
+            Some(Unsettled::TooWide(range)) => Explanation {
+                rule: Rule::WideRange,
+                place: None,
+                invocation: None,
+                detail: Some(range.to_string()),
+                related: None,
+            },
             None => machine
                 .lost
                 .map(|(cause, invocation)| machine.explain(cause, Origin::default(), invocation))?,
@@ -184,9 +177,9 @@ impl Outcome {
         self.doubt.as_ref()
     }
 
-    /// The expectations that no conforming device can meet.
-    pub fn unmet(&self) -> &[Unmet] {
-        &self.unmet
+    /// The first expectation that no conforming device can meet.
+    pub fn unmet(&self) -> Option<&Unmet> {
+        self.unmet.as_ref()
     }
 
     pub fn cost(&self) -> Cost {
@@ -213,14 +206,15 @@ impl Outcome {
     /// What is known of each pixel or value of a resource.
     pub fn bounds(&self, resource: ResourceId) -> impl Iterator<Item = (Position, Knowns)> {
         let contents = &self.resources[resource.0];
-        self.elements(contents)
+        contents
+            .elements()
             .map(move |it| (it.position, self.known(contents, &it)))
     }
 
     /// What is known of each number of a resource that fills whole bytes, with the offset of those.
     pub fn numbers(&self, resource: ResourceId) -> impl Iterator<Item = (Position, usize, Known)> {
         let contents = &self.resources[resource.0];
-        self.elements(contents).flat_map(move |element| {
+        contents.elements().flat_map(move |element| {
             let knowns = self.known(contents, &element);
             let all = element.channels.into_iter().zip(knowns);
             all.filter(|(it, _)| it.shift % 8 == 0 && it.bits % 8 == 0)
@@ -263,14 +257,7 @@ impl Outcome {
                 if theirs.grid == own.grid
                     && theirs.memory.bytes.len() == own.memory.bytes.len() =>
             {
-                self.mismatch(id, own, |element| match element.position {
-                    Position::Pixel(pixel)
-                        if other.region.is_some_and(|it| !it.contains(pixel)) =>
-                    {
-                        Knowns::new()
-                    }
-                    _ => other.known(theirs, element),
-                })
+                self.mismatch(id, own, |element| other.known(theirs, element))
             }
             _ => Some(Mismatch::unlike(own)),
         };
@@ -290,7 +277,7 @@ impl Outcome {
         got: impl Fn(&Element) -> Knowns,
     ) -> Option<Mismatch> {
         let mut mismatch = Mismatch::unlike(own);
-        for element in self.elements(own) {
+        for element in own.elements() {
             let (expected, got) = (self.known(own, &element), got(&element));
             let differs = |(&expected, &got): (&Known, &Known)| {
                 expected.excludes(got)
@@ -308,6 +295,12 @@ impl Outcome {
             }
         }
         (mismatch.count > 0).then_some(mismatch)
+    }
+}
+
+impl Contents {
+    fn elements(&self) -> impl Iterator<Item = Element> {
+        self.grid.elements(self.memory.bytes.len())
     }
 }
 

@@ -14,6 +14,7 @@ use spirv::BuiltIn;
 use super::operations::Compute;
 use super::registers::Register;
 use super::value::{Origin, Value, Width};
+use crate::pipeline::CompareOp;
 use crate::spirv::Id;
 
 #[derive(Default)]
@@ -32,6 +33,8 @@ pub struct Program {
     /// The ids that [`Step::Observe`] reports, with their scalars.
     pub observed: Vec<(Id, Vec<Scalar>)>,
     pub has_early_tests: bool,
+    /// How the depth that it writes is promised to stand to the fragment's own.
+    pub depth_promise: Option<CompareOp>,
     pub takes_derivatives: bool,
     /// Whether it may write to a buffer or an image.
     pub writes_resources: bool,
@@ -157,7 +160,7 @@ pub enum Step {
         array: Pointer,
         stride: u64,
     },
-    /// An index into descriptors, on which all lanes must agree.
+    /// A descriptor or its index, on which all invocations must agree.
     RequireUniform(Register),
     MemoryBarrier(Classes),
     Derivative(Derivative),

@@ -1,9 +1,9 @@
 //! Finding accesses to memory that nothing orders.
 //!
 //! Two accesses are ordered if one invocation makes both, or if they are in one workgroup with a
-//! barrier between them. For each piece of memory and each sort of access we remember a *party*: one
-//! invocation that made such an access, and whether others did too. That is enough to tell whether
-//! all of them are ordered before a new access.
+//! barrier between them that orders their class of memory. For each piece of memory and each sort of
+//! access we remember a *party*: one invocation that made such an access, and whether others did too.
+//! That is enough to tell whether all of them are ordered before a new access.
 //!
 //! Unordered atomics are no race, but what they return depends on the order. An atomic cannot know
 //! of those that we run after it, so the places are noted, and the command is then run again.
@@ -13,6 +13,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::{Bindings, MemoryId};
+use super::machine::MOST_NOTES;
 use super::program::{Class, Update};
 use super::value::Origin;
 
@@ -53,11 +54,14 @@ impl Effect {
     }
 }
 
-/// What the order of the invocations decides about an atomic.
+/// How an access that is no race bears on others.
 #[derive(Clone, Copy, Default)]
 pub struct Contention {
+    /// Whether the order of the invocations decides what an atomic returns, and what it leaves.
     pub returned_value: bool,
     pub stored_value: bool,
+    /// Whether it writes where the command has read.
+    pub overwrites_read: bool,
 }
 
 pub enum Trouble {
@@ -118,8 +122,8 @@ struct Clock {
     /// An invocation's number, shifted right by this, is its workgroup's.
     workgroup_bits: u32,
     epoch: u32,
-    /// For each class of memory, the epoch before which all writes are visible.
-    visible: [u32; 3],
+    /// For each class of memory, the epoch that the last barrier to order it began.
+    ordered: [u32; 3],
 }
 
 impl Clock {
@@ -173,18 +177,18 @@ impl Races {
 
     /// `memory` is the workgroup's own.
     pub fn begin_workgroup(&mut self, memory: MemoryId) {
-        (self.clock.epoch, self.clock.visible) = Default::default();
+        (self.clock.epoch, self.clock.ordered) = Default::default();
         if let Some(shadow) = self.shadows.get_mut(&memory) {
             self.pages -= shadow.pages.len();
             shadow.pages.clear();
         }
     }
 
-    /// The workgroup passes a barrier, which makes the writes to some classes of memory visible.
-    pub fn pass_barrier(&mut self, is_visible: impl Fn(Class) -> bool) {
+    /// The workgroup passes a barrier, which orders the accesses to some classes of memory.
+    pub fn pass_barrier(&mut self, is_ordered: impl Fn(Class) -> bool) {
         self.clock.epoch += 1;
-        for class in Class::ALL.into_iter().filter(|&it| is_visible(it)) {
-            self.clock.visible[class as usize] = self.clock.epoch;
+        for class in Class::ALL.into_iter().filter(|&it| is_ordered(it)) {
+            self.clock.ordered[class as usize] = self.clock.epoch;
         }
     }
 
@@ -200,35 +204,35 @@ impl Races {
             return Ok(contention);
         };
         let clock = self.clock;
-        let (epoch, visible) = (clock.epoch, clock.visible[class as usize]);
+        let since = clock.ordered[class as usize];
         for granule in bytes.start / shadow.granule..bytes.end.div_ceil(shadow.granule) {
             let page = shadow.pages.entry(granule / PAGE).or_insert_with(|| {
                 self.pages += 1;
                 Box::new([History::default(); PAGE])
             });
-            if self.pages > MOST_PAGES {
+            if self.pages > MOST_PAGES || self.contended.len() > MOST_NOTES {
                 return Err(Trouble::TooMuchMemory);
             }
             let history = &mut page[granule % PAGE];
             let is_write = matches!(access, Access::Write | Access::AtomicWrite(_));
             let is_atomic = matches!(access, Access::AtomicRead | Access::AtomicWrite(_));
             let rivals = [
-                (history.writes, visible, true),
-                (history.reads, epoch, is_write),
-                (history.atomic_writes, epoch, !is_atomic),
-                (history.atomic_reads, epoch, is_write && !is_atomic),
+                (history.writes, true),
+                (history.reads, is_write),
+                (history.atomic_writes, !is_atomic),
+                (history.atomic_reads, is_write && !is_atomic),
             ];
-            for (party, since, _) in rivals.into_iter().filter(|&(.., conflicts)| conflicts) {
+            for (party, _) in rivals.into_iter().filter(|&(_, conflicts)| conflicts) {
                 if clock.unordered(party, invocation, since) != Spread::Nobody {
                     return Err(Trouble::Race(party.origin));
                 }
             }
             if is_atomic {
-                let writers = clock.unordered(history.atomic_writes, invocation, epoch);
+                let writers = clock.unordered(history.atomic_writes, invocation, since);
                 let readers =
-                    is_write.then(|| clock.unordered(history.atomic_reads, invocation, epoch));
+                    is_write.then(|| clock.unordered(history.atomic_reads, invocation, since));
                 let everywhere = (memory, granule, None);
-                let here = (memory, granule, Some((clock.workgroup(invocation), epoch)));
+                let here = (memory, granule, Some((clock.workgroup(invocation), since)));
                 for spread in readers
                     .into_iter()
                     .chain([writers])
@@ -243,19 +247,17 @@ impl Races {
                 contention.returned_value |=
                     self.contended.contains(&everywhere) || self.contended.contains(&here);
                 if let Access::AtomicWrite(effect) = access {
-                    contention.stored_value |= history.add_effect(effect, writers, epoch);
+                    contention.stored_value |= history.add_effect(effect, writers, since);
                 }
             }
-            match access {
-                Access::Read => clock.join(&mut history.reads, invocation, epoch, origin),
-                Access::Write => clock.join(&mut history.writes, invocation, visible, origin),
-                Access::AtomicRead => {
-                    clock.join(&mut history.atomic_reads, invocation, epoch, origin)
-                }
-                Access::AtomicWrite(_) => {
-                    clock.join(&mut history.atomic_writes, invocation, epoch, origin)
-                }
-            }
+            contention.overwrites_read |= is_write && history.reads.spread != Spread::Nobody;
+            let party = match access {
+                Access::Read => &mut history.reads,
+                Access::Write => &mut history.writes,
+                Access::AtomicRead => &mut history.atomic_reads,
+                Access::AtomicWrite(_) => &mut history.atomic_writes,
+            };
+            clock.join(party, invocation, since, origin);
         }
         Ok(contention)
     }
@@ -263,8 +265,8 @@ impl Races {
 
 impl History {
     /// Returns whether the value that the writes leave now depends on their order.
-    fn add_effect(&mut self, effect: Effect, unordered_writers: Spread, epoch: u32) -> bool {
-        let recent = if self.atomic_writes.epoch == epoch {
+    fn add_effect(&mut self, effect: Effect, unordered_writers: Spread, since: u32) -> bool {
+        let recent = if self.atomic_writes.epoch >= since {
             self.recent_effect
         } else {
             Effect::None

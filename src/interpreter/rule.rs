@@ -72,6 +72,7 @@ rules! {
         CrossedBounds: "the lower bound is not below the upper one",
         DivergentDerivative: "a derivative is taken in control flow that is not uniform",
         HelperAtomic: "an atomic gives a helper invocation no value",
+        BrokenDepthPromise: "the depth is not as the shader's execution mode promises",
         WrongFormat: "the value does not suit the format or the sampler",
         NoSuchTexel: "the texel or level is outside the image",
     }

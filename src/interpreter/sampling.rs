@@ -142,7 +142,7 @@ impl Texture<'_> {
         let colours = colours.collect::<Result<SmallVec<[Colour; 4]>, _>>()?;
         let blends = breakpoints(levels).map(|(level, share)| {
             let at = level as usize - first as usize;
-            self.loosened(blend(colours[at], share, || colours[at + 1]), &colours)
+            self.with_rounding(blend(colours[at], share, || colours[at + 1]), &colours)
         });
         Ok(blends
             .chain(magnified)
@@ -334,11 +334,11 @@ impl Texture<'_> {
                 }
             }
         }
-        Ok(self.loosened(result.expect("a range has an end"), &texels))
+        Ok(self.with_rounding(result.expect("a range has an end"), &texels))
     }
 
     /// Allows for a filter's arithmetic, which we take never to leave the range of its inputs.
-    fn loosened(&self, colour: Colour, inputs: &[Colour]) -> Colour {
+    fn with_rounding(&self, colour: Colour, inputs: &[Colour]) -> Colour {
         let all = inputs.iter().copied().fold(colour, hull);
         let channels = texel_format(self.image).channels().iter();
         let step = channels.filter_map(|&it| step(it)).fold(0.0, f64::max);

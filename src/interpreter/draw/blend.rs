@@ -30,7 +30,7 @@ pub fn blend(
     } else {
         blend.colour
     };
-    let loose = |it: Interval| {
+    let widen = |it: Interval| {
         if it.is_point() && it.low.fract() == 0.0 {
             it
         } else {
@@ -39,7 +39,7 @@ pub fn blend(
     };
     let term = |colour: Colour, which| match factor(which, source, target, at)? {
         Interval::ZERO => Ok(Interval::ZERO),
-        factor => Ok(loose(loose(colour[at]?).times(loose(factor)))),
+        factor => Ok(widen(widen(colour[at]?).times(widen(factor)))),
     };
     let (own, old) = (
         || term(source, equation.source),

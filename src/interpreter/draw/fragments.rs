@@ -10,7 +10,7 @@ use crate::interpreter::bindings::Bindings;
 use crate::interpreter::dispatch::unsupported_input;
 use crate::interpreter::error::{Error, Invocation};
 use crate::interpreter::interval::{Interval, Precision};
-use crate::interpreter::machine::{Machine, Unit};
+use crate::interpreter::machine::{MOST_NOTES, Machine, Unit};
 use crate::interpreter::program::{Interpolation, Port, Program, Slot};
 use crate::interpreter::registers::{LANES, Mask, first_lane, lanes};
 use crate::interpreter::rule::Rule;
@@ -139,7 +139,7 @@ impl<'a> Fragments<'a> {
         let has_side_effects = unit.as_ref().is_some_and(|it| it.program.writes_resources);
         for (number, triangle) in mesh.triangles.iter().enumerate() {
             let Some(triangle) = triangle else { continue };
-            let [columns, rows] = [0, 1].map(|axis| self.pixels(machine, triangle, axis));
+            let [columns, rows] = [0, 1].map(|axis| self.pixels(triangle, axis));
             let starts = |pixels: &std::ops::Range<u32>| {
                 (pixels.start / SIDE * SIDE..pixels.end).step_by(SIDE as usize)
             };
@@ -182,16 +182,12 @@ impl<'a> Fragments<'a> {
     }
 
     /// The pixels along an axis whose centres may be in the triangle.
-    fn pixels(&self, machine: &Machine, triangle: &Triangle, axis: usize) -> std::ops::Range<u32> {
+    fn pixels(&self, triangle: &Triangle, axis: usize) -> std::ops::Range<u32> {
         let graphics = self.targets.graphics;
-        let mut limits = Interval::new(
+        let limits = Interval::new(
             0.0,
             [graphics.size.width, graphics.size.height][axis].into(),
         );
-        if let Some(region) = machine.region {
-            let start = f64::from(region.origin[axis]);
-            limits = limits.clamp(start, start + f64::from(region.size[axis]));
-        }
         let viewport = self.viewport(axis);
         let bounds = triangle
             .bounds(axis)
@@ -347,7 +343,9 @@ impl<'a> Fragments<'a> {
             wave.derivatives
                 .iter()
                 .for_each(|&it| *self.derivatives.entry(it).or_default() += 1);
-            cx.machine.spend((self.derivatives.len() >> 8) as u64)?;
+            if self.derivatives.len() > MOST_NOTES {
+                return Err(Error::TooMuchWork.into());
+            }
         }
         let (wave, outputs) = self.shader.as_ref().expect("there is a fragment shader");
         for &(lanes, cause) in &wave.lost {

@@ -50,10 +50,7 @@ pub fn draw(machine: &mut Machine, pipeline: &mut Prepared, draw: &Draw) -> Resu
         check_state(graphics, draw.topology)?;
     }
     let mut written = pipeline.written();
-    if !written.is_empty() {
-        // The pixels outside could write anywhere.
-        machine.region = None;
-    }
+
     written.extend(targets.memories());
     machine.run_with_hindsight(pipeline, &targets.memories(), 0, |machine, pipeline| {
         match draw_instances(machine, pipeline, draw, is_rasterised.then_some(&targets)) {

@@ -17,8 +17,8 @@ use crate::interpreter::texels::{
 };
 use crate::interpreter::value::{Cause, Origin, Value, Width};
 use crate::pipeline::{
-    Channel, ChannelEncoding, Clear, DepthClamp, Format, Graphics, Image, ResourceId, StencilOp,
-    Target, Workload,
+    Channel, ChannelEncoding, Clear, CompareOp, DepthClamp, Format, Graphics, Image, ResourceId,
+    StencilOp, Target, Workload,
 };
 
 pub struct Targets<'w> {
@@ -49,6 +49,7 @@ pub struct Outputs {
     /// For each colour target.
     colours: Vec<[Option<Port>; 4]>,
     depth: Option<Port>,
+    depth_promise: Option<CompareOp>,
     sample_mask: Option<Port>,
     has_early_tests: bool,
 }
@@ -149,6 +150,7 @@ impl<'w> Targets<'w> {
                 .collect(),
             depth: output(Slot::BuiltIn(BuiltIn::FragDepth, 0)),
             sample_mask: output(Slot::BuiltIn(BuiltIn::SampleMask, 0)),
+            depth_promise: program.depth_promise,
             has_early_tests: program.has_early_tests,
         }
     }
@@ -315,7 +317,18 @@ impl<'w> Targets<'w> {
                 }
             }
             if let Some(port) = outputs.depth {
-                fragment.depth = range(get(port), &port);
+                fragment.depth = range(get(port), &port).and_then(|written| {
+                    let promise = outputs.depth_promise.unwrap_or(CompareOp::Always);
+                    let rule = match compare(promise, written, fragment.depth?) {
+                        Ok(true) => return Ok(written),
+                        Ok(false) => Rule::BrokenDepthPromise,
+                        Err(_) => Rule::CloseDepth,
+                    };
+                    Err(Cause {
+                        rule,
+                        origin: port.origin,
+                    })
+                });
             }
             if !outputs.has_early_tests && self.test(machine, &fragment) != Ok(true) {
                 continue;

@@ -17,6 +17,7 @@ use crate::pipeline::{Draw, Rate, Topology};
 
 /// They are all kept until they are drawn.
 const MOST_VERTICES: u32 = 1 << 18;
+const MOST_VARYINGS: usize = 1 << 23;
 
 /// What the vertex shader has made of a vertex.
 pub struct Vertex {
@@ -116,6 +117,9 @@ impl<'a> Vertices<'a> {
             let is_alike = |it: &&Port| it.scalar.width == input.scalar.width;
             (program.output(input.slot).filter(is_alike), input.origin)
         }));
+        if self.distinct.len() * varyings.len() > MOST_VARYINGS {
+            return Err(Error::TooMuchWork.into());
+        }
         let mut shaded = vec![];
         cx.machine
             .spend(1 + (self.distinct.len() * varyings.len() / 4) as u64)?;

@@ -4,6 +4,7 @@ use spirv::{BuiltIn, ExecutionMode};
 
 use super::{Lowered, Lowering};
 use crate::interpreter::error::Error;
+use crate::pipeline::CompareOp;
 use crate::spirv::{Capability, Decoration, Id, Instruction, Module, Op, Section};
 
 /// No device that we know of has larger workgroups.
@@ -52,6 +53,15 @@ impl<'w> Lowering<'_, 'w> {
             match ExecutionMode::from_u32(inst.word(1)) {
                 Some(ExecutionMode::OriginUpperLeft | ExecutionMode::DepthReplacing) => {}
                 Some(ExecutionMode::EarlyFragmentTests) => self.program.has_early_tests = true,
+                Some(ExecutionMode::DepthGreater) => {
+                    self.program.depth_promise = Some(CompareOp::GreaterOrEqual)
+                }
+                Some(ExecutionMode::DepthLess) => {
+                    self.program.depth_promise = Some(CompareOp::LessOrEqual)
+                }
+                Some(ExecutionMode::DepthUnchanged) => {
+                    self.program.depth_promise = Some(CompareOp::Equal)
+                }
                 Some(ExecutionMode::LocalSize) => size = [2, 3, 4].map(|at| inst.word(at).into()),
                 Some(ExecutionMode::LocalSizeId) => {
                     for (at, side) in (2..).zip(&mut size) {

@@ -7,7 +7,7 @@ use super::{Lowered, Lowering};
 use crate::interpreter::program::{Axis, Grain, ImageAction, ImageStep, Sampling, Step};
 use crate::interpreter::registers::Register;
 use crate::interpreter::value::Width;
-use crate::spirv::{Id, Instruction, Op};
+use crate::spirv::{Capability, Decoration, Id, Instruction, Op};
 
 /// The optional operands of an image instruction.
 #[derive(Default)]
@@ -45,6 +45,13 @@ impl Lowering<'_, '_> {
             return Err(
                 self.unsupported("an image that is multisampled, or whose texels have not 32 bits")
             );
+        }
+        if self.module.has_capability(Capability::ShaderNonUniform)
+            && !self.decorations.has(inst.id_at(0), Decoration::NonUniform)
+        {
+            handles
+                .iter()
+                .for_each(|&it| self.emit(Step::RequireUniform(it)));
         }
         let results = if inst.ty.is_some() {
             self.registers(inst.ty)?

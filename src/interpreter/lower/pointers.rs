@@ -206,8 +206,13 @@ impl Lowering<'_, '_> {
         {
             return Ok(first.moved(known.wrapping_mul(stride)));
         }
-        let chooses_descriptor = matches!(array.space, Space::Buffers(_) | Space::Handles(_));
-        if chooses_descriptor && !self.module.has_capability(Capability::ShaderNonUniform) {
+        let must_agree = match array.space {
+            Space::Buffers(_) => !self.decorations.has(self.inst.id, Decoration::NonUniform),
+            // With the capability, the decoration belongs on the operand of the image instruction.
+            Space::Handles(_) => !self.module.has_capability(Capability::ShaderNonUniform),
+            _ => false,
+        };
+        if must_agree {
             self.emit(Step::RequireUniform(index));
         }
         let length = match count {

@@ -128,21 +128,6 @@ fn only_the_pixels_that_precision_cannot_decide_are_unknown() {
         doubt.starts_with("80 of 256 pixels (31.3%) are unknown\noutput 0 at (1, 0) is unknown"),
         "{doubt}"
     );
-
-    let region = Some(Region {
-        origin: [2, 5],
-        size: [2, 1],
-    });
-    assert_eq!(
-        verdict_with(
-            &workload,
-            &Options {
-                region,
-                ..Options::default()
-            }
-        ),
-        "255 0 0 255 255 0 0 255"
-    );
 }
 
 #[test]
@@ -223,10 +208,11 @@ fn a_pixel_on_an_edge_is_unknown_unless_the_edge_is_a_seam() {
 #[test]
 fn a_written_depth_is_a_result() {
     let head = "OpExecutionMode %main DepthReplacing\nOpDecorate %depth BuiltIn FragDepth";
-    let text = |body| {
+    let text = |mode: &str, body| {
         format!(
             r#"OpEntryPoint Fragment %main "main" %depth
             OpExecutionMode %main OriginUpperLeft
+            {mode}
             {head}
             ---
             %output_float = OpTypePointer Output %float
@@ -236,8 +222,51 @@ fn a_written_depth_is_a_result() {
         )
     };
     assert_eq!(
-        pixel(&workload(module(&text("%float(0.25)"))), [4, 4]),
+        pixel(&workload(module(&text("", "%float(0.25)"))), [4, 4]),
         "0.25"
     );
-    assert_eq!(pixel(&workload(module(&text("%float(7)"))), [4, 4]), "1.0");
+    assert_eq!(
+        pixel(&workload(module(&text("", "%float(7)"))), [4, 4]),
+        "1.0"
+    );
+    for (mode, expected) in [
+        ("Greater", "1.0"),
+        ("Less", "undefined"),
+        ("Unchanged", "undefined"),
+    ] {
+        let text = text(&format!("OpExecutionMode %main Depth{mode}"), "%float(1)");
+        assert_eq!(pixel(&workload(module(&text)), [4, 4]), expected);
+    }
+}
+
+#[test]
+fn a_whole_draw_must_choose_the_same_descriptor() {
+    let globals = "
+        %block = OpTypeStruct %float
+        %blocks = OpTypeArray %block %uint(2)
+        %uniform_blocks = OpTypePointer Uniform %blocks
+        %uniform_float = OpTypePointer Uniform %float
+        %buffers = OpVariable %uniform_blocks Uniform";
+    let fault = |limit: &str, decoration: &str| {
+        let head = format!(
+            "OpDecorate %block Block
+            OpMemberDecorate %block 0 Offset 0
+            OpDecorate %buffers DescriptorSet 0
+            OpDecorate %buffers Binding 0
+            {decoration}"
+        );
+        let body = format!(
+            "%is_left = OpFOrdLessThan %bool %x %float({limit})
+            %index = OpSelect %uint %is_left %uint(0) %uint(1)
+            %chosen = OpAccessChain %uniform_float %buffers %index %int(0)
+            %value = OpLoad %float %chosen{SHOW}"
+        );
+        verdict(&fragment(&head, globals, &body)) == "fault: DivergentDescriptor"
+    };
+    // At 8 the pixels of each wave agree.
+    assert_eq!(
+        [fault("99", ""), fault("3", ""), fault("8", "")],
+        [false, true, true]
+    );
+    assert!(!fault("3", "OpDecorate %chosen NonUniform"));
 }

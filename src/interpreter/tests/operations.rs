@@ -240,6 +240,7 @@ fn float_arithmetic() {
         OpFNegate %float %float(2) => -2.0
         OpFDiv %float %float(3) %float(8) => 0.375
         OpFDiv %float %float(6) %float(3) => ~ 2 within 8e-7
+        OpFDiv %half %half(!0x0030) %half(!0x4200) => 0.0..1.1324883e-6
         OpFDiv %float %float(1) %float(0) => FloatDivisionByZero
         OpFDiv %float %float(1) %float(1e-40) => MaybeOutsideDomain
         OpFDiv %float %float(1) %float(1e38) => NoPrecision

@@ -8,6 +8,8 @@ const SHARED: &str = "
 
 /// Workgroup scope, with acquire-release semantics for workgroup memory.
 const BARRIER: &str = "OpControlBarrier %uint(2) %uint(2) %uint(264)";
+/// The same, for buffers too.
+const FULL_BARRIER: &str = "OpControlBarrier %uint(2) %uint(2) %uint(328)";
 /// Device scope, with acquire-release semantics for buffers.
 const BUFFER_BARRIER: &str = "OpMemoryBarrier %uint(1) %uint(72)";
 
@@ -104,6 +106,15 @@ fn writes_of_the_same_value_race_and_reads_do_not() {
             "",
             &format!("%value = OpLoad %uint %out0\n{BARRIER}\n{overwrite}")
         )),
+        "fault: DataRace"
+    );
+    assert_eq!(
+        verdict(&compute(
+            2,
+            "",
+            "",
+            &format!("%value = OpLoad %uint %out0\n{FULL_BARRIER}\n{overwrite}")
+        )),
         "1 0 0 0"
     );
 }
@@ -195,7 +206,64 @@ fn an_atomic_races_with_a_plain_access_unless_a_barrier_parts_them() {
     let add = atomic("old", "IAdd", "%out0", "%uint(1)");
     let with = |between| verdict(&compute(128, "", "", &format!("{add}{between}\n{read}")));
     assert_eq!(
-        [with(""), with(BARRIER)],
-        ["fault: DataRace", "128 128 0 0"]
+        [with(""), with(BARRIER), with(FULL_BARRIER)],
+        ["fault: DataRace", "fault: DataRace", "128 128 0 0"]
+    );
+}
+
+#[test]
+fn atomics_contend_across_a_barrier_that_does_not_name_their_memory() {
+    let add = atomic("old", "IAdd", "%out0", "%uint(1)");
+    let copy = atomic("sum", "Load", "%out0", "") + "OpStore %out1 %sum";
+    let copy = only("first", "OpIEqual", 0, &copy);
+    let with = |between| verdict(&compute(128, "", "", &format!("{add}{between}\n{copy}")));
+    assert_eq!(
+        [with(BARRIER), with(FULL_BARRIER)],
+        ["AtomicOrder", "128 128 0 0"]
+    );
+}
+
+#[test]
+fn a_vertex_shader_may_run_twice() {
+    let vertex = |stored: &str| {
+        let writer = only(
+            "first",
+            "OpIEqual",
+            0,
+            &format!(
+                "%old = OpLoad %uint %counter\n%new = OpIAdd %uint %old %uint(1)\nOpStore {stored} %new"
+            ),
+        );
+        let workload = workload(module(&format!(
+            r#"OpEntryPoint Vertex %main "main" %vertex %position
+            OpDecorate %vertex BuiltIn VertexIndex
+            OpDecorate %position BuiltIn Position
+            OpDecorate %block Block
+            OpMemberDecorate %block 0 Offset 0
+            OpMemberDecorate %block 1 Offset 4
+            OpDecorate %buffer DescriptorSet 0
+            OpDecorate %buffer Binding 0
+            ---
+            %input_uint = OpTypePointer Input %uint
+            %output_vec4 = OpTypePointer Output %vec4
+            %block = OpTypeStruct %uint %uint
+            %stored_block = OpTypePointer StorageBuffer %block
+            %stored_uint = OpTypePointer StorageBuffer %uint
+            %vertex = OpVariable %input_uint Input
+            %position = OpVariable %output_vec4 Output
+            %buffer = OpVariable %stored_block StorageBuffer
+            ---
+            OpStore %position %vec4(0,0,0,1)
+            %index = OpLoad %uint %vertex
+            %counter = OpAccessChain %stored_uint %buffer %int(0)
+            %other = OpAccessChain %stored_uint %buffer %int(1)
+            {writer}"#
+        )));
+        let outcome = run(&workload, &Options::default()).unwrap();
+        outcome.doubt().map(|it| it.explanation.rule)
+    };
+    assert_eq!(
+        [vertex("%other"), vertex("%counter")],
+        [None, Some(Rule::RepeatedVertex)]
     );
 }

@@ -59,10 +59,22 @@ impl Wave {
         if !cause.is_unknown() {
             return Err(self.fault(cx, rule, lanes, Some(cause)));
         }
+        self.lose(lanes, cause);
+        Ok(())
+    }
+
+    pub(super) fn lose(&mut self, lanes: Mask, cause: Cause) {
         self.lost.push((lanes, cause));
         self.alive &= !lanes;
         self.mask &= !lanes;
-        Ok(())
+    }
+
+    /// The instruction in hand, as the cause of a vague value.
+    pub(super) fn blame(&self, rule: Rule) -> Cause {
+        Cause {
+            rule,
+            origin: self.origin,
+        }
     }
 
     /// Afterwards, the register holds exact bits in all lanes that still run.
@@ -81,12 +93,20 @@ impl Wave {
         Ok(())
     }
 
-    pub(super) fn require_uniform(&mut self, cx: &Context, index: Register) -> Result<(), Error> {
+    /// Requires that all invocations of the draw or the workgroup that get here have the same value.
+    pub(super) fn require_uniform(
+        &mut self,
+        cx: &mut Context,
+        index: Register,
+    ) -> Result<(), Error> {
         self.require_exact(cx, index, Rule::UndefinedAddress)?;
         if self.mask == 0 {
             return Ok(());
         }
-        match self.mask & !self.registers.first_group(index, self.mask).1 {
+        let (value, group) = self.registers.first_group(index, self.mask);
+        let place = (self.dynamic_instance(cx.program), self.origin, index);
+        let is_agreed = *cx.machine.descriptor_choices.entry(place).or_insert(value) == value;
+        match self.mask & !(if is_agreed { group } else { 0 }) {
             0 => Ok(()),
             others => Err(self.fault(cx, Rule::DivergentDescriptor, others, None)),
         }

@@ -75,13 +75,6 @@ impl Wave {
             .ok_or_else(|| unbound("a descriptor"))
     }
 
-    fn blame(&self, rule: Rule) -> Cause {
-        Cause {
-            rule,
-            origin: self.origin,
-        }
-    }
-
     /// Zero for those that are not given.
     fn integers<const N: usize>(
         &self,

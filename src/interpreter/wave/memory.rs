@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Context, Wave, exact};
 use crate::interpreter::bindings::{MemoryId, View};
-use crate::interpreter::error::{Error, Explanation, Related};
+use crate::interpreter::error::{Error, Explanation, Invocation, Related};
 use crate::interpreter::memory::Stored;
 use crate::interpreter::program::{Address, Atomic, AtomicAction, Pointer, Scalar, Update};
 use crate::interpreter::races::{Access, Contention, Effect, Trouble};
@@ -76,8 +76,8 @@ impl Wave {
                 "it writes to a resource that is bound for reading".into(),
             ));
         }
-        if access == Access::Write {
-            self.unreleased[view.class as usize] |= 1 << lane;
+        if view.is_writable {
+            self.unreleased[view.class as usize] |= self.mask;
         }
         let who = (
             self.launch.first_number.wrapping_add(lane as u32),
@@ -88,7 +88,14 @@ impl Wave {
             .races
             .record((view.memory, view.class), bytes, access, who)
         {
-            Ok(contention) => Ok(contention),
+            Ok(contention) => {
+                let is_vertex = matches!(self.launch.invocations[lane], Invocation::Vertex { .. });
+                if is_vertex && contention.overwrites_read {
+                    // A second run for this vertex would read something else.
+                    self.lose(1 << lane, self.blame(Rule::RepeatedVertex));
+                }
+                Ok(contention)
+            }
             Err(Trouble::TooMuchMemory) => Err(Error::TooMuchWork),
             Err(Trouble::Race(other)) => Err(Error::Undefined(Box::new(Explanation {
                 related: cx.machine.origins.place(other).map(Related::Rival),

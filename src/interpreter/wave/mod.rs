@@ -91,7 +91,7 @@ pub struct Wave {
     pub lost: Vec<(Mask, Cause)>,
     /// The dynamic instances of derivatives that all lanes took together.
     pub derivatives: Vec<u64>,
-    /// For each class of memory, the lanes with writes that no memory barrier has followed.
+    /// For each class of memory, the lanes with accesses that no memory barrier has followed.
     unreleased: [Mask; 3],
     /// The lanes that have been neither killed nor lost.
     alive: Mask,
@@ -159,7 +159,7 @@ impl Wave {
         }
     }
 
-    /// Whether other invocations will see its writes to this class of memory after a barrier.
+    /// Whether a barrier now orders its accesses to this class of memory before those of others.
     pub fn has_released(&self, class: Class) -> bool {
         self.unreleased[class as usize] == 0
     }

@@ -160,7 +160,7 @@ impl Guard {
             if let Some(doubt) = outcome.doubt().filter(|it| it.unknown * share >= it.total) {
                 return Err(Objection::not_defined(doubt, None));
             }
-            keeps_expectations = reference.sought == Sought::Other && outcome.unmet().is_empty();
+            keeps_expectations = reference.sought == Sought::Other && outcome.unmet().is_none();
             (Some(outcome.cost()), flaws)
         };
         let is_generated = input.is_shader() && reference.host.is_none();
@@ -234,7 +234,7 @@ impl Guard {
         let checked = self.with_options(|options| run_within(workload, most, options));
         checked
             .and_then(|(outcome, flaws)| match outcome.unmet() {
-                [_, ..] if self.keeps_expectations => {
+                Some(_) if self.keeps_expectations => {
                     Err(Objection::unchecked("no driver can meet its expectations"))
                 }
                 _ => Ok(flaws),
