@@ -379,3 +379,17 @@ RUN p DRAW_RECT POS 0 0 SIZE 4 4\nEXPECT picture IDX 0 0 SIZE 4 4 EQ_RGB 255 0 0
     );
     assert_says(&said, &["got 0 0 255", "the results differ"]);
 }
+
+#[test]
+#[ignore = "needs glslangValidator and spirv-tools"]
+fn a_reduced_shader_still_keeps_vulkans_rules() {
+    let sandbox = Sandbox::new();
+    let shader = compile(&sandbox, "storage.comp");
+    sandbox.run(&["amber", &shader, "-o", "case.amber", "--no-run"], 0);
+    sandbox.run(&["reduce", "case.amber", "--test", "grep -q OpStore"], 0);
+    let script = sandbox.text("shrunk/minimal.amber");
+    let assembly = script.lines().filter(|line| line.contains(" Op"));
+    sandbox.write("left.spvasm", Vec::from_iter(assembly).join("\n"));
+    let check = "spirv-as --target-env spv1.3 left.spvasm && spirv-val --target-env vulkan1.3 out.spv";
+    finish(Command::new("sh").args(["-c", check]).current_dir(sandbox.path("")), 0);
+}

@@ -51,6 +51,29 @@ pub fn requirement_lines(workload: &Workload) -> BTreeSet<String> {
     lines
 }
 
+/// The group of a line's feature, such as `Storage8BitFeatures`.
+fn group_of(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("DEVICE_FEATURE ")?.split_once('.')?.0)
+}
+
+/// Whether these lines can hang Amber. If the last two features that have a group share it, Amber
+/// links that group's struct to itself, unless the device has `VK_EXT_descriptor_indexing`.
+pub fn may_hang_amber(lines: &[String]) -> bool {
+    let mut groups = lines.iter().rev().filter_map(|line| group_of(line));
+    groups.next().is_some_and(|last| groups.next() == Some(last))
+}
+
+/// The lines in order, but for a feature that is alone in its group, which comes last if Amber needs that.
+pub fn in_safe_order(lines: BTreeSet<String>) -> Vec<String> {
+    let mut lines = Vec::from_iter(lines);
+    let members = |group| lines.iter().filter(|it| group_of(it) == Some(group)).count();
+    let alone = lines.iter().position(|it| group_of(it).map(members) == Some(1));
+    if let Some(alone) = alone.filter(|_| may_hang_amber(&lines)) {
+        lines[alone..].rotate_left(1);
+    }
+    lines
+}
+
 fn feature_lines(name: &str) -> Vec<String> {
     let is_in = |list: &str| list.split(' ').any(|it| it == name);
     let float_controls = ["shaderDenorm", "shaderRoundingMode", "shaderSignedZero"];
@@ -69,5 +92,20 @@ fn feature_lines(name: &str) -> Vec<String> {
         None => vec![format!(
             "# It needs {name} too, which Amber cannot turn on."
         )],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lone_feature_ends_a_list_that_would_hang_amber() {
+        let names = "shaderFloat16 storageBuffer16BitAccess storagePushConstant16 shaderInt16";
+        let lines = BTreeSet::from_iter(names.split(' ').flat_map(feature_lines));
+        assert!(may_hang_amber(&Vec::from_iter(lines.clone())));
+        let ordered = in_safe_order(lines.clone());
+        assert!(!may_hang_amber(&ordered), "{ordered:?}");
+        assert_eq!(BTreeSet::from_iter(ordered), lines);
     }
 }

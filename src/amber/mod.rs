@@ -12,16 +12,7 @@ mod source;
 pub mod syntax;
 mod words;
 
-use std::path::Path;
-
-pub use error::{Problem, ScriptError};
+pub use error::ScriptError;
 pub use host::Host;
 pub use import::{import, import_with, survey};
 pub use source::{Source, file_token};
-
-use crate::pipeline::Workload;
-
-/// Reads a script, and compiles its shaders.
-pub fn load(path: &Path) -> Result<Workload, ScriptError> {
-    import(&Source::read(path)?)
-}

@@ -144,7 +144,6 @@ impl Format {
     pub const R8G8B8A8_UNORM: Format = Format(37);
     pub const B8G8R8A8_UNORM: Format = Format(44);
     pub const R32G32_SFLOAT: Format = Format(103);
-    pub const R32G32B32A32_SFLOAT: Format = Format(109);
     pub const D16_UNORM: Format = Format(124);
     const X8_D24_UNORM_PACK32: Format = Format(125);
     pub const D32_SFLOAT: Format = Format(126);

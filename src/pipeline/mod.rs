@@ -38,7 +38,7 @@ pub use expectation::{Check, Comparison, Expectation, ExpectedValue, Margin, Sca
 pub use format::{Channel, ChannelEncoding, Component, Format};
 pub use generate::{Generated, Purpose, Setup, Targets, generate, location_count, ports};
 pub use graphics::{
-    Blend, BlendEquation, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics,
+    Blend, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics,
     PolygonMode, Stencil, StencilFace, StencilOp, Target, Viewport,
 };
 pub use needs::{Need, Needed};

@@ -31,13 +31,12 @@ fn formats_have_the_numbers_and_sizes_that_vulkan_gives_them() {
         Format::R8G8B8A8_UNORM,
         Format::B8G8R8A8_UNORM,
         Format::R32G32_SFLOAT,
-        Format::R32G32B32A32_SFLOAT,
         Format::D16_UNORM,
         Format::D32_SFLOAT,
     ];
     assert_eq!(
         constants.map(Format::name).join(" "),
-        "R8G8B8A8_UNORM B8G8R8A8_UNORM R32G32_SFLOAT R32G32B32A32_SFLOAT D16_UNORM D32_SFLOAT"
+        "R8G8B8A8_UNORM B8G8R8A8_UNORM R32G32_SFLOAT D16_UNORM D32_SFLOAT"
     );
     let plain = |encoding, bytes, channels| Format::plain(Number::new(encoding, bytes), channels);
     assert_eq!(

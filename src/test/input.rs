@@ -15,17 +15,25 @@ pub struct Input {
     /// Files that it names, by their paths relative to it.
     pub beside: Vec<(PathBuf, Arc<[u8]>)>,
     /// The SPIR-V modules in it, for filters to look at.
-    pub modules: Vec<Arc<[u8]>>,
+    pub modules: Vec<(Arc<[u8]>, Rules)>,
     /// The words that take the place of `{flags}`.
     pub flags: Arc<[String]>,
     pub aim: Aim,
+}
+
+/// Whose rules a module must keep.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rules {
+    Spirv,
+    /// Which include SPIR-V's.
+    Vulkan,
 }
 
 impl Input {
     pub fn shader(binary: impl Into<Arc<[u8]>>) -> Input {
         let bytes = binary.into();
         Input {
-            modules: vec![bytes.clone()],
+            modules: vec![(bytes.clone(), Rules::Spirv)],
             bytes,
             extension: "spv",
             ..Input::default()

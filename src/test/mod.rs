@@ -43,7 +43,7 @@ pub use command_test::SHARED_FOLDER;
 pub use error::TestError;
 pub use fingerprint::Fingerprint;
 pub use harness::{Budget, Filtering, Harness, Patience, Supervision};
-pub use input::Input;
+pub use input::{Input, Rules};
 pub use matcher::Matchers;
 pub use observation::{Baseline, Finding, Observation, Stack, Verdict};
 pub use policy::Policy;

@@ -7,15 +7,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::scratch::Scratch;
-use super::{Check, CommandLine, Filter, Input, Role, Run, Temporaries, TestError, WorkingFolder};
+use super::{Check, CommandLine, Filter, Input, Role, Rules, Run, Temporaries, TestError, WorkingFolder};
 use crate::sys::{Ending, find_on_path};
 
 const USUAL: &str = "spirv-val";
+const FOR_VULKAN: [&str; 2] = ["--target-env", "vulkan1.3"];
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
 pub struct Validator {
     command: CommandLine,
+    /// For Vulkan's rules. A command that the user named is run as it is.
+    for_vulkan: CommandLine,
     scratch: Arc<Scratch>,
 }
 
@@ -27,8 +30,13 @@ impl Validator {
             None if find_on_path(Path::new(USUAL)).is_none() => return Ok(None),
             None => CommandLine::new(Role::Validator, vec![USUAL.into()])?,
         };
+        let command = command.with_arguments(flags);
         Ok(Some(Validator {
-            command: command.with_arguments(flags),
+            for_vulkan: match named {
+                Some(_) => command.clone(),
+                None => command.clone().with_arguments(FOR_VULKAN),
+            },
+            command,
             scratch: Arc::new(Scratch::new(Temporaries::Remove)?),
         }))
     }
@@ -43,8 +51,21 @@ impl Validator {
         shader: &[u8],
         stop: &dyn Fn() -> bool,
     ) -> Result<Option<Check>, TestError> {
+        self.run(shader, Rules::Spirv, stop)
+    }
+
+    fn run(
+        &self,
+        shader: &[u8],
+        rules: Rules,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Check>, TestError> {
         let file = self.scratch.shader_file(shader)?;
-        let command = self.command.build(file.path(), WorkingFolder::Ours);
+        let command = match rules {
+            Rules::Spirv => &self.command,
+            Rules::Vulkan => &self.for_vulkan,
+        };
+        let command = command.build(file.path(), WorkingFolder::Ours);
         let run = Run::of(command, Some(TIME_LIMIT), &[], self.scratch.janitor(), stop);
         let Some(run) = run.map_err(|error| self.command.explain(Role::Validator, error))? else {
             return Ok(None);
@@ -73,8 +94,8 @@ impl Validator {
 
 impl Filter for Validator {
     fn check(&self, input: &Input, stop: &dyn Fn() -> bool) -> Result<Option<Check>, TestError> {
-        for module in &input.modules {
-            match self.validate(module, stop)? {
+        for (module, rules) in &input.modules {
+            match self.run(module, *rules, stop)? {
                 Some(Check::Passed) => {}
                 other => return Ok(other),
             }

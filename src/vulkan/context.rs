@@ -109,19 +109,21 @@ impl<'d> Context<'d> {
         called("vkEndCommandBuffer", unsafe {
             vk.end_command_buffer(self.commands)
         })?;
+        // After a failure from here on, a driver may block for ever in any call that destroys.
+        let is_busy = &self.device.loader.is_busy;
+        is_busy.set(true);
         called("vkQueueSubmit", unsafe {
             vk.queue_submit(self.queue, &submissions, self.fence)
         })?;
         let nanoseconds = time_limit.as_nanos().try_into().unwrap_or(u64::MAX);
         let waited = unsafe { vk.wait_for_fences(&fences, true, nanoseconds) };
-        // After a loss too, a driver may block for ever in any call that destroys.
-        self.device.loader.is_busy.set(waited.is_err());
         if waited == Err(vk::Result::TIMEOUT) {
             return Err(RunError::TimedOut(time_limit));
         }
         called("vkWaitForFences", waited)?;
         // A driver may signal the fence of work that it gave up, and report the loss only when it is next asked.
         called("vkQueueWaitIdle", unsafe { vk.queue_wait_idle(self.queue) })?;
+        is_busy.set(false);
         called("vkResetFences", unsafe { vk.reset_fences(&fences) })
     }
 }

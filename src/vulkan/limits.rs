@@ -5,12 +5,12 @@ use spirv::ExecutionMode as Mode;
 
 use super::RunError;
 use super::error::require;
-use crate::pipeline::reflect::{execution_mode, group_size, workgroup_bytes};
+use crate::pipeline::reflect::{execution_mode, group_size, literal, used_ids, variables, workgroup_bytes};
 use crate::pipeline::{
     Command, Descriptor, DescriptorKind as Kind, Draw, Graphics, Pipeline, Shader, Stage, Topology,
     Workload, location_count,
 };
-use crate::spirv::StorageClass;
+use crate::spirv::{Decoration, StorageClass};
 
 /// Requires a valid workload.
 pub fn check(limits: &vk::PhysicalDeviceLimits, workload: &Workload) -> Result<(), RunError> {
@@ -18,6 +18,7 @@ pub fn check(limits: &vk::PhysicalDeviceLimits, workload: &Workload) -> Result<(
     for (_, pipeline) in workload.used_pipelines() {
         checker.layout(pipeline)?;
         checker.buffers(pipeline)?;
+        checker.fragment_outputs(pipeline)?;
         pipeline
             .shaders
             .iter()
@@ -93,6 +94,23 @@ impl Checker<'_> {
         at_most("maxPerStageResources", limits.max_per_stage_resources, targets + count(&|kind| kind != Sampler))
     }
 
+    /// Its targets and the storage that it uses count together. Some devices allow only four.
+    fn fragment_outputs(&self, pipeline: &Pipeline) -> Result<(), RunError> {
+        let Some((shader, graphics)) = pipeline.shader(Stage::Fragment).zip(pipeline.graphics())
+        else {
+            return Ok(());
+        };
+        let place = |id| [Decoration::DescriptorSet, Decoration::Binding].map(|it| literal(&shader.module, id, it));
+        let (used, all) = (used_ids(shader), variables(&shader.module));
+        let places = Vec::from_iter(all.filter(|it| used.contains(&it.id)).map(|it| place(it.id)));
+        let storage = pipeline.bindings.iter().filter(|it| {
+            it.kind.is_storage() && places.contains(&[Some(it.set), Some(it.number)])
+        });
+        let count = graphics.targets.len() + storage.map(|it| it.descriptors.len()).sum::<usize>();
+        let most = self.limits.max_fragment_combined_output_resources;
+        at_most("maxFragmentCombinedOutputResources", most, count as u64)
+    }
+
     fn buffers(&self, pipeline: &Pipeline) -> Result<(), RunError> {
         let limits = self.limits;
         for binding in &pipeline.bindings {
@@ -158,6 +176,10 @@ impl Checker<'_> {
         match shader.stage {
             Stage::Vertex => components("maxVertexOutputComponents", limits.max_vertex_output_components, Output),
             Stage::Fragment => components("maxFragmentInputComponents", limits.max_fragment_input_components, Input),
+            Stage::TessellationEvaluation => {
+                let most = limits.max_tessellation_evaluation_output_components;
+                components("maxTessellationEvaluationOutputComponents", most, Output)
+            }
             Stage::TessellationControl => {
                 declared("maxTessellationPatchSize", limits.max_tessellation_patch_size, Mode::OutputVertices)
             }
@@ -198,6 +220,14 @@ impl Checker<'_> {
             limits.max_framebuffer_height,
             size.height.into(),
         )?;
+        let (viewport, [least, most]) = (graphics.viewport, limits.viewport_bounds_range);
+        for (start, length) in viewport.origin.into_iter().zip(viewport.size) {
+            for edge in [start, start + length] {
+                require((least..=most).contains(&edge), || {
+                    format!("a viewportBoundsRange that holds {edge}, rather than {least} to {most}")
+                })?;
+            }
+        }
         let mut sides = limits
             .max_viewport_dimensions
             .into_iter()
@@ -290,5 +320,50 @@ mod tests {
             it.max_compute_work_group_count = [1; 3]
         });
         assert!(check(&limits, &workload).is_ok());
+    }
+
+    #[test]
+    fn a_fragment_shader_needs_room_for_its_outputs_and_its_viewport() {
+        let module = assemble(
+            0,
+            "OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Fragment %main \"main\" %colour
+            OpExecutionMode %main OriginUpperLeft
+            OpDecorate %colour Location 0
+            OpDecorate %block BufferBlock
+            OpMemberDecorate %block 0 Offset 0
+            OpDecorate %storage DescriptorSet 0
+            OpDecorate %storage Binding 0
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %float = OpTypeFloat 32
+            %block = OpTypeStruct %float
+            %to_block = OpTypePointer Uniform %block
+            %to_float = OpTypePointer Output %float
+            %storage = OpVariable %to_block Uniform
+            %colour = OpVariable %to_float Output
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            %copy = OpLoad %block %storage
+            OpReturn
+            OpFunctionEnd",
+        );
+        let workload = &generate(module, &Setup::default()).unwrap().workload;
+        let limits = &vk::PhysicalDeviceLimits {
+            max_color_attachments: 1,
+            max_framebuffer_width: 256,
+            max_framebuffer_height: 256,
+            viewport_bounds_range: [-100.0, 100.0],
+            ..Default::default()
+        };
+        let (checker, pipeline) = (Checker { limits, workload }, &workload.pipelines[0]);
+        for (checked, lacking) in [
+            (checker.fragment_outputs(pipeline), "OutputResources of 2"),
+            (checker.graphics(pipeline.graphics().unwrap()), "holds 256"),
+        ] {
+            let error = checked.unwrap_err().to_string();
+            assert!(error.contains(lacking), "{error}");
+        }
     }
 }

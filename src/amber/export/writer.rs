@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::assembly::ShaderText;
 use super::data::{Spelling, float_text};
 use super::{Unwritable, lacks};
-use crate::amber::features::requirement_lines;
+use crate::amber::features::{in_safe_order, requirement_lines};
 use crate::amber::names::{ADDRESS_MODES, BORDER_COLOURS, COMPARE_OPS, FILTERS, NUMBERS, STAGES};
 use crate::amber::words::name_of;
 use crate::pipeline::{
@@ -74,7 +74,7 @@ impl<'w> Writer<'w> {
         let comments = heading.split(['\n', '\r']).map(|line| format!("# {line}"));
         let sections = [
             ["#!amber".into()].into_iter().chain(comments).collect(),
-            requirement_lines(self.workload).into_iter().collect(),
+            in_safe_order(requirement_lines(self.workload)),
             vec![self.shader_lines.join("\n\n")],
             self.resource_lines,
             vec![self.pipeline_lines.join("\n\n")],

@@ -1,7 +1,7 @@
 //! An Amber script.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -19,22 +19,23 @@ use crate::search::Search;
 use crate::spirv::Module;
 use crate::support::{Cancellation, Digest};
 use crate::test::reference::Objection;
-use crate::test::{Aim, Check, Filter, Input};
+use crate::test::{Aim, Check, Filter, Input, Rules};
 
 pub struct ScriptCase<'o> {
     start: Candidate,
     builder: Rc<Builder>,
     interface: Interface,
     paths: Vec<PathBuf>,
-    /// The shaders that the filter passes at the start. It has no say over the others.
-    filtered: OnceCell<Rc<BTreeSet<String>>>,
+    /// The shaders that the filter passes at the start, each with the strictest rules that it keeps.
+    /// The filter has no say over the others.
+    filtered: OnceCell<Rc<BTreeMap<String, Rules>>>,
     observer: &'o dyn Observer,
 }
 
 #[derive(Clone)]
 pub struct ScriptContent {
     candidate: Candidate,
-    filtered: Rc<BTreeSet<String>>,
+    filtered: Rc<BTreeMap<String, Rules>>,
 }
 
 impl<'o> ScriptCase<'o> {
@@ -79,15 +80,16 @@ impl Content for ScriptContent {
             modules,
             ..
         } = &self.candidate;
-        let filtered = modules
-            .iter()
-            .filter(|(name, _)| self.filtered.contains(*name));
+        let filtered = modules.iter().filter_map(|(name, module)| {
+            let rules = *self.filtered.get(name)?;
+            Some((module.to_bytes().into(), rules))
+        });
         let beside = source.files.iter();
         Input {
             bytes: bytes.clone(),
             extension: "amber",
             beside: Vec::from_iter(beside.map(|(name, bytes)| (name.into(), bytes.clone()))),
-            modules: Vec::from_iter(filtered.map(|(_, module)| module.to_bytes().into())),
+            modules: filtered.collect(),
             ..Input::default()
         }
     }
@@ -126,16 +128,34 @@ impl Case for ScriptCase<'_> {
 
     /// A script may well need a rule relaxed that the user knows nothing of, so that is no error.
     fn check(&self, filter: &dyn Filter, stop: &dyn Fn() -> bool) -> Result<(), EngineError> {
-        let mut filtered = BTreeSet::new();
+        let mut filtered = BTreeMap::new();
         for (name, module) in &self.start.modules {
-            match filter.check(&Input::shader(module.to_bytes()), stop)? {
-                None => return Err(EngineError::Cancelled),
-                Some(Check::Passed) => drop(filtered.insert(name.clone())),
-                Some(Check::Rejected { complaint }) => self.observer.warn(&format!(
-                    "the validator rejects the shader {name}, so it is reduced without validation. If it needs a \
-                     relaxed rule, pass that flag, such as --scalar-block-layout:\n{complaint}"
-                )),
-            }
+            let check = |rules| {
+                let input = Input {
+                    modules: vec![(module.to_bytes().into(), rules)],
+                    ..Input::shader(module.to_bytes())
+                };
+                filter.check(&input, stop)?.ok_or(EngineError::Cancelled)
+            };
+            let rules = match check(Rules::Vulkan)? {
+                Check::Passed => Rules::Vulkan,
+                Check::Rejected { complaint } => {
+                    let is_valid = matches!(check(Rules::Spirv)?, Check::Passed);
+                    let how = match is_valid {
+                        true => " for Vulkan, so it is held only to SPIR-V's rules",
+                        false => ", so it is reduced without validation",
+                    };
+                    self.observer.warn(&format!(
+                        "the validator rejects the shader {name}{how}. If it needs a relaxed rule, pass that \
+                         flag, such as --scalar-block-layout:\n{complaint}"
+                    ));
+                    if !is_valid {
+                        continue;
+                    }
+                    Rules::Spirv
+                }
+            };
+            filtered.insert(name.clone(), rules);
         }
         self.filtered.get_or_init(|| Rc::new(filtered));
         Ok(())

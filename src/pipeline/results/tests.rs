@@ -113,7 +113,7 @@ fn writes_png_and_json() {
         (Format::R8G8B8A8_UNORM, &[1, 2, 3, 4][..], [1, 2, 3, 4]),
         (Format::B8G8R8A8_UNORM, &[1, 2, 3, 4], [3, 2, 1, 4]),
         (
-            Format::R32G32B32A32_SFLOAT,
+            Format::from_name("R32G32B32A32_SFLOAT").unwrap(),
             floats.as_flattened(),
             [51, 255, 0, 255],
         ),

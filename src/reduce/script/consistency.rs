@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::amber::features::requirement_lines;
-use crate::amber::syntax::{Node, Script};
+use crate::amber::features::{may_hang_amber, requirement_lines};
+use crate::amber::syntax::Node;
 use crate::amber::{Source, survey};
 use crate::pipeline::reflect::{Variable, literal, member_literal, used_ids, variables};
 use crate::pipeline::{
@@ -24,21 +24,16 @@ pub fn flaws(source: &Source, modules: &BTreeMap<String, Module>) -> BTreeSet<St
     for pipeline in source.script.commands("PIPELINE") {
         flaws.extend(unbound_in_groups(pipeline, modules));
     }
+    let heading = |node: &Node| format!("{} {}", node.keyword(), node.head.word(1));
+    let headings = Vec::from_iter(source.script.nodes.iter().map(heading));
+    flaws.extend(may_hang_amber(&headings).then(|| "its features may hang Amber".into()));
     if let Some(workload) = &workload {
         flaws.extend(workload.validate().err().map(|error| error.to_string()));
-        flaws.extend(undeclared(&source.script, workload));
+        let needed = requirement_lines(workload).into_iter();
+        flaws.extend(needed.filter(|line| !headings.contains(line)));
         check_commands(workload, &workload.commands, &mut flaws);
     }
     flaws
-}
-
-/// The features and extensions that the script needs, and does not ask for.
-fn undeclared(script: &Script, workload: &Workload) -> BTreeSet<String> {
-    let mut lines = requirement_lines(workload);
-    for node in &script.nodes {
-        lines.remove(&format!("{} {}", node.keyword(), node.head.word(1)));
-    }
-    lines
 }
 
 fn place_of(module: &Module, variable: Variable) -> Option<[u32; 2]> {

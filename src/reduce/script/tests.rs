@@ -298,3 +298,11 @@ fn glsl_becomes_assembly_only_if_that_is_shorter() {
     );
     assert_eq!(result, expected);
 }
+
+#[test]
+fn keeps_the_feature_without_which_amber_would_hang() {
+    let features = ["Storage8BitFeatures.a", "Storage8BitFeatures.b", "Other.c"];
+    let script = features.map(|it| format!("DEVICE_FEATURE {it}\n")).concat();
+    assert_eq!(keeping(&script, &features[..2]), script);
+    assert_eq!(keeping(&script, &features[..1]).lines().count(), 1);
+}
