@@ -207,7 +207,7 @@ fn a_test_gets_each_candidate_in_the_script() {
     sandbox.script(
         "test.sh",
         r#"test $# = 1 && test -f "$(dirname "$1")/values.bin" && grep -q 'the first' "$1" || exit 127
-        grep -q 'SHADER fragment second SPIRV-ASM' "$1" && grep -q OpCopyObject "$1""#,
+        grep -q 'SHADER fragment second SPIRV-ASM' "$1" && grep -q OpULessThanEqual "$1""#,
     );
     let arguments = [
         SEQ,
@@ -270,7 +270,8 @@ fn says_which_shader_to_replace() {
 #[test]
 fn without_a_pipeline_the_script_is_generated() {
     let sandbox = Sandbox::new();
-    let test = "sh -c 'grep -q DRAW_ARRAY {amber} && grep -q OpCopyObject {amber} && test -f {}'";
+    let test =
+        "sh -c 'grep -q DRAW_ARRAY {amber} && grep -q OpULessThanEqual {amber} && test -f {}'";
     sandbox.run(
         &[SEQ, "--test", test, "--no-validate", "--max-tests", "2"],
         0,
@@ -312,7 +313,14 @@ fn compile(sandbox: &Sandbox, name: &str) -> String {
         format!("{}/tests/vulkan/data/{name}", env!("CARGO_MANIFEST_DIR")),
         format!("{name}.spv"),
     );
-    let arguments = ["-V", "--target-env", "vulkan1.1", &source, "-o"];
+    let arguments = [
+        "-V",
+        "-DOFFSET=0",
+        "--target-env",
+        "vulkan1.1",
+        &source,
+        "-o",
+    ];
     finish(
         Command::new("glslangValidator")
             .args(arguments)
@@ -390,6 +398,37 @@ fn a_reduced_shader_still_keeps_vulkans_rules() {
     let script = sandbox.text("shrunk/minimal.amber");
     let assembly = script.lines().filter(|line| line.contains(" Op"));
     sandbox.write("left.spvasm", Vec::from_iter(assembly).join("\n"));
-    let check = "spirv-as --target-env spv1.3 left.spvasm && spirv-val --target-env vulkan1.3 out.spv";
-    finish(Command::new("sh").args(["-c", check]).current_dir(sandbox.path("")), 0);
+    let check =
+        "spirv-as --target-env spv1.3 left.spvasm && spirv-val --target-env vulkan1.3 out.spv";
+    finish(
+        Command::new("sh")
+            .args(["-c", check])
+            .current_dir(sandbox.path("")),
+        0,
+    );
+}
+
+#[test]
+#[ignore = "needs Amber, a Vulkan driver and glslangValidator"]
+fn amber_passes_a_written_script_until_it_runs_nothing() {
+    let sandbox = Sandbox::new();
+    let amber = |status| {
+        let mut command = Command::new("amber");
+        finish(
+            command
+                .args(["-d", "-v", "1.3"])
+                .arg(sandbox.path("case.amber")),
+            status,
+        )
+    };
+    for name in ["inputs.frag", "outputs.vert", "storage.comp"] {
+        let spirv = compile(&sandbox, name);
+        sandbox.run(&["amber", &spirv, "-o", "case.amber", "--size", "32x32"], 0);
+        assert_says(&amber(0), &["1 pass, 0 fail"]);
+        sandbox.write(
+            "case.amber",
+            sandbox.text("case.amber").replace("\nRUN", "\n#"),
+        );
+        assert_says(&amber(1), &["0 pass, 1 fail"]);
+    }
 }

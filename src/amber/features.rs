@@ -60,14 +60,23 @@ fn group_of(line: &str) -> Option<&str> {
 /// links that group's struct to itself, unless the device has `VK_EXT_descriptor_indexing`.
 pub fn may_hang_amber(lines: &[String]) -> bool {
     let mut groups = lines.iter().rev().filter_map(|line| group_of(line));
-    groups.next().is_some_and(|last| groups.next() == Some(last))
+    groups
+        .next()
+        .is_some_and(|last| groups.next() == Some(last))
 }
 
 /// The lines in order, but for a feature that is alone in its group, which comes last if Amber needs that.
 pub fn in_safe_order(lines: BTreeSet<String>) -> Vec<String> {
     let mut lines = Vec::from_iter(lines);
-    let members = |group| lines.iter().filter(|it| group_of(it) == Some(group)).count();
-    let alone = lines.iter().position(|it| group_of(it).map(members) == Some(1));
+    let members = |group| {
+        lines
+            .iter()
+            .filter(|it| group_of(it) == Some(group))
+            .count()
+    };
+    let alone = lines
+        .iter()
+        .position(|it| group_of(it).map(members) == Some(1));
     if let Some(alone) = alone.filter(|_| may_hang_amber(&lines)) {
         lines[alone..].rotate_left(1);
     }

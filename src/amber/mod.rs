@@ -14,5 +14,5 @@ mod words;
 
 pub use error::ScriptError;
 pub use host::Host;
-pub use import::{import, import_with, survey};
+pub use import::{import, import_leniently, import_with};
 pub use source::{Source, file_token};

@@ -14,14 +14,13 @@ use super::workload::{
 };
 use super::{Failure, print, wrong};
 use crate::engine::Observer;
-use crate::pipeline::{CANNOT_RUN_STATUS, Purpose, ROBUST_BUFFER_ACCESS, Results, Workload};
+use crate::pipeline::{
+    CANNOT_RUN_STATUS, DEFAULT_WAIT, Purpose, ROBUST_BUFFER_ACCESS, Results, Workload,
+};
 use crate::support::Cancellation;
 use crate::test::SHARED_FOLDER;
 use crate::test::vulkan::{self, DEVICE_LABEL};
 use crate::vulkan::{AtUnmet, Choice, Device, DeviceError, Loader, RunError};
-
-/// Long enough for a software driver to compile and run a large shader.
-const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 
 const AFTER_HELP: &str = "\
 Exit status: 0 it ran, any expectations hold, and any results agree; 1 an expectation fails, or the results differ; \
@@ -62,7 +61,7 @@ pub struct DriverArgs {
     /// shader; for a script, as it says]
     #[arg(long, value_name = "WHETHER")]
     robustness: Option<Switch>,
-    /// Give up on a draw or a dispatch after so many seconds [default: what a script says, else 60; under --vulkan,
+    /// Give up on a draw or a dispatch after so many seconds [default: what a script says, else 300; under --vulkan,
     /// the test's own time limit]
     #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..))]
     wait: Option<u64>,

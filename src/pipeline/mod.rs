@@ -38,8 +38,8 @@ pub use expectation::{Check, Comparison, Expectation, ExpectedValue, Margin, Sca
 pub use format::{Channel, ChannelEncoding, Component, Format};
 pub use generate::{Generated, Purpose, Setup, Targets, generate, location_count, ports};
 pub use graphics::{
-    Blend, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics,
-    PolygonMode, Stencil, StencilFace, StencilOp, Target, Viewport,
+    Blend, BlendFactor, BlendOp, CompareOp, Depth, DepthBias, DepthClamp, Graphics, PolygonMode,
+    Stencil, StencilFace, StencilOp, Target, Viewport,
 };
 pub use needs::{Need, Needed};
 pub use number::{Encoding, Number};
@@ -52,6 +52,9 @@ use crate::support::Digest;
 
 /// The feature that makes an access outside a buffer harmless. It is on only where a workload asks for it.
 pub const ROBUST_BUFFER_ACCESS: &str = "robustBufferAccess";
+
+/// For one command: long enough for a software driver on a busy machine to compile and run a large shader.
+pub const DEFAULT_WAIT: Duration = Duration::from_secs(300);
 
 /// All that one run does.
 #[derive(Clone, Default)]

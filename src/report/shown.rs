@@ -108,7 +108,7 @@ fn glsl_of_script(report: &Report) -> Option<String> {
         return None;
     }
     let modules = input.modules.iter().take(MOST_SHADERS);
-    let modules = modules.filter_map(|bytes| Module::from_bytes(bytes).ok());
+    let modules = modules.filter_map(|(bytes, _)| Module::from_bytes(bytes).ok());
     let texts = Vec::from_iter(modules.filter_map(|it| glsl::of(&it, &|| report.is_stopped())));
     (!texts.is_empty()).then(|| texts.join("\n// Another shader\n"))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{AMBER, Input, ORIGINAL, PLACEHOLDER, TestError, TestSettings};
 use crate::amber::Host;
 use crate::amber::export::{Expected, Export};
-use crate::pipeline::{Setup, generate};
+use crate::pipeline::{Purpose, Setup, generate};
 use crate::recording::Recording;
 use crate::spirv::Module;
 
@@ -29,7 +29,10 @@ impl ScriptMaker {
                     .gather_files(|name| name == "tmp" || name.starts_with("candidate"));
                 ScriptMaker::Hosted(host)
             }
-            None => ScriptMaker::Generated(settings.setup_for(recording)),
+            None => ScriptMaker::Generated(Setup {
+                purpose: Purpose::Crash,
+                ..settings.setup_for(recording)
+            }),
         };
         maker
             .files(recording.original())

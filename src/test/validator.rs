@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::scratch::Scratch;
-use super::{Check, CommandLine, Filter, Input, Role, Rules, Run, Temporaries, TestError, WorkingFolder};
+use super::{
+    Check, CommandLine, Filter, Input, Role, Rules, Run, Temporaries, TestError, WorkingFolder,
+};
 use crate::sys::{Ending, find_on_path};
 
 const USUAL: &str = "spirv-val";

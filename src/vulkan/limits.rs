@@ -5,7 +5,9 @@ use spirv::ExecutionMode as Mode;
 
 use super::RunError;
 use super::error::require;
-use crate::pipeline::reflect::{execution_mode, group_size, literal, used_ids, variables, workgroup_bytes};
+use crate::pipeline::reflect::{
+    execution_mode, group_size, literal, used_ids, variables, workgroup_bytes,
+};
 use crate::pipeline::{
     Command, Descriptor, DescriptorKind as Kind, Draw, Graphics, Pipeline, Shader, Stage, Topology,
     Workload, location_count,
@@ -100,12 +102,19 @@ impl Checker<'_> {
         else {
             return Ok(());
         };
-        let place = |id| [Decoration::DescriptorSet, Decoration::Binding].map(|it| literal(&shader.module, id, it));
+        let place = |id| {
+            [Decoration::DescriptorSet, Decoration::Binding]
+                .map(|it| literal(&shader.module, id, it))
+        };
         let (used, all) = (used_ids(shader), variables(&shader.module));
-        let places = Vec::from_iter(all.filter(|it| used.contains(&it.id)).map(|it| place(it.id)));
-        let storage = pipeline.bindings.iter().filter(|it| {
-            it.kind.is_storage() && places.contains(&[Some(it.set), Some(it.number)])
-        });
+        let places = Vec::from_iter(
+            all.filter(|it| used.contains(&it.id))
+                .map(|it| place(it.id)),
+        );
+        let storage = pipeline
+            .bindings
+            .iter()
+            .filter(|it| it.kind.is_storage() && places.contains(&[Some(it.set), Some(it.number)]));
         let count = graphics.targets.len() + storage.map(|it| it.descriptors.len()).sum::<usize>();
         let most = self.limits.max_fragment_combined_output_resources;
         at_most("maxFragmentCombinedOutputResources", most, count as u64)
@@ -224,7 +233,9 @@ impl Checker<'_> {
         for (start, length) in viewport.origin.into_iter().zip(viewport.size) {
             for edge in [start, start + length] {
                 require((least..=most).contains(&edge), || {
-                    format!("a viewportBoundsRange that holds {edge}, rather than {least} to {most}")
+                    format!(
+                        "a viewportBoundsRange that holds {edge}, rather than {least} to {most}"
+                    )
                 })?;
             }
         }

@@ -9,8 +9,8 @@ use crate::amber::features::{in_safe_order, requirement_lines};
 use crate::amber::names::{ADDRESS_MODES, BORDER_COLOURS, COMPARE_OPS, FILTERS, NUMBERS, STAGES};
 use crate::amber::words::name_of;
 use crate::pipeline::{
-    Command, Descriptor, Format, ImageKind, Layout, Number, Resource, ResourceId, Sampler, Shader,
-    Stage, Workload,
+    Command, DEFAULT_WAIT, Descriptor, Format, ImageKind, Layout, Number, Resource, ResourceId,
+    Sampler, Shader, Stage, Workload,
 };
 use crate::spirv::Module;
 
@@ -72,9 +72,14 @@ impl<'w> Writer<'w> {
         let heading =
             format!("{heading}\nRun it with `amber -v {vulkan}` or `spirv-shrink vulkan`.");
         let comments = heading.split(['\n', '\r']).map(|line| format!("# {line}"));
+        // Amber's own limit is 10 seconds.
+        let wait = format!(
+            "SET ENGINE_DATA fence_timeout_ms {}",
+            DEFAULT_WAIT.as_millis()
+        );
         let sections = [
             ["#!amber".into()].into_iter().chain(comments).collect(),
-            in_safe_order(requirement_lines(self.workload)),
+            [in_safe_order(requirement_lines(self.workload)), vec![wait]].concat(),
             vec![self.shader_lines.join("\n\n")],
             self.resource_lines,
             vec![self.pipeline_lines.join("\n\n")],

@@ -48,7 +48,7 @@ pub fn import_with(
 /// As much of a workload as can be had from any script, and the errors of the commands that were left
 /// out. It is for looking at, and never to be run: a shader is the module of its name in `modules`, or
 /// else empty, and no program is called.
-pub fn survey(
+pub fn import_leniently(
     source: &Source,
     modules: &BTreeMap<String, Module>,
 ) -> (Option<Workload>, Vec<ScriptError>) {
@@ -71,7 +71,7 @@ pub fn survey(
 
 struct Importer<'s> {
     source: &'s Source,
-    /// In a survey, the errors so far.
+    /// In a lenient import, the errors so far.
     passed_over: Option<Vec<ScriptError>>,
     /// So far, only its requirements and commands.
     workload: Workload,
@@ -109,7 +109,7 @@ impl<'s> Importer<'s> {
         Ok(importer)
     }
 
-    /// In a survey, notes an error and goes on.
+    /// In a lenient import, notes an error and goes on.
     fn tolerate(&mut self, outcome: Result<()>) -> Result<()> {
         match (outcome, &mut self.passed_over) {
             (Err(error), Some(errors)) => errors.push(error),

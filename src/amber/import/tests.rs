@@ -276,7 +276,8 @@ fn converts_the_shared_scripts() {
         .filter(|path| Source::is_script(path))
         .filter_map(|path| {
             let error = Source::read(&path).and_then(|it| import(&it)).err()?;
-            (!matches!(error.problem, crate::amber::error::Problem::VkScript)).then(|| error.to_string())
+            (!matches!(error.problem, crate::amber::error::Problem::VkScript))
+                .then(|| error.to_string())
         });
     assert_eq!(Vec::from_iter(errors), [""; 0]);
 }

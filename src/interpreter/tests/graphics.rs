@@ -1,7 +1,7 @@
 //! Fragments, derivatives, triangles and targets.
 
 use super::*;
-use crate::pipeline::{Blend, BlendEquation, BlendFactor, BlendOp, Graphics, PipelineKind};
+use crate::pipeline::{Blend, BlendFactor, Graphics, PipelineKind};
 
 /// Shows `%value` as red.
 const SHOW: &str = "
@@ -187,15 +187,10 @@ fn a_pixel_on_an_edge_is_unknown_unless_the_edge_is_a_seam() {
 
     // With blending, a pixel that both triangles covered would show.
     let mut both = triangles(&[upper, [[10.0, 2.0], [10.0, 10.0], [2.0, 10.0]]].concat());
-    let add = BlendEquation {
-        source: BlendFactor::One,
-        destination: BlendFactor::One,
-        op: BlendOp::Add,
-    };
-    graphics(&mut both).blend = Some(Blend {
-        colour: add,
-        alpha: add,
-    });
+    let mut blend = Blend::default();
+    blend.colour.destination = BlendFactor::One;
+    blend.alpha.destination = BlendFactor::One;
+    graphics(&mut both).blend = Some(blend);
     assert_eq!(doubtful(&both), [0, 0]);
     assert_eq!(
         verdict(&both).matches("62..65 255 255 255").count(),

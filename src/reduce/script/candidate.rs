@@ -23,7 +23,7 @@ pub struct Candidate {
     pub modules: BTreeMap<String, Module>,
     /// The shaders whose text is printed from their module, and so is never cut by lines.
     pub(super) printed: BTreeSet<String>,
-    /// A smaller candidate that is interesting too, while a shader is on trial as assembly.
+    /// A smaller candidate that is interesting too, while a shader is tried as assembly.
     pub(super) fallback: Option<Rc<Candidate>>,
 }
 

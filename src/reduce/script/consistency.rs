@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::amber::features::{may_hang_amber, requirement_lines};
 use crate::amber::syntax::Node;
-use crate::amber::{Source, survey};
+use crate::amber::{Source, import_leniently};
 use crate::pipeline::reflect::{Variable, literal, member_literal, used_ids, variables};
 use crate::pipeline::{
     Check, Command, Descriptor, Draw, Expectation, Number, Pipeline, Rate, Shader, Workload, ports,
@@ -19,7 +19,7 @@ use crate::spirv::{Decoration, Id, Module, StorageClass, Type};
 const DEEPEST_TYPE: usize = 64;
 
 pub fn flaws(source: &Source, modules: &BTreeMap<String, Module>) -> BTreeSet<String> {
-    let (workload, errors) = survey(source, modules);
+    let (workload, errors) = import_leniently(source, modules);
     let mut flaws: BTreeSet<String> = errors.iter().map(|it| it.problem.to_string()).collect();
     for pipeline in source.script.commands("PIPELINE") {
         flaws.extend(unbound_in_groups(pipeline, modules));

@@ -65,15 +65,15 @@ impl Shaders {
                 continue;
             }
             best.fallback = Some(Rc::new(best.clone()));
-            let mut trial = self.print(best, &name, driver)?;
-            if trial.printed.contains(&name) {
-                trial = self.reduce(trial, &name, driver)?;
+            let mut converted = self.print(best, &name, driver)?;
+            if converted.printed.contains(&name) {
+                converted = self.reduce(converted, &name, driver)?;
             }
-            let mut shorter = trial.result().clone();
+            let mut shorter = converted.result().clone();
             shorter.fallback = None;
             // The answer is known. Asking makes it the driver's best again.
-            if trial.printed.contains(&name) {
-                driver.search(PHASE, Offer::of(shorter.clone(), trial))?;
+            if converted.printed.contains(&name) {
+                driver.search(PHASE, Offer::of(shorter.clone(), converted))?;
             }
             best = shorter;
         }

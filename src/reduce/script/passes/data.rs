@@ -2,7 +2,7 @@
 
 use crate::amber::export::{text_of, wrap};
 use crate::amber::syntax::{Line, Node};
-use crate::amber::{file_token, survey};
+use crate::amber::{file_token, import_leniently};
 use crate::pipeline::{Resource, Workload};
 use crate::reduce::script::Candidate;
 use crate::reduce::script::cut::{Cut, Place, commands};
@@ -53,7 +53,7 @@ fn is_zero(value: &str) -> bool {
 }
 
 fn workload_of(candidate: &Candidate) -> Workload {
-    survey(&candidate.source, &candidate.modules)
+    import_leniently(&candidate.source, &candidate.modules)
         .0
         .unwrap_or_default()
 }
