@@ -18,7 +18,10 @@ const AFTER_HELP: &str = "\
 The script is written before the shader runs, so it is there, without EXPECT lines, even if the driver crashes.
 
 Exit status: 0 done; 1 or 2 bad input or usage; 3 there is no driver, or the device or Amber lacks something that the \
-shader needs; 4 the driver reported a failure.";
+shader needs; 4 the driver reported a failure.
+
+Example:
+  spirv-shrink amber shader.spv --size 64x64 -o case.amber";
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]

@@ -21,7 +21,12 @@ Each float has the range that Vulkan's precision rules allow. Results differ whe
 
 Exit status: 0 it is well defined, and any expectations hold; 1 it is well defined, but the results differ or an \
 expectation fails; 2 usage or bad input; 3 it uses something that the interpreter does not support; 5 it is not well \
-defined.";
+defined.
+
+Examples:
+  spirv-shrink interpret shader.spv --size 64x64 --png expected.png
+  spirv-shrink interpret variant.spv --compare original.spv
+  spirv-shrink interpret case.amber";
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]

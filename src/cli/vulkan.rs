@@ -26,7 +26,12 @@ const AFTER_HELP: &str = "\
 Exit status: 0 it ran, any expectations hold, and any results agree; 1 an expectation fails, or the results differ; \
 2 usage or bad input; 3 there is no driver, something that it needs is missing, or there is nothing to compare; 4 the \
 driver reported a failure, or did not finish; 5 with --against-interpreter, it is not well defined. \
-A driver that crashes takes the process with it.";
+A driver that crashes takes the process with it.
+
+Examples:
+  spirv-shrink vulkan shader.spv --png got.png
+  spirv-shrink vulkan shader.spv --compile-only --device llvmpipe
+  spirv-shrink vulkan case.amber";
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]

@@ -7,11 +7,16 @@ use std::sync::Arc;
 use super::{Content, Size};
 use crate::support::Digest;
 use crate::test::Input;
+use crate::test::policy::EVEN_ODDS;
 
 /// A case's content, with the flags for its test. Its bytes are made on first use, since a search
 /// proposes more than is ever tested. Clones share them.
 #[derive(Clone)]
-pub struct Candidate<C>(Rc<Shared<C>>);
+pub struct Candidate<C> {
+    shared: Rc<Shared<C>>,
+    /// The chance that it is interesting, apart from its own runs.
+    pub prior: f64,
+}
 
 struct Shared<C> {
     content: C,
@@ -22,24 +27,32 @@ struct Shared<C> {
 
 impl<C: Content> Candidate<C> {
     pub fn new(content: C, flags: Arc<[String]>) -> Self {
-        Candidate(Rc::new(Shared {
+        let shared = Rc::new(Shared {
             content,
             flags,
             input: OnceCell::new(),
             size: OnceCell::new(),
-        }))
+        });
+        Candidate {
+            shared,
+            prior: EVEN_ODDS,
+        }
+    }
+
+    pub fn with_prior(self, prior: f64) -> Self {
+        Candidate { prior, ..self }
     }
 
     pub fn content(&self) -> &C {
-        &self.0.content
+        &self.shared.content
     }
 
     pub fn flags(&self) -> &Arc<[String]> {
-        &self.0.flags
+        &self.shared.flags
     }
 
     pub fn size(&self) -> Size {
-        *self.0.size.get_or_init(|| self.content().size())
+        *self.shared.size.get_or_init(|| self.content().size())
     }
 
     pub fn input(&self) -> &Input {
@@ -51,7 +64,7 @@ impl<C: Content> Candidate<C> {
     }
 
     fn input_and_digest(&self) -> &(Input, Digest) {
-        self.0.input.get_or_init(|| {
+        self.shared.input.get_or_init(|| {
             let input = Input {
                 flags: self.flags().clone(),
                 ..self.content().input()

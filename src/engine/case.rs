@@ -63,7 +63,7 @@ pub trait Content: Clone {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Size {
     pub transformations: usize,
     pub instructions: usize,

@@ -108,37 +108,50 @@ impl<K: Case> Engine<'_, K> {
     /// Gives the last rejections as many runs as the claim of minimality needs.
     pub(super) fn make_sure_of_rejections(&mut self) -> Result<(), Stop> {
         let unsure = std::mem::take(&mut self.trail.streak.unsure);
+        if !unsure.is_empty() {
+            self.tester.progress.phase = "checking the last rejections";
+        }
+        let mut batches = unsure.chunks(self.jobs);
+        batches.try_for_each(|batch| self.make_sure_of(batch, Purpose::Minimality))
+    }
+
+    /// Gives rejections the runs that `purpose` needs, and starts over if one of them was wrong.
+    pub(super) fn make_sure_of(
+        &mut self,
+        rejected: &[Candidate<K::Content>],
+        purpose: Purpose,
+    ) -> Result<(), Stop> {
+        let unsure = Vec::from_iter(
+            rejected
+                .iter()
+                .filter(|it| self.tester.is_unsure(it, purpose)),
+        );
         if unsure.is_empty() {
             return Ok(());
         }
         self.tester.wind_down()?;
-        self.tester.progress.phase = "checking the last rejections";
-        for batch in unsure.chunks(self.jobs) {
-            for candidate in batch {
-                let checkpoint = &mut self.tester.checkpoint;
-                let entry = checkpoint.entry(candidate.digest(), Round::Search);
-                if self.tester.is_unsure(&entry) {
-                    let tally = entry.tally();
-                    self.tester.checkpoint.record(entry.with(tally, None))?;
-                }
-            }
-            loop {
-                let is_open = |it: &&Candidate<K::Content>| self.tester.known(it).is_none();
-                let open: Vec<_> = batch.iter().filter(is_open).collect();
-                if open.is_empty() {
-                    break;
-                }
-                self.test_some(&open, Purpose::Minimality)?;
-            }
-            if batch.iter().any(|it| self.tester.known(it) == Some(true)) {
-                return Err(Stop::StartOver);
-            }
-            let last_runs = batch
-                .iter()
-                .filter_map(|it| Some(self.tester.entry(it)?.runs));
-            let streak = &mut self.trail.streak;
-            streak.last_run = last_runs.fold(streak.last_run, u64::max);
+        for candidate in &unsure {
+            let checkpoint = &mut self.tester.checkpoint;
+            let entry = checkpoint.entry(candidate.digest(), Round::Search);
+            let tally = entry.tally();
+            checkpoint.record(entry.with(tally, None))?;
         }
+        loop {
+            let mut open = unsure.clone();
+            open.retain(|it| self.tester.known(it).is_none());
+            if open.is_empty() {
+                break;
+            }
+            self.test_some(&open, purpose)?;
+        }
+        if unsure.iter().any(|it| self.tester.known(it) == Some(true)) {
+            return Err(Stop::StartOver);
+        }
+        let last_runs = unsure
+            .iter()
+            .filter_map(|it| Some(self.tester.entry(it)?.runs));
+        let streak = &mut self.trail.streak;
+        streak.last_run = last_runs.fold(streak.last_run, u64::max);
         Ok(())
     }
 

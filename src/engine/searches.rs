@@ -6,6 +6,9 @@ use super::{Case, Content, Engine, Event, Progress, Stop};
 use crate::search::{Oracle, Question, Search, drive};
 use crate::test::policy::Purpose;
 
+/// A candidate with no better odds is expected to fail, so its rejection is never in doubt.
+const LONG_SHOT: f64 = 0.2;
+
 /// The way from the input to the best candidate.
 pub struct Trail<C> {
     /// Every accepted candidate, from the input on.
@@ -15,6 +18,10 @@ pub struct Trail<C> {
     /// How many had been accepted when the first stage ended.
     first_stage: Option<usize>,
     pub streak: Streak<C>,
+    /// The latest rejection, until a smaller candidate is accepted.
+    pub last_rejection: Option<Candidate<C>>,
+    /// Whether its prior has risen since its runs were last weighed.
+    pub is_in_doubt: bool,
 }
 
 /// The rejections since the best candidate was accepted.
@@ -44,6 +51,8 @@ impl<C> Trail<C> {
             history: vec![],
             first_stage: None,
             streak: Streak::after(0),
+            last_rejection: None,
+            is_in_doubt: false,
         }
     }
 
@@ -59,6 +68,19 @@ impl<C> Trail<C> {
 
     pub fn end_stage(&mut self) {
         self.first_stage.get_or_insert(self.accepted.len());
+    }
+}
+
+impl<C: Content> Trail<C> {
+    /// After a wrong "no", a bisection hears only "yes" as it closes in from above. So each larger
+    /// candidate that is accepted makes the last rejection more doubtful, by Bayes's rule.
+    fn weigh_last_rejection(&mut self, accepted: &Candidate<C>) {
+        self.last_rejection
+            .take_if(|it| it.size() >= accepted.size());
+        if let Some(Candidate { prior, .. }) = &mut self.last_rejection {
+            *prior /= *prior + (1.0 - *prior) * accepted.prior;
+            self.is_in_doubt = true;
+        }
     }
 }
 
@@ -177,10 +199,16 @@ impl<K: Case> Oracle<Candidate<K::Content>> for Engine<'_, K> {
     }
 
     fn work(&mut self, wanted: &[&Candidate<K::Content>]) -> Result<(), Stop> {
+        if std::mem::take(&mut self.trail.is_in_doubt) {
+            let doubtful = Vec::from_iter(self.trail.last_rejection.clone());
+            // That may have settled some of those that are wanted, so the search must look again.
+            return self.make_sure_of(&doubtful, Purpose::Doubt);
+        }
         self.test_some(wanted, Purpose::Search)
     }
 
     fn accept(&mut self, candidate: &Candidate<K::Content>) {
+        self.trail.weigh_last_rejection(candidate);
         self.trail.accepted.push(candidate.clone());
         self.note_new_best();
         self.tester
@@ -199,10 +227,11 @@ impl<K: Case> Oracle<Candidate<K::Content>> for Engine<'_, K> {
         let Some(entry) = self.tester.entry(candidate) else {
             return Ok(());
         };
+        self.trail.last_rejection = (odds > LONG_SHOT).then(|| candidate.clone());
         let streak = &mut self.trail.streak;
         streak.last_run = streak.last_run.max(entry.runs);
         streak.chance *= 1.0 - odds;
-        if self.tester.is_unsure(entry) {
+        if self.tester.is_unsure(candidate, Purpose::Minimality) {
             streak.unsure.push(candidate.clone());
         }
         if streak.chance < self.tester.context.harness.policy.least_likely_streak() {
@@ -261,7 +290,7 @@ impl<S: Search, C: Content> Search for Lifted<'_, S, C> {
         let question = self.search.ask()?;
         let lift = self.lift;
         Some(Question {
-            candidate: lift(&question.candidate),
+            candidate: lift(&question.candidate).with_prior(question.odds),
             odds: question.odds,
             if_interesting: Lifted {
                 search: question.if_interesting,

@@ -73,18 +73,20 @@ impl<C: Content> Tester<'_, C> {
             .or_else(skipped)
     }
 
-    /// Whether it is a rejection that needs more runs before a result can be called minimal.
-    pub fn is_unsure(&self, entry: &Entry) -> bool {
-        entry.may_be_reopened()
-            && self.decide(Purpose::Minimality, entry.tally()) != Decision::Reject
+    /// Whether it was rejected on fewer runs than `purpose` needs.
+    pub fn is_unsure(&self, candidate: &Candidate<C>, purpose: Purpose) -> bool {
+        self.entry(candidate).is_some_and(|entry| {
+            entry.may_be_reopened()
+                && self.decide(purpose, entry.tally(), candidate.prior) != Decision::Reject
+        })
     }
 
-    fn decide(&self, purpose: Purpose, tally: Tally) -> Decision {
+    fn decide(&self, purpose: Purpose, tally: Tally, prior: f64) -> Decision {
         let experience = self.checkpoint.experience(&self.input);
         self.context
             .harness
             .policy
-            .decide(purpose, tally, &experience)
+            .decide(purpose, tally, prior, &experience)
     }
 
     /// Tests one candidate, with nothing beside it, until there is a verdict. Returns its last run.
@@ -205,16 +207,17 @@ impl<C: Content> Tester<'_, C> {
             }
             _ => {}
         }
-        self.record(candidate.digest(), &observation, purpose)?;
+        self.record(&candidate, &observation, purpose)?;
         Ok(Step::Recorded(observation))
     }
 
     fn record(
         &mut self,
-        candidate: &Digest,
+        candidate: &Candidate<C>,
         observation: &Observation,
         purpose: Purpose,
     ) -> Result<(), EngineError> {
+        let (prior, candidate) = (candidate.prior, candidate.digest());
         let Observation { finding, run, .. } = observation;
         let mut entry = self.checkpoint.entry(candidate, round_of(purpose));
         let is_hit = *finding == Finding::Hit;
@@ -238,7 +241,7 @@ impl<C: Content> Tester<'_, C> {
             None => {}
         }
         let failed_otherwise = tally.hits == 0 && entry.signature.is_some();
-        let verdict = match (finding, self.decide(purpose, tally)) {
+        let verdict = match (finding, self.decide(purpose, tally, prior)) {
             (Finding::Invalid, _) => Some(Verdict::Invalid),
             (_, Decision::RunAgain) => None,
             (_, Decision::Accept) => Some(Verdict::Interesting),

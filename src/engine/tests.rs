@@ -10,11 +10,17 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::reduce::FlagSearch;
+use crate::search::{Question, Search};
 use crate::support::{Cancellation, Digest};
 use crate::test::{Filter, Harness, Input, Repetition};
 
-/// A list of letters, which shrinks as a list of flags does.
-struct Letters;
+/// A list of letters.
+enum Letters {
+    /// It shrinks as a list of flags does.
+    Cut,
+    /// It shrinks to a prefix.
+    Bisected,
+}
 
 impl Content for String {
     fn input(&self) -> Input {
@@ -60,6 +66,11 @@ impl Case for Letters {
     }
 
     fn search(&self, (): (), engine: &mut Engine<Self>) -> Result<(), Stop> {
+        if let Letters::Bisected = self {
+            return engine
+                .search("bisecting", Prefix(0..ALL.len()), Clone::clone)
+                .map(drop);
+        }
         let search = FlagSearch::new(engine.best().chars().map(String::from).collect(), &[]);
         engine.search("cutting", search, |it| it.concat()).map(drop)
     }
@@ -92,7 +103,7 @@ fn reduce(
     let test = |it: &[u8]| rng.lock().unwrap().random_bool(rate(count(it)));
     let (harness, settings) = (Harness::for_closure(test, repetition), Settings::default());
     let outcome = run(
-        &Letters,
+        &Letters::Cut,
         &harness,
         &settings,
         &Cancellation::default(),
@@ -113,7 +124,7 @@ fn flaky_keeps_the_bug_over_a_range_of_rates_at_a_bounded_cost() {
         (1.0, 0.0, 1.6),
         (0.9, 0.05, 3.5),
         (0.5, 0.0, 5.0),
-        (0.5, 0.02, 7.0),
+        (0.5, 0.02, 6.0),
         (0.2, 0.0, 14.0),
         (0.1, 0.0, 30.0),
     ] {
@@ -121,7 +132,10 @@ fn flaky_keeps_the_bug_over_a_range_of_rates_at_a_bounded_cost() {
         for seed in 0..SEEDS {
             let test = noisy(hit_rate, alarm_rate);
             let (needed, left, cost) = reduce(seed, Repetition::Adaptive, test).unwrap();
-            assert_eq!(needed, 2, "rates {hit_rate} and {alarm_rate}, seed {seed}");
+            assert!(
+                needed == 2 && left <= 4,
+                "rates {hit_rate} and {alarm_rate}, seed {seed}"
+            );
             steady_runs += reduce(seed, Repetition::UpTo(1), noisy(1.0, 0.0))
                 .unwrap()
                 .2;
@@ -129,7 +143,7 @@ fn flaky_keeps_the_bug_over_a_range_of_rates_at_a_bounded_cost() {
         }
         let cost = runs as f64 / steady_runs as f64;
         assert!(
-            cost <= most_cost && minimal >= SEEDS - 2,
+            cost <= most_cost && minimal >= SEEDS * 3 / 4,
             "rates {hit_rate} and {alarm_rate}: {minimal} minimal, at {cost} times the runs"
         );
     }
@@ -158,4 +172,38 @@ fn without_flaky_a_false_alarm_in_any_run_is_undone() {
         let (needed, left, _) = reduce(seed, Repetition::UpTo(1), rate).unwrap();
         assert_eq!((needed, left), (2, 2), "seed {seed}, run {liar}");
     }
+}
+
+/// Finds the least prefix of the letters that is interesting.
+#[derive(Clone)]
+struct Prefix(std::ops::Range<usize>);
+
+impl Search for Prefix {
+    type Candidate = String;
+
+    fn ask(&self) -> Option<Question<Self>> {
+        let cut = self.0.start.midpoint(self.0.end);
+        (!self.0.is_empty()).then(|| Question {
+            candidate: ALL[..cut].into(),
+            odds: 0.5,
+            if_interesting: Prefix(self.0.start..cut),
+            otherwise: Prefix(cut + 1..self.0.end),
+        })
+    }
+}
+
+#[test]
+fn flaky_asks_again_about_a_rejection_that_only_acceptances_follow() {
+    // The first cut has the bug, but hides it for as many runs as a rejection takes.
+    let lengths = Mutex::new(vec![]);
+    let test = |letters: &[u8]| {
+        let mut lengths = lengths.lock().unwrap();
+        let is_first_try = lengths.iter().all(|&it| it == ALL.len() || it == 20);
+        lengths.push(letters.len());
+        letters.len() >= 3 && !(letters.len() == 20 && is_first_try)
+    };
+    let harness = Harness::for_closure(test, Repetition::Adaptive);
+    let (settings, stop) = (Settings::default(), Cancellation::default());
+    let outcome = run(&Letters::Bisected, &harness, &settings, &stop, &|_| {}).unwrap();
+    assert_eq!(*outcome.input.bytes, *b"abc");
 }

@@ -23,7 +23,7 @@ pub trait Search: Clone {
 
 pub struct Question<S: Search> {
     pub candidate: S::Candidate,
-    /// The chance that it is interesting. This only steers speculation.
+    /// The chance that it is interesting. This steers speculation, and how often a flaky test is run.
     pub odds: f64,
     /// Goes on from the candidate, which has become the best so far.
     pub if_interesting: S,

@@ -9,7 +9,7 @@ pub use stored::{CheckError, Group, Stored, open_groups, unpack};
 
 use crate::engine::Observer;
 use crate::support::Cancellation;
-use crate::test::policy::{Decision, Experience, Flaky, Purpose, Tally};
+use crate::test::policy::{Decision, EVEN_ODDS, Experience, Flaky, Purpose, Tally};
 use crate::test::{
     Baseline, Budget, Filtering, Finding, Harness, Input, Observation, Patience, Policy, Request,
     Supervision, TestSettings, signature,
@@ -88,7 +88,7 @@ pub fn check(
             Answer::CannotTell(_) => (tally, doubt) = (tally + Tally::MISS, Some(answer)),
             Answer::Gone => tally = tally + Tally::MISS,
         }
-        match policy.decide(purpose, tally, &experience) {
+        match policy.decide(purpose, tally, EVEN_ODDS, &experience) {
             Decision::Accept => return Ok(found.unwrap_or(Answer::StillThere(None))),
             Decision::Reject => return Ok(doubt.unwrap_or(Answer::Gone)),
             Decision::RunAgain => {}

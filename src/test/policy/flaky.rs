@@ -1,41 +1,57 @@
 //! The policy for a test that is a noisy measurement.
 //!
 //! Each decision is a sequential test: it ends as soon as the chance of an error is small enough for
-//! its purpose. A wrong "no" in a search only costs a few more steps, so it is cheaply had, and only
-//! the last ones are made sure of. A wrong "yes" spoils all that follows, so it needs more. A result
-//! must then show, in fresh runs, that its rate is nearer the input's than a quarter of that.
+//! its purpose. A wrong "no" in a search only costs more steps, so it rests on the search's own prior
+//! and a few runs. It gets more if later answers cast doubt on it, or if it is among the last. A wrong
+//! "yes" spoils all that follows, so it needs evidence whatever the search expected. A result must
+//! then show, in fresh runs, that its rate is nearer the input's than a quarter of that.
 
-use super::rates::{Rates, log_likelihood};
+use super::rates::{Rates, SHARE_WITH_BUG, log_likelihood};
 use super::{Decision, Experience, HitRate, Policy, Purpose, Tally};
 
 /// A bug that shows one time in ten is missed by this many runs once in 200 times.
 const INPUT_TRIES: u32 = 50;
 /// The input is run until it has this many hits, which give a first idea of the rate.
-const INPUT_HITS: u32 = 3;
+const INPUT_HITS: u32 = 4;
+/// Or this many with no miss. Later runs could hardly correct the belief that a test is steady, since
+/// each candidate would get only one.
+const STEADY_INPUT_HITS: u32 = 6;
 
 /// A candidate is accepted once its chance of having the bug is this great.
 const ACCEPT_ABOVE: f64 = 0.97;
-const REJECT_BELOW: f64 = 0.18;
-const FINALLY_REJECT_BELOW: f64 = 0.02;
+const REJECT_BELOW: f64 = 0.12;
+const FINALLY_REJECT_BELOW: f64 = 0.012;
+/// The prior of the last rejections, and the least of any: near the end, about one cut in ten holds.
+const LEAST_PRIOR: f64 = 0.1;
+const GREATEST_PRIOR: f64 = 0.99;
 /// A rate between the hit rate and the alarm rate could otherwise keep a decision open for long.
 const MOST_RUNS: u32 = 200;
 
 /// A result must not show the bug this many times more rarely than the input.
 const MOST_DRIFT: f64 = 4.0;
 /// How much likelier the fresh runs must be under the input's rate than under the drifted one.
-const CONFIRMING_RATIO: f64 = 30.0;
+const CONFIRMING_RATIO: f64 = 20.0;
 /// And the other way round.
 const REFUTING_RATIO: f64 = 100.0;
 
 pub struct Flaky;
 
 impl Policy for Flaky {
-    fn decide(&self, purpose: Purpose, tally: Tally, experience: &Experience) -> Decision {
+    fn decide(
+        &self,
+        purpose: Purpose,
+        tally: Tally,
+        prior: f64,
+        experience: &Experience,
+    ) -> Decision {
         let rates = || Rates::estimate(experience);
         match purpose {
             Purpose::Input => on_input(tally),
-            Purpose::Search => on_candidate(tally, &rates(), REJECT_BELOW),
-            Purpose::Minimality => on_candidate(tally, &rates(), FINALLY_REJECT_BELOW),
+            Purpose::Search | Purpose::Doubt => {
+                let prior = prior.clamp(LEAST_PRIOR, GREATEST_PRIOR);
+                on_candidate(tally, prior, &rates(), REJECT_BELOW)
+            }
+            Purpose::Minimality => on_candidate(tally, LEAST_PRIOR, &rates(), FINALLY_REJECT_BELOW),
             Purpose::Confirmation => {
                 // The estimate from all candidates drifts with them, but the input's own does not.
                 let input = experience.input;
@@ -60,7 +76,8 @@ impl Policy for Flaky {
 
 fn on_input(tally: Tally) -> Decision {
     match (tally.hits, tally.runs()) {
-        (INPUT_HITS.., _) => Decision::Accept,
+        (STEADY_INPUT_HITS.., _) => Decision::Accept,
+        (INPUT_HITS.., _) if tally.misses > 0 => Decision::Accept,
         (0, INPUT_TRIES..) => Decision::Reject,
         (_, runs) if runs < 2 * INPUT_TRIES => Decision::RunAgain,
         // One hit in so many runs may well be a false alarm.
@@ -69,11 +86,10 @@ fn on_input(tally: Tally) -> Decision {
     }
 }
 
-fn on_candidate(tally: Tally, rates: &Rates, reject_below: f64) -> Decision {
-    let chance = rates.chance_of_bug(tally);
-    if chance > ACCEPT_ABOVE {
+fn on_candidate(tally: Tally, prior: f64, rates: &Rates, reject_below: f64) -> Decision {
+    if rates.chance_of_bug(tally, SHARE_WITH_BUG) > ACCEPT_ABOVE {
         Decision::Accept
-    } else if chance < reject_below || tally.runs() >= MOST_RUNS {
+    } else if rates.chance_of_bug(tally, prior) < reject_below || tally.runs() >= MOST_RUNS {
         Decision::Reject
     } else {
         Decision::RunAgain

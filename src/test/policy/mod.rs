@@ -11,8 +11,18 @@ pub use rates::HitRate;
 pub use repeat::Repeat;
 use serde::{Deserialize, Serialize};
 
+/// The prior of a candidate about which no search has an opinion.
+pub const EVEN_ODDS: f64 = 0.5;
+
 pub trait Policy: Sync {
-    fn decide(&self, purpose: Purpose, tally: Tally, experience: &Experience) -> Decision;
+    /// `prior` is the chance that the search gave the candidate before any run.
+    fn decide(
+        &self,
+        purpose: Purpose,
+        tally: Tally,
+        prior: f64,
+        experience: &Experience,
+    ) -> Decision;
 
     /// After a false alarm, every later candidate is rejected. So the best candidate is tested again
     /// once a streak of rejections has less than this chance.
@@ -34,6 +44,8 @@ pub enum Purpose {
     Input,
     /// A step of a search. Later steps make up for a wrong "no".
     Search,
+    /// A rejection that later answers have made doubtful.
+    Doubt,
     /// One of the last rejections, on which the claim that the result is minimal rests.
     Minimality,
     /// Whether an accepted candidate shows the bug in fresh runs.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Experience, Tally};
 
 /// The share of a search's candidates that have the bug.
-const SHARE_WITH_BUG: f64 = 0.4;
+pub const SHARE_WITH_BUG: f64 = 0.4;
 
 /// Hit rates, with their prior weights. Many tests that are thought flaky turn out steady.
 const HIT_RATES: [(f64, f64); 14] = [
@@ -64,7 +64,7 @@ impl Rates {
             for (share, alarm_weight) in ALARM_SHARES {
                 let alarm_rate = share * hit_rate;
                 let of_candidate = |(&tally, count): (&Tally, &f64)| {
-                    let [with, without] = log_weights(tally, hit_rate, alarm_rate);
+                    let [with, without] = log_weights(tally, SHARE_WITH_BUG, hit_rate, alarm_rate);
                     count * (with.max(without) + (-(with - without).abs()).exp().ln_1p())
                 };
                 let log_weight = (hit_weight * alarm_weight).ln()
@@ -97,19 +97,19 @@ impl Rates {
     }
 
     /// The chance that a candidate with these runs has the bug.
-    pub fn chance_of_bug(&self, tally: Tally) -> f64 {
+    pub fn chance_of_bug(&self, tally: Tally, prior: f64) -> f64 {
         self.mean(|it| {
-            let [with, without] = log_weights(tally, it.hit_rate, it.alarm_rate);
+            let [with, without] = log_weights(tally, prior, it.hit_rate, it.alarm_rate);
             1.0 / (1.0 + (without - with).exp())
         })
     }
 }
 
 /// Of a candidate having the bug and these runs, and of its lacking the bug and having them.
-fn log_weights(tally: Tally, hit_rate: f64, alarm_rate: f64) -> [f64; 2] {
+fn log_weights(tally: Tally, prior: f64, hit_rate: f64, alarm_rate: f64) -> [f64; 2] {
     [
-        SHARE_WITH_BUG.ln() + log_likelihood(tally, hit_rate),
-        (1.0 - SHARE_WITH_BUG).ln() + log_likelihood(tally, alarm_rate),
+        prior.ln() + log_likelihood(tally, hit_rate),
+        (1.0 - prior).ln() + log_likelihood(tally, alarm_rate),
     ]
 }
 

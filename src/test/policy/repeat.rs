@@ -9,7 +9,7 @@ const UNSTEADY_CONFIRMATIONS: u32 = 8;
 pub struct Repeat(pub u32);
 
 impl Policy for Repeat {
-    fn decide(&self, purpose: Purpose, tally: Tally, experience: &Experience) -> Decision {
+    fn decide(&self, purpose: Purpose, tally: Tally, _: f64, experience: &Experience) -> Decision {
         let has_lied = experience.refutations > 0;
         // A timeout shows that some candidates hang, and one near them may hang now and then.
         let is_unsteady = has_lied || experience.has_timed_out;
@@ -20,7 +20,7 @@ impl Policy for Repeat {
             ),
             // The best of three, so that a candidate with one hit and one miss gets a third run.
             Purpose::Search if has_lied && tally.hits > 0 => (2, self.0.saturating_mul(2) - 1),
-            Purpose::Minimality => return Decision::Reject,
+            Purpose::Doubt | Purpose::Minimality => return Decision::Reject,
             _ => (1, self.0 - 1),
         };
         if tally.hits >= hits_needed {
@@ -51,7 +51,7 @@ mod tests {
             refutations,
             ..Experience::default()
         };
-        Repeat(runs).decide(purpose, Tally { hits, misses }, &experience)
+        Repeat(runs).decide(purpose, Tally { hits, misses }, 0.5, &experience)
     }
 
     #[test]
