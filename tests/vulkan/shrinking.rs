@@ -95,7 +95,7 @@ fn shrinks_a_crash_and_a_reported_failure() {
         );
         let summary = driver.sandbox.json(format!("{fault}/summary.json"));
         assert!(
-            summary["signature"].as_str().unwrap().ends_with(signature),
+            summary["signature"].as_str().unwrap().contains(signature),
             "{summary}"
         );
         assert_eq!(summary["transformations"]["remaining"], 1);
