@@ -131,6 +131,7 @@ pub fn scalar(channel: Channel, bits: u64) -> Scalar {
 }
 
 /// Why a channel's bits are not known well enough.
+#[derive(PartialEq)]
 pub enum Unsettled {
     Marked(Mark),
     TooWide(Known),

@@ -83,7 +83,7 @@ pub enum Related {
 /// An instruction.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
-    /// The shader's name, if the workload has several that the user wrote.
+    /// The shader's name, unless it is the only one that the user wrote.
     pub shader: Option<String>,
     /// [`Id::NONE`] for a global.
     pub block: Id,

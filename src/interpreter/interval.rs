@@ -339,7 +339,7 @@ impl Precision {
         self.add(a, -b)
     }
 
-    /// An inexact end gets one more unit, since a chain of products may be taken in any order.
+    /// A chain of products may be taken in any order.
     #[inline]
     pub fn mul(self, a: Interval, b: Interval) -> Ranged {
         let exact = if self == Precision::Double {
@@ -349,6 +349,12 @@ impl Precision {
         } else {
             a.times(b)
         };
+        self.round_rearranged(exact)
+    }
+
+    /// As [`Precision::round`], but an inexact end gets one more unit, for another order of operations.
+    #[inline]
+    pub fn round_rearranged(self, exact: Interval) -> Ranged {
         let rounded = self.round(exact)?;
         if rounded == exact {
             return Ok(exact);

@@ -16,7 +16,7 @@ impl<'w> Origins<'w> {
         let shaders = workload.pipelines.iter().flat_map(|it| &it.shaders);
         Origins {
             instructions: vec![],
-            names_shaders: shaders.count() > 1,
+            names_shaders: shaders.filter(|it| it.name != Shader::COMPANION).count() > 1,
         }
     }
 
@@ -29,7 +29,8 @@ impl<'w> Origins<'w> {
         let &(shader, block, inst) = self.instructions.get((origin.0 as usize).checked_sub(1)?)?;
         let module = &shader.module;
         Some(Place {
-            shader: self.names_shaders.then(|| shader.name.clone()),
+            shader: (self.names_shaders || shader.name == Shader::COMPANION)
+                .then(|| shader.name.clone()),
             block,
             result: inst.id,
             text: module.print(inst).trim().to_owned(),

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Cost;
 use super::elements::{Element, Grid, Known, Position, Unsettled, scalar, settled};
-use super::error::Explanation;
+use super::error::{Explanation, Invocation};
 use super::expectations::Undecided;
 use super::machine::Machine;
 use super::memory::{Doubts, Memory};
@@ -44,7 +44,7 @@ pub struct Doubt {
     pub undefined: usize,
     /// `pixels`, `values`, or both.
     pub noun: &'static str,
-    /// The first that is undefined, or else the first that is unknown, with its resource's name.
+    /// One that is undefined, or else one that is unknown, with its resource's name.
     /// There is none if it is only unknown what some invocation does.
     pub first: Option<(String, Position)>,
     pub explanation: Explanation,
@@ -121,6 +121,13 @@ impl Outcome {
         matches!(*why, Unsettled::Marked(mark) if !self.doubts.explain(mark, Origin::default()).cause.is_unknown())
     }
 
+    fn is_own_pixel(&self, why: &Unsettled, position: Position) -> bool {
+        let (&Unsettled::Marked(mark), Position::Pixel(pixel)) = (why, position) else {
+            return false;
+        };
+        self.doubts.explain(mark, Origin::default()).invocation == Some(Invocation::Pixel(pixel))
+    }
+
     fn find_doubt(&self, machine: &Machine, undecided: Option<Undecided>) -> Option<Doubt> {
         let (mut total, mut counts, mut firsts) = (0, [0; 2], [None, None]);
         for (resource, contents) in self.results() {
@@ -133,11 +140,17 @@ impl Outcome {
                 if let Some(why) = unsettled.min_by_key(|why| !self.is_undefined(why)) {
                     let sort = usize::from(self.is_undefined(&why));
                     counts[sort] += 1;
-                    firsts[sort].get_or_insert(Undecided {
-                        resource,
-                        position: element.position,
-                        why,
+                    // A mark names one invocation, whose own pixel is the best one to show.
+                    let is_better = firsts[sort].as_ref().is_none_or(|first: &Undecided| {
+                        first.why == why && self.is_own_pixel(&why, element.position)
                     });
+                    if is_better {
+                        firsts[sort] = Some(Undecided {
+                            resource,
+                            position: element.position,
+                            why,
+                        });
+                    }
                 }
             }
         }

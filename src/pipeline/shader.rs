@@ -55,6 +55,9 @@ pub enum SubgroupSize {
 
 impl Shader {
     /// With the entry point `main`, and nothing specialised.
+    /// The name of one that is generated to fill a lone shader's pipeline.
+    pub const COMPANION: &str = "companion";
+
     pub fn new(name: impl Into<String>, stage: Stage, module: Module) -> Shader {
         Shader {
             name: name.into(),

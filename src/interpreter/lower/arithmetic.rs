@@ -1,11 +1,11 @@
 //! Instructions that work on each component, with what a driver may do to them: compute with
-//! relaxed precision, and add in another order.
+//! relaxed precision, add in another order, take a factor out of a sum, and multiply a sum out.
 
 use smallvec::{SmallVec, smallvec};
 use spirv::GlslStd450Op as Glsl;
 
 use super::{Lowered, Lowering};
-use crate::interpreter::interval::Precision;
+use crate::interpreter::interval::{Interval, Precision, binade};
 use crate::interpreter::operations::{Operation, table};
 use crate::interpreter::program::{Scalar, Sort};
 use crate::interpreter::registers::Register;
@@ -43,7 +43,19 @@ impl Lowering<'_, '_> {
     ) -> Register {
         let operation = table::core(op).expect("it is in the table");
         match (op, operands) {
-            (Op::FMul, [a, b]) if a == b => self.apply(table::SQUARE, operands, width),
+            (Op::FMul, &[a, b]) => {
+                let product = match a == b {
+                    true => self.apply(table::SQUARE, operands, width),
+                    // The factor that may be a constant goes last.
+                    false if self.value_of(a).is_some() => self.scale_by(operation, [b, a], width),
+                    false => self.scale_by(operation, [a, b], width),
+                };
+                if self.value_of(product).is_none() {
+                    self.products.insert(product, [a, b]);
+                }
+                product
+            }
+            (Op::FDiv, &[a, b]) => self.scale_by(operation, [a, b], width),
             (Op::FAdd | Op::FSub, &[a, b]) => self.add(operation, [a, b], op == Op::FSub, width),
             _ => self.convert(operation, operands, width, result_width),
         }
@@ -162,6 +174,54 @@ impl Lowering<'_, '_> {
             .has(self.inst.id, Decoration::NoContraction)
     }
 
+    /// `operation` multiplies the first operand by the second, or divides. Compilers multiply out
+    /// `(x + 1) * 3` to fold its constants, which loses precision where the terms cancel.
+    fn scale_by(
+        &mut self,
+        operation: Operation,
+        [value, factor]: [Register; 2],
+        width: Width,
+    ) -> Register {
+        let plain = self.apply(operation, &[value, factor], width);
+        // A power of two changes no digit.
+        let changes_digits = self.value_of(factor).is_some_and(|it| {
+            Interval::of(it, width).is_ok_and(|it| !it.is_point() || binade(it.low) != it.low.abs())
+        });
+        let has_constant = |sum: &&Sum| {
+            sum.terms
+                .iter()
+                .any(|it| self.value_of(it.register).is_some())
+        };
+        let terms = match self.sums.get(&value).filter(has_constant) {
+            Some(sum) if changes_digits && self.may_reorder() => sum.terms.clone(),
+            _ => return plain,
+        };
+        let scaled = |term: &Term| {
+            let term = self.signed(term, width);
+            self.apply(operation, &[term, factor], width)
+        };
+        let parts: Vec<Register> = terms.iter().map(scaled).collect();
+        let spread = self.sum(&parts, width);
+        self.apply(table::EITHER, &[plain, spread], width)
+    }
+
+    fn signed(&mut self, term: &Term, width: Width) -> Register {
+        match term.is_negated {
+            true => self.core(Op::FNegate, &[term.register], width),
+            false => term.register,
+        }
+    }
+
+    /// Two products may, since different registers can hold the same value.
+    fn may_share_factor(&self, operands: [Register; 2]) -> bool {
+        match operands.map(|it| self.products.get(&it)) {
+            [Some(_), Some(_)] => true,
+            [Some(factors), None] => factors.contains(&operands[1]),
+            [None, Some(factors)] => factors.contains(&operands[0]),
+            [None, None] => false,
+        }
+    }
+
     /// `operation` adds the two, or subtracts. Where they are sums themselves, all their terms are
     /// added afresh in any order.
     fn add(
@@ -194,13 +254,14 @@ impl Lowering<'_, '_> {
             }));
         }
         let result = if terms.len() == 2 {
+            let operation = match (self.may_share_factor(operands), is_subtraction) {
+                (false, _) => operation,
+                (true, false) => table::ADD_PRODUCTS,
+                (true, true) => table::SUBTRACT_PRODUCTS,
+            };
             self.apply(operation, &operands, width)
         } else {
-            let signed = |term: &Term| match term.is_negated {
-                true => self.core(Op::FNegate, &[term.register], width),
-                false => term.register,
-            };
-            let registers: Vec<Register> = terms.iter().map(signed).collect();
+            let registers: Vec<Register> = terms.iter().map(|it| self.signed(it, width)).collect();
             self.sum(&registers, width)
         };
         if self.value_of(result).is_none() {

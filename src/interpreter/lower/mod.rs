@@ -97,6 +97,7 @@ pub fn lower<'w>(
         is_constant: vec![],
         relaxed: FxHashSet::default(),
         sums: FxHashMap::default(),
+        products: FxHashMap::default(),
         forwarded: FxHashMap::default(),
         prologue: vec![],
         used: None,
@@ -134,6 +135,8 @@ struct Lowering<'a, 'w> {
     relaxed: FxHashSet<Register>,
     /// The registers that hold sums, which a driver may reorder.
     sums: FxHashMap<Register, Sum>,
+    /// Those that hold products, with their factors.
+    products: FxHashMap<Register, [Register; 2]>,
     /// For the registers of variables, a register that holds the same at this point of the block.
     forwarded: FxHashMap<Register, Register>,
     /// What sets up an invocation's global variables.

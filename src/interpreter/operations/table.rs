@@ -238,6 +238,15 @@ pub const SELECT_FLOAT: Operation = total(|it| {
 /// A float times itself, which is never negative.
 pub const SQUARE: Operation = total(|it| it.floats(|[x], p| p.square(x)));
 
+/// The sum and the difference of products, from which a driver may first take a common factor.
+pub const ADD_PRODUCTS: Operation =
+    total(|it| it.floats(|[a, b], p| p.round_rearranged(a.plus(b))));
+pub const SUBTRACT_PRODUCTS: Operation =
+    total(|it| it.floats(|[a, b], p| p.round_rearranged(a.plus(-b))));
+
+/// A float that a driver may compute in two ways.
+pub const EITHER: Operation = total(|it| it.floats(|[a, b], _| Ok(a.hull(b))));
+
 /// Three or four floats, added in any order.
 pub const SUM_OF_3: Operation = total(|it| it.floats(|terms: [_; 3], p| p.sum(&terms)));
 pub const SUM_OF_4: Operation = total(|it| it.floats(|terms: [_; 4], p| p.sum(&terms)));

@@ -265,3 +265,21 @@ fn a_whole_draw_must_choose_the_same_descriptor() {
     );
     assert!(!fault("3", "OpDecorate %chosen NonUniform"));
 }
+
+#[test]
+fn a_doubt_shows_the_pixel_of_the_invocation_that_it_names() {
+    // The first undefined pixel of the top row lies in the second tile.
+    let workload = shown(
+        "%far = OpExtInst %float %glsl Fma %y %float(1.25) %x
+        %rest = OpFSub %float %float(9.75) %far
+        %value = OpExtInst %float %glsl Sqrt %rest",
+    );
+    let outcome = run(&workload, &Options::default()).unwrap();
+    let doubt = outcome.doubt().unwrap();
+    let Some(Invocation::Pixel(pixel)) = doubt.explanation.invocation else {
+        panic!("{doubt}");
+    };
+    assert!(pixel[0] < 8);
+    assert_eq!(doubt.first.as_ref().unwrap().1, Position::Pixel(pixel));
+    assert_eq!(doubt.explanation.place.as_ref().unwrap().shader, None);
+}

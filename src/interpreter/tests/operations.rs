@@ -268,6 +268,27 @@ fn sums_may_be_reordered() {
 }
 
 #[test]
+fn a_factor_may_be_taken_out_or_multiplied_in() {
+    let x = "%v = OpVariable %local_float Function %float(3); %x = OpLoad %float %v";
+    let difference = format!("{x}; %d = OpFSub %float %x %float(3)");
+    let products =
+        format!("{x}; %a = OpFMul %float %x %float(4194304); %b = OpFMul %float %x %float(0.125)");
+    check(&format!(
+        "{difference}; OpFMul %float %float(0.1) %d => ~ 0 within 2e-7
+        {difference}; OpFDiv %float %d %float(7) => ~ 0 within 4e-7
+        {difference}; OpFMul %float %d %float(5) => 0.0
+        {products}; OpFAdd %float %a %b => 12582910.0..12582915.0"
+    ));
+    check_decorated(
+        "OpDecorate %result NoContraction",
+        &format!(
+            "{difference}; OpFMul %float %d %float(0.1) => 0.0
+        {products}; OpFAdd %float %a %b => 12582912.0..12582913.0"
+        ),
+    );
+}
+
+#[test]
 fn relaxed_precision() {
     check_decorated(
         "OpDecorate %result RelaxedPrecision",

@@ -345,12 +345,12 @@ impl<'m> Builder<'m> {
             module.add(Section::ExecutionModes, mode.with_literals(operands));
         }
         if !module.has_capability(Capability::MeshShadingEXT) && stage.is_graphics() {
-            return Shader::new("companion", stage, module);
+            return Shader::new(Shader::COMPANION, stage, module);
         }
         let mut words = module.to_words();
         words[1] = SPIRV_1_4;
         let module = Module::from_words(&words).expect("only the version has changed");
-        Shader::new("companion", stage, module)
+        Shader::new(Shader::COMPANION, stage, module)
     }
 }
 
