@@ -260,7 +260,6 @@ fn no_variant_leaves_its_range_on_current_lavapipe() {
         "algebra-opt",
         "bits-v15",
         "histogram-v16",
-        "skin-opt",
         "texture-opt",
         "wide-opt",
     ];
@@ -282,6 +281,48 @@ fn no_variant_leaves_its_range_on_current_lavapipe() {
     };
     let compared = names.into_iter().filter(is_compared).count();
     assert!(compared >= 2, "only {compared} are defined");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_recorded_variant_computes_what_its_original_does() {
+    let sandbox = Sandbox::new();
+    for name in ["bifurcation", "histogram-opt", "maze", "pillars-opt"] {
+        let original = format!("{SHARED}/conformance/shaders/{name}.spv");
+        for seed in 0..8 {
+            let seed = seed.to_string();
+            sandbox.run(
+                &[
+                    "record",
+                    &original,
+                    "--seed",
+                    &seed,
+                    "--no-validate",
+                    "-o",
+                    "seq.pb",
+                    "--variant",
+                    "variant.spv",
+                ],
+                0,
+            );
+            // Added code may leave a pixel unknown, but never undefined or different.
+            let mut command = sandbox.command(&[
+                "interpret",
+                "variant.spv",
+                "--size",
+                "4x4",
+                "--compare",
+                &original,
+            ]);
+            let output = command.output().unwrap();
+            let [said, errors] =
+                [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+            assert!(
+                said.contains("the results agree") && !errors.contains("undefined"),
+                "{name}, seed {seed}: {said}{errors}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn a_seed_gives_the_same_bytes_everywhere() {
             .map(|byte| format!("{byte:02x}"))
             .collect::<String>()
     };
-    assert_eq!(digest(1), "c1c0c81a453e9e41");
+    assert_eq!(digest(1), "e56bb652df3b843e");
     assert_ne!(digest(2), digest(1));
 }
 

@@ -2,6 +2,7 @@
 //! and some of that changes a shader's meaning or makes it invalid.
 
 use rustc_hash::FxHashSet;
+use spirv::GlslStd450Op as Glsl;
 
 use super::places::Use;
 use super::recorder::Recorder;
@@ -99,6 +100,36 @@ pub fn may_trap(module: &Module, inst: &Instruction) -> bool {
             .last()
             .and_then(|index| module.constant_bits(index))
             .is_none(),
+        // An index out of bounds is undefined even if nothing uses the pointer.
+        op if op.is_access_chain() => inst
+            .ids()
+            .skip(1)
+            .any(|index| module.constant_bits(index).is_none()),
+        _ => false,
+    }
+}
+
+/// Whether some operands give the instruction an undefined value. Its constants are taken to be sound.
+pub fn has_limited_domain(module: &Module, inst: &Instruction) -> bool {
+    use Glsl::*;
+    let varies = |id| !module.op(id).is_some_and(Op::is_constant);
+    if is_glsl_operation(module, inst) {
+        return match Glsl::from_u32(inst.word(1)) {
+            Some(FClamp | UClamp | SClamp | NClamp) => inst.ids().skip(2).any(varies),
+            Some(SmoothStep) => inst.ids().skip(1).take(2).any(varies),
+            Some(Asin | Acos | Atan2 | Acosh | Atanh | Pow | Log | Log2 | Sqrt | InverseSqrt) => {
+                true
+            }
+            Some(Normalize | MatrixInverse | Ldexp) => true,
+            _ => false,
+        };
+    }
+    match inst.op {
+        Op::SRem | Op::SMod | Op::ConvertFToU => true,
+        Op::FDiv | Op::FRem | Op::FMod => varies(inst.id_at(1)),
+        op if (Op::ShiftRightLogical..=Op::ShiftLeftLogical).contains(&op) => varies(inst.id_at(1)),
+        Op::BitFieldSExtract | Op::BitFieldUExtract => inst.ids().skip(1).any(varies),
+        Op::BitFieldInsert => inst.ids().skip(2).any(varies),
         _ => false,
     }
 }

@@ -219,6 +219,27 @@ fn a_guarded_division_is_not_flattened() {
 }
 
 #[test]
+fn a_guarded_index_is_not_flattened() {
+    let is_flattened = |index: &str| {
+        let case = Case::new(&format!(
+            "%entry = OpLabel
+            %v = OpVariable %Function_vec2 Function
+            %n = OpCopyObject %int %int_7
+            %safe = OpIEqual %bool %n %int_0
+            OpSelectionMerge %merge None
+            OpBranchConditional %safe %then %merge
+            %then = OpLabel
+            %part = OpAccessChain %Function_float %v {index}
+            OpBranch %merge
+            %merge = OpLabel
+            OpReturn"
+        ));
+        proposals(&case, "flatten_conditional_branch").contains("flatten_conditional_branch")
+    };
+    assert!(is_flattened("%int_0") && !is_flattened("%n"));
+}
+
+#[test]
 fn a_copy_does_not_pass_a_call_that_writes_its_source() {
     let between = |inst: &str| {
         Case::new(&format!(

@@ -207,6 +207,14 @@ impl Donation<'_, '_> {
                 Some(inst.clone())
             }
             Op::Branch | Op::BranchConditional | Op::Switch => Some(inst.clone()),
+            // A livesafe function has its indices clamped.
+            op if op.is_access_chain() => Some(inst.clone()),
+            // It runs on arbitrary values, and must not come to branch on an undefined one.
+            _ if self.liveness == Liveness::Livesafe
+                && hazards::has_limited_domain(self.donor, inst) =>
+            {
+                None
+            }
             op if op.is_terminator() => Some(Instruction::effect(Op::Unreachable, [])),
             _ => is_portable(self.donor, inst).then(|| inst.clone()),
         };
