@@ -40,19 +40,20 @@ impl Editor<'_> {
     }
 
     fn find_or_declare(&mut self, op: Op, ty: Id, will_do: impl Fn(Op) -> bool) -> Option<Id> {
-        if let Some(&known) = self.placeholders.get(&(op, ty)) {
-            return known;
-        }
-        let mut globals = self.module.globals().iter();
-        let found = globals.find(|inst| inst.ty == ty && will_do(inst.op));
-        let id = found.map(|inst| inst.id).or_else(|| {
-            let can_declare = self.analysis.scope.is_module() && !is_storage_only(&self.module, ty);
-            let id = can_declare.then(|| self.fresh_id())?;
-            self.module.add_global(Instruction::value(op, ty, id, []));
-            Some(id)
+        let by_type = self.placeholders.entry(op).or_insert_with(|| {
+            // Backwards, so that the first of each type stands.
+            let globals = self.module.globals().iter().rev();
+            let found = globals.filter(|inst| will_do(inst.op));
+            found.map(|inst| (inst.ty, inst.id)).collect()
         });
-        self.placeholders.insert((op, ty), id);
-        id
+        if let Some(&found) = by_type.get(&ty) {
+            return Some(found);
+        }
+        let can_declare = self.analysis.scope.is_module() && !is_storage_only(&self.module, ty);
+        let id = can_declare.then(|| self.fresh_id())?;
+        self.module.add_global(Instruction::value(op, ty, id, []));
+        self.placeholders.entry(op).or_default().insert(ty, id);
+        Some(id)
     }
 
     /// `None` in a lone body, which cannot add to the module.
@@ -63,12 +64,11 @@ impl Editor<'_> {
         Some(id)
     }
 
+    /// The change waits until all cuts are made.
     pub fn redefine_global(&mut self, new: &Instruction) {
-        self.module.edit_section(Section::Globals, |all| {
-            all.iter_mut()
-                .filter(|inst| inst.id == new.id)
-                .for_each(|inst| *inst = new.clone());
-        });
+        if let Some(old) = self.module.def(new.id).cloned() {
+            self.restate(&old, Some(new.clone()));
+        }
     }
 
     /// An integer constant, declared straight after its type so that any other global may use it.

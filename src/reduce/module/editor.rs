@@ -34,7 +34,7 @@ pub struct Editor<'a> {
     /// The results to remove that stand outside blocks and that nothing uses.
     pub discarded: FxHashSet<Id>,
     /// The undefined values and constants found so far, by opcode and type.
-    pub(super) placeholders: FxHashMap<(Op, Id), Option<Id>>,
+    pub(super) placeholders: FxHashMap<Op, FxHashMap<Id, Id>>,
     /// The functions that need repair, since their edges have changed.
     rewired: BTreeSet<Id>,
     replacements: FxHashMap<Id, Id>,
@@ -154,6 +154,10 @@ impl<'a> Editor<'a> {
         self.restated
             .entry((old.op, old.id, old.operands.clone()))
             .or_insert(new);
+    }
+
+    pub fn is_restated(&self, inst: &Instruction) -> bool {
+        self.restated.contains_key(&(inst.op, inst.id, inst.operands.clone()))
     }
 
     fn apply_restatements(&mut self) {

@@ -8,34 +8,32 @@ use crate::spirv::Capability;
 
 /// Removes an entry point with its execution modes. Only a library can do without any.
 pub fn remove(analysis: &Analysis) -> Vec<Cut> {
-    let all = analysis.module.section(Section::EntryPoints);
-    let least = usize::from(!analysis.module.has_capability(Capability::Linkage));
-    let removal = |entry: &Instruction| {
-        let (entry, function) = (entry.clone(), entry.id_at(1));
-        let detail = entry
-            .operands
-            .iter()
-            .filter(|it| it.id().is_none())
-            .copied()
-            .collect::<Vec<_>>();
+    let module = analysis.module;
+    let all = module.section(Section::EntryPoints);
+    let is_library = module.has_capability(Capability::Linkage);
+    if analysis.scope.keeps_interface() || all.len() == 1 && !is_library {
+        return vec![];
+    }
+    let removal = |(at, entry): (usize, &Instruction)| {
+        let function = entry.id_at(1);
         let remove = move |editor: &mut Editor| {
-            if editor.module.section(Section::EntryPoints).len() > least {
-                editor
-                    .module
-                    .edit_section(Section::EntryPoints, |all| all.retain(|it| *it != entry));
+            let analysis = editor.analysis;
+            let all = analysis.module.section(Section::EntryPoints);
+            // Cuts come in order, so this soon finds one.
+            let mut others = all[at + 1..].iter().chain(&all[..at]);
+            if !is_library && others.all(|it| editor.is_restated(it)) {
+                return;
             }
-            if !editor.module.is_entry_point(function) {
-                editor.module.edit_section(Section::ExecutionModes, |all| {
-                    all.retain(|it| it.id_at(0) != function)
-                });
+            editor.restate(&all[at], None);
+            let users = |op: Op| analysis.users(function).iter().filter(move |it| it.op == op);
+            if users(Op::EntryPoint).all(|it| editor.is_restated(it)) {
+                let modes = users(Op::ExecutionMode).chain(users(Op::ExecutionModeId));
+                modes.for_each(|mode| editor.restate(mode, None));
             }
         };
-        Cut::new(function, remove).detail(detail)
+        Cut::new(function, remove).detail((entry.word(0), entry.string(2)))
     };
-    all.iter()
-        .filter(|_| all.len() > least && !analysis.scope.keeps_interface())
-        .map(removal)
-        .collect()
+    all.iter().enumerate().map(removal).collect()
 }
 
 /// Drops the only entry point's function in favour of another of its type. This gets rid of a call

@@ -38,6 +38,7 @@ fn constants<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = &'m Instructio
             || matches!(user.op, Op::Store | Op::FunctionCall | Op::ExtInst)
                 && analysis.module.site(user.id).is_some() == user.id.is_some()
             || matches!(user.op, Op::Variable | Op::ConstantComposite)
+            || user.op == Op::SpecConstantOp && !analysis.frozen.contains(&user.id)
     };
     let globals = analysis
         .module
