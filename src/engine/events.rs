@@ -21,7 +21,7 @@ use crate::support::count;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
-    /// Sent often while tests run, changed or not.
+    /// Sent often while tests run or a search is at work, changed or not.
     Progress(Progress),
     /// A smaller candidate has become the best.
     Improved(Progress),

@@ -83,6 +83,7 @@ pub fn run<K: Case>(
                 retried: HashSet::new(),
                 screen,
                 input: start.digest().clone(),
+                progress_shown: Instant::now().into(),
                 progress: Progress {
                     phase: FIRST_PHASE,
                     transformations: size.transformations,

@@ -90,12 +90,6 @@ impl<K: Case> Engine<'_, K> {
         self.trail.best().content()
     }
 
-    /// Says whether the user wants to stop, for searches whose own work can take long.
-    pub fn stop_request(&self) -> impl Fn() -> bool + 'static {
-        let cancellation = self.tester.context.cancellation.clone();
-        move || cancellation.is_cancelled()
-    }
-
     /// For a case whose own work has ended early, which a cancellation may be the cause of.
     pub fn go_on(&self) -> Result<(), Stop> {
         match self.tester.context.cancellation.is_cancelled() {
@@ -207,6 +201,11 @@ impl<K: Case> Oracle<Candidate<K::Content>> for Engine<'_, K> {
         self.test_some(wanted, Purpose::Search)
     }
 
+    fn goes_on(&self) -> bool {
+        self.tester.show_progress_if_due();
+        self.go_on().is_ok()
+    }
+
     fn accept(&mut self, candidate: &Candidate<K::Content>) {
         self.trail.weigh_last_rejection(candidate);
         self.trail.accepted.push(candidate.clone());
@@ -287,7 +286,11 @@ impl<S: Search, C: Content> Search for Lifted<'_, S, C> {
     type Candidate = Candidate<C>;
 
     fn ask(&self) -> Option<Question<Self>> {
-        let question = self.search.ask()?;
+        self.ask_while(&|| true)
+    }
+
+    fn ask_while(&self, goes_on: &dyn Fn() -> bool) -> Option<Question<Self>> {
+        let question = self.search.ask_while(goes_on)?;
         let lift = self.lift;
         Some(Question {
             candidate: lift(&question.candidate).with_prior(question.odds),

@@ -1,5 +1,6 @@
 //! From runs of the test to verdicts in the checkpoint.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use crate::support::{Cancellation, Digest};
 use crate::test::policy::{Decision, Purpose, Tally};
 use crate::test::{Baseline, Filtering, Finding, Harness, Observation, Patience, Verdict};
 
-/// How often progress is shown while tests run.
+/// How often progress is shown.
 const TICK: Duration = Duration::from_millis(100);
 /// When the first run has no time limit, the user gets a hint after this long.
 const SLOW_START: Duration = Duration::from_secs(60);
@@ -32,6 +33,7 @@ pub struct Tester<'t, C> {
     pub input: Digest,
     /// What to show while waiting, but for the number of runs.
     pub progress: Progress,
+    pub progress_shown: Cell<Instant>,
     pub context: Context<'t>,
 }
 
@@ -152,7 +154,14 @@ impl<C: Content> Tester<'_, C> {
         self.runs.notices().for_each(|it| observer.note(&it));
     }
 
+    pub fn show_progress_if_due(&self) {
+        if self.progress_shown.get().elapsed() >= TICK {
+            self.show_progress();
+        }
+    }
+
     fn show_progress(&self) {
+        self.progress_shown.set(Instant::now());
         self.pass_on_notices();
         self.context.observer.event(Event::Progress(Progress {
             tests: self.total_runs(),

@@ -58,6 +58,8 @@ const ORIGINAL_FILE: &str = "repro-original.spv";
 const FACTS_FILE: &str = "repro-original.facts";
 /// For the run that draws the pictures, where the user has set no limit.
 const DRIVER_TIMEOUT: Duration = Duration::from_secs(60);
+/// In bytes. Someone who has asked us to stop would wait too long for a report on more.
+const LARGEST_STOPPED_RESULT: usize = 1 << 18;
 
 #[derive(Debug, thiserror::Error)]
 enum ReportError {
@@ -125,6 +127,10 @@ impl Report<'_> {
     /// The result is safe by now, so a failure is only a warning.
     pub fn write(&self, observer: &dyn Observer) -> Option<Receipt> {
         let output = self.outcome.output.as_ref()?;
+        if self.is_stopped() && self.result().len() > LARGEST_STOPPED_RESULT {
+            observer.note("the result so far is large, so there is no report; --resume goes on");
+            return None;
+        }
         let evidence = self.ask_driver(observer);
         let test = &TestSettings {
             command: self.test.command.with_flags(&self.outcome.input.flags),

@@ -19,6 +19,11 @@ pub trait Oracle<C> {
     /// first must be tested, the rest are worth a spare job, and any other test may be cancelled.
     fn work(&mut self, wanted: &[&C]) -> Result<(), Self::Stop>;
 
+    /// Whether a search should go on looking for a candidate. This is also the time to show progress.
+    fn goes_on(&self) -> bool {
+        true
+    }
+
     /// The search has taken this candidate as its best so far.
     fn accept(&mut self, candidate: &C);
 
@@ -36,27 +41,32 @@ struct Node<S: Search> {
 }
 
 impl<S: Search> Node<S> {
-    fn new(state: S) -> Rc<Self> {
+    fn new(state: S, oracle: &impl Oracle<S::Candidate>) -> Rc<Self> {
         Rc::new(Node {
-            question: state.ask(),
+            question: state.ask_while(&|| oracle.goes_on()),
             state,
             next: Default::default(),
         })
     }
 
-    fn after(&self, question: &Question<S>, interesting: bool) -> &Rc<Self> {
+    fn after(
+        &self,
+        question: &Question<S>,
+        interesting: bool,
+        oracle: &impl Oracle<S::Candidate>,
+    ) -> &Rc<Self> {
         let state = if interesting {
             &question.if_interesting
         } else {
             &question.otherwise
         };
-        self.next[usize::from(interesting)].get_or_init(|| Node::new(state.clone()))
+        self.next[usize::from(interesting)].get_or_init(|| Node::new(state.clone(), oracle))
     }
 }
 
 /// Returns the search's last state.
 pub fn drive<S: Search, O: Oracle<S::Candidate>>(search: S, oracle: &mut O) -> Result<S, O::Stop> {
-    let mut node = Node::new(search);
+    let mut node = Node::new(search, oracle);
     while let Some(question) = &node.question {
         match oracle.known(&question.candidate) {
             Some(interesting) => {
@@ -65,7 +75,7 @@ pub fn drive<S: Search, O: Oracle<S::Candidate>>(search: S, oracle: &mut O) -> R
                 } else {
                     oracle.reject(&question.candidate, question.odds)?;
                 }
-                node = node.after(question, interesting).clone();
+                node = node.after(question, interesting, oracle).clone();
             }
             None => oracle.work(&likeliest(&node, oracle))?,
         }
@@ -100,7 +110,7 @@ fn likeliest<'n, S: Search>(
             break;
         };
         let (reach, parent, question, answer) = frontier.swap_remove(best);
-        (chance, node) = (reach, parent.after(question, answer));
+        (chance, node) = (reach, parent.after(question, answer, oracle));
     }
     wanted
 }

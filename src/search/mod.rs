@@ -19,6 +19,12 @@ pub trait Search: Clone {
 
     /// `None` when the search is over.
     fn ask(&self) -> Option<Question<Self>>;
+
+    /// As [`Search::ask`]. A search whose own work can take long calls `goes_on` often, and is over,
+    /// though not complete, once that says no.
+    fn ask_while(&self, _goes_on: &dyn Fn() -> bool) -> Option<Question<Self>> {
+        self.ask()
+    }
 }
 
 pub struct Question<S: Search> {

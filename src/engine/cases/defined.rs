@@ -168,9 +168,7 @@ pub(super) fn reduce<K: Case>(
             Memory::default(),
             to_candidate,
         );
-        let reduction = reduction
-            .starting_from(Some(run))
-            .cancelled_by(engine.stop_request());
+        let reduction = reduction.starting_from(Some(run));
         best = engine
             .unscreened(|engine| engine.search("reducing the shader", reduction, to_content))?
             .best;

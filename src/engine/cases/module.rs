@@ -155,8 +155,7 @@ pub(super) fn reduce_module<K: Case>(
         touched,
         Memory::default(),
         |module| Some(Aimed::as_given(module)),
-    )
-    .cancelled_by(engine.stop_request());
+    );
     engine
         .search("reducing the shader", reduction, to_content)
         .map(drop)

@@ -1,6 +1,5 @@
 //! From a set of cuts to a candidate that is valid and smaller, without any test.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -19,7 +18,6 @@ pub struct Task<C> {
     /// The bug is thought to be near these.
     pub touched: FxHashSet<Id>,
     pub to_candidate: Box<ToCandidate<C>>,
-    pub cancellation: OnceCell<Box<dyn Fn() -> bool>>,
     /// Functions that the verifier rejected from the start. Only the validator can judge those.
     unverifiable: FxHashSet<Id>,
 }
@@ -39,15 +37,8 @@ impl<C> Task<C> {
             scope,
             touched,
             to_candidate,
-            cancellation: OnceCell::new(),
             unverifiable,
         }
-    }
-
-    pub fn is_cancelled(&self) -> bool {
-        self.cancellation
-            .get()
-            .is_some_and(|is_cancelled| is_cancelled())
     }
 }
 
@@ -108,6 +99,8 @@ pub struct Candidates<'a, C> {
     pub analysis: &'a Analysis<'a>,
     pub size: Size,
     pub task: &'a Task<C>,
+    /// Once this says no, nothing more is built.
+    pub goes_on: &'a dyn Fn() -> bool,
     /// Of the module, if candidates must stay well defined.
     pub run: Option<&'a dyn Run>,
 }
@@ -116,11 +109,9 @@ impl<C> Candidates<'_, C> {
     /// `None` unless the cuts give a candidate that `is_wanted` accepts. The caller's closure may be
     /// slow, so it is asked last.
     pub fn build(&self, cuts: &[&Cut], is_wanted: impl Fn(&Module) -> bool) -> Option<Built<C>> {
-        let goes_on = || !self.task.is_cancelled();
-        let editor = Editor::new(
-            self.analysis,
-            cuts.iter().copied().take_while(|_| goes_on()),
-        );
+        let goes_on = self.goes_on;
+        let cuts = cuts.iter().copied().take_while(|_| goes_on());
+        let editor = goes_on().then(|| Editor::new(self.analysis, cuts))?;
         let mut module = goes_on().then(|| editor.without_dead_code([]))?;
         if self.task.scope.is_defined() {
             module = defined::variables::without_new_dead_stores(module, self.analysis);

@@ -55,10 +55,14 @@ impl<C: Clone + 'static> Search for Reduction<C> {
     type Candidate = C;
 
     fn ask(&self) -> Option<Question<Self>> {
+        self.ask_while(&|| true)
+    }
+
+    fn ask_while(&self, goes_on: &dyn Fn() -> bool) -> Option<Question<Self>> {
         let Chain { failed, assumed } = &self.chain;
         if let Some((state, trust)) = assumed
             && *trust >= TRUSTED
-            && let Some(question) = state.next_question()
+            && let Some(question) = state.next_question(goes_on)
         {
             return Some(self.on_trust(question, *trust, *failed));
         }
@@ -67,12 +71,16 @@ impl<C: Clone + 'static> Search for Reduction<C> {
         } else {
             failed.div_ceil(2)
         };
-        let (mut question, mut trust, mut length) = (self.next_question()?, 1.0, 1);
+        let (mut question, mut trust, mut length) = (self.next_question(goes_on)?, 1.0, 1);
         while length < longest && trust * question.odds >= TRUSTED {
             // Two questions take two runs. As one they take one if both pass, and three if the first fails.
             let odds = trust * question.odds;
             let saves_runs = |next: &Question<Self>| odds * next.odds > 1.0 - odds;
-            let Some(next) = question.if_interesting.next_question().filter(saves_runs) else {
+            let Some(next) = question
+                .if_interesting
+                .next_question(goes_on)
+                .filter(saves_runs)
+            else {
                 break;
             };
             (question, trust, length) = (next, odds, length + 1);

@@ -157,7 +157,8 @@ impl<'a> Editor<'a> {
     }
 
     pub fn is_restated(&self, inst: &Instruction) -> bool {
-        self.restated.contains_key(&(inst.op, inst.id, inst.operands.clone()))
+        self.restated
+            .contains_key(&(inst.op, inst.id, inst.operands.clone()))
     }
 
     fn apply_restatements(&mut self) {

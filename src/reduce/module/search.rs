@@ -84,18 +84,12 @@ impl<C: Clone + 'static> Reduction<C> {
         Reduction { run, ..self }
     }
 
-    /// Long work polls `is_cancelled`. Once it says so the search is over, though not complete.
-    pub fn cancelled_by(self, is_cancelled: impl Fn() -> bool + 'static) -> Self {
-        self.task
-            .cancellation
-            .get_or_init(|| Box::new(is_cancelled));
-        self
-    }
-
-    pub(super) fn next_question(&self) -> Option<Question<Self>> {
+    pub(super) fn next_question(&self, goes_on: &dyn Fn() -> bool) -> Option<Question<Self>> {
         let scope = self.task.scope;
         let candidates = Candidates {
-            analysis: &Analysis::new(&self.module, scope)
+            goes_on,
+            analysis: &goes_on()
+                .then(|| Analysis::new(&self.module, scope))?
                 .with_trace(self.run.as_deref().map(Run::trace)),
             run: self.run.as_deref(),
             size: Size::of(&self.module, scope),
@@ -105,7 +99,7 @@ impl<C: Clone + 'static> Reduction<C> {
             chain: Chain::default(),
             ..self.clone()
         };
-        while !self.task.is_cancelled() {
+        while goes_on() {
             let question = match state.step {
                 Step::Stage(stage) => state.ask_in(passes::stages(scope)[stage], &candidates),
                 Step::Halving(halving) => state.ask_to_halve(halving, &candidates),
@@ -114,7 +108,7 @@ impl<C: Clone + 'static> Reduction<C> {
             };
             if question.is_some() {
                 // Cuts may have been left out of it.
-                return question.filter(|_| !self.task.is_cancelled());
+                return question.filter(|_| goes_on());
             }
             state.advance();
         }
@@ -159,10 +153,7 @@ impl<C: Clone + 'static> Reduction<C> {
         candidates: &Candidates<C>,
     ) -> Option<Question<Self>> {
         let code = span::code_length(&self.module);
-        while let Some(range) = halving
-            .next_span(code)
-            .filter(|_| !self.task.is_cancelled())
-        {
+        while let Some(range) = halving.next_span(code).filter(|_| (candidates.goes_on)()) {
             let build =
                 |branches| candidates.build(&[&span::cut(range.clone(), branches)], |_| true);
             if let Some(built) = build(Branches::Cut).or_else(|| build(Branches::Keep)) {
@@ -181,7 +172,7 @@ impl<C: Clone + 'static> Reduction<C> {
         candidates: &Candidates<C>,
     ) -> Option<Question<Self>> {
         let mut open = groups::open_cuts(stage, candidates, &self.memory);
-        while !open.is_empty() && !self.task.is_cancelled() {
+        while !open.is_empty() && (candidates.goes_on)() {
             let (chosen, odds) = groups::choose(&open, &self.failed_group);
             let build = |group: &[&OpenCut]| {
                 let cuts: Vec<&Cut> = group.iter().map(|it| &it.cut).collect();

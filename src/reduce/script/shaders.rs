@@ -103,7 +103,6 @@ impl Shaders {
         driver: &mut D,
     ) -> Result<Candidate, D::Stop> {
         let (builder, parent, own_name) = (self.builder.clone(), best.clone(), name.to_owned());
-        let is_cancelled = self.builder.is_cancelled.clone();
         let run = driver.run_of(&best, name);
         let scope = match run {
             Some(_) => Scope::Defined(self.interface),
@@ -117,7 +116,7 @@ impl Shaders {
             move |module| builder.with_module(&parent, &own_name, module),
         )
         .starting_from(run);
-        let end = driver.search(PHASE, reduction.cancelled_by(move || is_cancelled()))?;
+        let end = driver.search(PHASE, reduction)?;
         self.memories
             .insert(name.to_owned(), Rc::unwrap_or_clone(end.memory));
         Ok(end.best)

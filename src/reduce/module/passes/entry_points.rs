@@ -25,7 +25,12 @@ pub fn remove(analysis: &Analysis) -> Vec<Cut> {
                 return;
             }
             editor.restate(&all[at], None);
-            let users = |op: Op| analysis.users(function).iter().filter(move |it| it.op == op);
+            let users = |op: Op| {
+                analysis
+                    .users(function)
+                    .iter()
+                    .filter(move |it| it.op == op)
+            };
             if users(Op::EntryPoint).all(|it| editor.is_restated(it)) {
                 let modes = users(Op::ExecutionMode).chain(users(Op::ExecutionModeId));
                 modes.for_each(|mode| editor.restate(mode, None));

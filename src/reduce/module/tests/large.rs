@@ -112,6 +112,5 @@ fn a_cancelled_search_asks_nothing_more() {
         Memory::default(),
         refuse,
     );
-    let flag = Rc::clone(&is_cancelled);
-    assert!(search.cancelled_by(move || flag.get()).ask().is_none() && is_cancelled.get());
+    assert!(search.ask_while(&|| !is_cancelled.get()).is_none() && is_cancelled.get());
 }

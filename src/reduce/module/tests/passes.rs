@@ -12,6 +12,7 @@ pub fn cut(pass: &Pass, module: &Module, scope: Scope) -> Option<Module> {
         analysis: &analysis,
         size: Size::of(module, scope),
         run: None,
+        goes_on: &|| true,
         task: &Task::new(module, scope, FxHashSet::default(), Box::new(|_| Some(()))),
     };
     let build = |cuts: &[&Cut]| candidates.build(cuts, |_| true);
