@@ -1,7 +1,9 @@
 //! Shortens arrays. A constant index beyond the new end moves to the last element.
 
-use crate::reduce::module::interface::{is_stage_variable, with_parts};
-use crate::reduce::module::parts::{is_rigid, lists_parts};
+use rustc_hash::FxHashSet;
+
+use crate::reduce::module::interface::{is_bound, is_stage_variable, with_parts};
+use crate::reduce::module::parts::{is_rigid, lists_parts, selectors};
 use crate::reduce::module::prelude::*;
 
 /// To one element, or else to half.
@@ -30,6 +32,46 @@ pub fn shorten(analysis: &Analysis) -> Vec<Cut> {
         }
     }
     cuts
+}
+
+/// An array of one element becomes a struct of one member, which needs no constant for its length.
+pub fn to_structs(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let mut fixed: FxHashSet<Id> = with_parts(module, |it| is_bound(module, it));
+    for inst in module.instructions() {
+        // Only a literal or an `OpConstant` can select a member.
+        let is_variable = |at: usize| {
+            inst.operands[at]
+                .id()
+                .is_some_and(|id| module.op(id) != Some(Op::Constant))
+        };
+        let selectors = selectors(module, inst).into_iter();
+        fixed.extend(
+            selectors
+                .filter(|it| it.index != Some(0) || is_variable(it.operand))
+                .map(|it| it.composite),
+        );
+    }
+    let can_change = |array: &&Instruction| {
+        array.op == Op::TypeArray
+            && module.part_count(array.id) == Some(1)
+            && analysis.users(array.id_at(1)).len() == 1
+            && !(fixed.contains(&array.id)
+                || module.is_decorated(array.id)
+                || is_rigid(analysis, array.id))
+    };
+    let change = |array: &Instruction| {
+        let mut new = array.clone();
+        new.op = Op::TypeStruct;
+        new.operands.truncate(1);
+        Cut::replacing(array, new)
+    };
+    module
+        .globals()
+        .iter()
+        .filter(can_change)
+        .map(change)
+        .collect()
 }
 
 fn resize(editor: &mut Editor, ty: Id, length: u32) -> Option<()> {

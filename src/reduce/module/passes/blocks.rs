@@ -1,4 +1,4 @@
-//! Joins blocks, and skips empty ones.
+//! Joins blocks, and skips those that only lead on.
 
 use crate::reduce::module::join::plain_predecessor;
 use crate::reduce::module::prelude::*;
@@ -49,6 +49,33 @@ pub fn bypass(analysis: &Analysis) -> Vec<Cut> {
         .map(Block::id)
         .map(|block| Cut::new(block, move |editor| _ = skip(editor, block)))
         .collect()
+}
+
+/// Moves the code of the block before a loop into the loop's header, and skips the block.
+pub fn sink_into_loops(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let sinking = |block: &Block| {
+        let (id, header) = (block.id(), block.successors().next()?);
+        let cfg = module.cfg(id)?;
+        let can_sink = block.terminator().op == Op::Branch
+            && block.body.len() > 1
+            && block.merge().is_none()
+            && block.phis().is_empty()
+            && cfg.predecessors(id).len() > 0
+            && !cfg.is_merge_or_continue(id)
+            && module.block(header)?.is_loop_header()
+            && module.dominates(id, header);
+        can_sink.then(|| Cut::new(id, move |editor| _ = sink(editor, id, header)))
+    };
+    analysis.blocks().filter_map(sinking).collect()
+}
+
+fn sink(editor: &mut Editor, block: Id, header: Id) -> Option<()> {
+    let module = &mut editor.module;
+    let code = module.edit_block(block, |body| Vec::from_iter(body.drain(..body.len() - 1)))?;
+    let header = module.block(header)?;
+    module.insert(header.site(header.phis().len()), code);
+    skip(editor, block)
 }
 
 fn skip(editor: &mut Editor, block: Id) -> Option<()> {

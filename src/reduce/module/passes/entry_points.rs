@@ -17,28 +17,28 @@ pub fn remove(analysis: &Analysis) -> Vec<Cut> {
     let removal = |(at, entry): (usize, &Instruction)| {
         let function = entry.id_at(1);
         let remove = move |editor: &mut Editor| {
-            let analysis = editor.analysis;
-            let all = analysis.module.section(Section::EntryPoints);
+            let all = editor.analysis.module.section(Section::EntryPoints);
             // Cuts come in order, so this soon finds one.
             let mut others = all[at + 1..].iter().chain(&all[..at]);
             if !is_library && others.all(|it| editor.is_restated(it)) {
                 return;
             }
-            editor.restate(&all[at], None);
-            let users = |op: Op| {
-                analysis
-                    .users(function)
-                    .iter()
-                    .filter(move |it| it.op == op)
-            };
-            if users(Op::EntryPoint).all(|it| editor.is_restated(it)) {
-                let modes = users(Op::ExecutionMode).chain(users(Op::ExecutionModeId));
-                modes.for_each(|mode| editor.restate(mode, None));
-            }
+            withdraw(editor, &all[at]);
         };
         Cut::new(function, remove).detail((entry.word(0), entry.string(2)))
     };
     all.iter().enumerate().map(removal).collect()
+}
+
+/// Removes an entry point, and with its function's last one the execution modes.
+pub(super) fn withdraw(editor: &mut Editor, entry: &Instruction) {
+    editor.restate(entry, None);
+    let users = editor.analysis.users(entry.id_at(1));
+    let users = |op: Op| users.iter().filter(move |it| it.op == op);
+    if users(Op::EntryPoint).all(|it| editor.is_restated(it)) {
+        let modes = users(Op::ExecutionMode).chain(users(Op::ExecutionModeId));
+        modes.for_each(|mode| editor.restate(mode, None));
+    }
 }
 
 /// Drops the only entry point's function in favour of another of its type. This gets rid of a call

@@ -149,6 +149,22 @@ pub const CASES: Pass = pass("switch cases", branches::drop_cases, Removal, 0.3)
 pub const LOOPS: Pass = pass("loops to selections", loops::run_once, Replacement, 0.6);
 pub const MERGES: Pass = pass("blocks merged", blocks::merge, Rewrite, 0.05);
 pub const DETOURS: Pass = pass("empty blocks", blocks::bypass, Rewrite, 0.05);
+pub const PREHEADERS: Pass = pass(
+    "blocks sunk into loops",
+    blocks::sink_into_loops,
+    Rewrite,
+    0.3,
+)
+.unlikely();
+pub const NEGATIONS: Pass = pass(
+    "comparisons to negations",
+    values::to_negation,
+    Replacement,
+    0.4,
+)
+.unlikely();
+pub const EXTRACTIONS: Pass =
+    pass("extractions joined", values::join_extractions, Rewrite, 0.5).unlikely();
 pub const UNDEFS: Pass = pass("values to undef", values::to_undef, Removal, 0.3);
 pub const CONSTANTS: Pass =
     pass("values to constants", values::to_constant, Replacement, 0.6).unlikely();
@@ -169,6 +185,7 @@ pub const PARAMETERS: Pass = pass("parameters", parameters::drop_one, Rewrite, 0
 pub const RESULTS: Pass = pass("results", parameters::drop_result, Rewrite, 0.4);
 pub const MEMBERS: Pass = pass("struct members", members::drop_unused, Rewrite, 0.05);
 pub const ARRAYS: Pass = pass("arrays", arrays::shorten, Rewrite, 0.1);
+pub const STRUCTS: Pass = pass("arrays to structs", arrays::to_structs, Rewrite, 0.3).unlikely();
 pub const STORAGE: Pass = pass("interface to private", storage::make_private, Rewrite, 0.4);
 pub const TYPES: Pass = pass("simpler types", types::simplify, Rewrite, 0.4);
 
@@ -200,10 +217,13 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[CONSTANTS],
             &[DOMINATORS],
             &[VARIABLES],
+            &[NEGATIONS, EXTRACTIONS],
             &[DETOURS],
+            &[PREHEADERS],
             &[STORAGE],
             &[MEMBERS, ARRAYS],
             &[TYPES],
+            &[STRUCTS],
             &[DEBUG_PIECES, DANGLING],
             &[STRINGS],
             &[HINTS, MODES, FEATURES],

@@ -1,7 +1,7 @@
 //! Removes a span of code, whatever it holds, in linear time.
 //!
 //! Instructions are counted in layout order, through all functions. Effects in the span go, and so do
-//! the constructs, switch cases and functions that lie wholly in it. A value gives way to an operand
+//! the constructs, switch cases, functions and entry points that lie wholly in it. A value gives way to an operand
 //! of its own type where it has one, so that data still flows across the gap. Code outside the span
 //! stays even if it is left unused.
 
@@ -10,6 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::branches::cases;
+use super::entry_points::withdraw;
 use crate::reduce::module::liveness::has_effect;
 use crate::reduce::module::prelude::*;
 use crate::spirv::IdTable;
@@ -89,6 +90,16 @@ impl<'a> Span<'a> {
             } else {
                 editor.kept.insert(function.id());
             }
+        }
+        let entries = module.section(Section::EntryPoints).iter();
+        let (lost, staying): (Vec<_>, Vec<_>) =
+            entries.partition(|it| going.contains(&it.id_at(1)));
+        if !self.analysis.scope.keeps_interface() {
+            // A module needs one.
+            let spared = usize::from(staying.is_empty());
+            lost.into_iter()
+                .skip(spared)
+                .for_each(|entry| withdraw(editor, entry));
         }
         for block in self.analysis.blocks() {
             for (site, inst) in block.sites().take(block.ending().index) {

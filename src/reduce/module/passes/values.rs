@@ -53,6 +53,13 @@ fn constants<'m>(analysis: &Analysis<'m>) -> impl Iterator<Item = &'m Instructio
     })
 }
 
+/// Replacements reach only the code, so they gain nothing for what declarations alone use.
+fn is_used_in_code(analysis: &Analysis, value: &Instruction) -> bool {
+    let is_code =
+        |user: &&Instruction| !user.id.is_some() || analysis.module.site(user.id).is_some();
+    analysis.users(value.id).iter().any(is_code)
+}
+
 fn is_plain(module: &Module, value: &Instruction) -> bool {
     let is_logical = |ty: Type| ty.is_pointer() && !module.has_capability(Capability::Addresses);
     module.ty(value.ty).is_some_and(|ty| !is_logical(ty)) && !is_storage_only(module, value.ty)
@@ -67,7 +74,7 @@ pub fn to_undef(analysis: &Analysis) -> Vec<Cut> {
             .any(|user| analysis.module.is_non_semantic(user))
     };
     let values = constants(analysis)
-        .filter(|inst| !is_described(inst))
+        .filter(|inst| is_used_in_code(analysis, inst) && !is_described(inst))
         .chain(computed(analysis).map(|(_, inst)| inst));
     let wanted = values.filter(|inst| {
         analysis.scope.allows_undef() && inst.op != Op::Undef && is_plain(analysis.module, inst)
@@ -107,6 +114,54 @@ pub fn to_constant(analysis: &Analysis) -> Vec<Cut> {
             })
         });
     nullified.chain(replaced).collect()
+}
+
+/// Turns a comparison of numbers into the negation of a boolean. The condition is still computed where it
+/// was, and the numbers can go.
+pub fn to_negation(analysis: &Analysis) -> Vec<Cut> {
+    let module = analysis.module;
+    let is_comparison = |inst: &Instruction| {
+        (Op::IEqual..=Op::FUnordGreaterThanEqual).contains(&inst.op)
+            && module.ty(inst.ty) == Some(Type::Bool)
+    };
+    let negation = |(site, inst): (Site, &Instruction)| {
+        let ty = inst.ty;
+        Cut::new(inst.id, move |editor| {
+            if let Some(operand) = editor.placeholder(ty, site) {
+                editor.module.recast(site, Op::LogicalNot, [operand]);
+            }
+        })
+    };
+    computed(analysis)
+        .filter(|(_, inst)| is_comparison(inst))
+        .map(negation)
+        .collect()
+}
+
+/// Takes a part of a part in one step.
+pub fn join_extractions(analysis: &Analysis) -> Vec<Cut> {
+    let is_extraction = |id: Id| analysis.module.op(id) == Some(Op::CompositeExtract);
+    let can_join = |outer: &Instruction| {
+        is_extraction(outer.id)
+            && is_extraction(outer.id_at(0))
+            && analysis.users(outer.id_at(0)).len() == 1
+    };
+    let joining = |(site, outer): (Site, &Instruction)| {
+        let inner = outer.id_at(0);
+        Cut::new(outer.id, move |editor| {
+            if let Some(path) = editor.module.def(inner).map(|it| it.operands.clone()) {
+                editor.module.edit(site, |outer| {
+                    outer.operands.remove(0);
+                    outer.operands.insert_many(0, path);
+                });
+            }
+        })
+    };
+    analysis
+        .sites()
+        .filter(|(_, inst)| can_join(inst))
+        .map(joining)
+        .collect()
 }
 
 /// Skips an instruction: an operation gives way to an operand, an `OpPhi` to one of its inputs and a
@@ -166,7 +221,9 @@ pub fn to_dominating(analysis: &Analysis) -> Vec<Cut> {
         .iter()
         .filter(|inst| inst.op == Op::Variable && analysis.scope.is_module());
     for inst in constants(analysis).chain(variables.filter(|inst| is_replaceable(analysis, inst))) {
-        let first = firsts.get(&inst.ty).filter(|&&first| first != inst.id);
+        let first = firsts
+            .get(&inst.ty)
+            .filter(|&&first| first != inst.id && is_used_in_code(analysis, inst));
         cuts.extend(first.map(|&first| substitution(inst.id, first)));
     }
     let mut earlier: FxHashMap<(Id, Id), Vec<Id>> = FxHashMap::default();

@@ -139,3 +139,33 @@ fn blocks_are_merged_skipped_and_removed() {
         );
     }
 }
+
+#[test]
+fn the_code_before_a_loop_sinks_into_its_header() {
+    let module = crate::spirv::listing::shader(
+        "%entry = OpLabel
+         OpSelectionMerge %end None
+         OpBranchConditional %true %before %end
+         %before = OpLabel
+         %x = OpNot %int %int_1
+         OpBranch %header
+         %header = OpLabel
+         %i = OpPhi %int %int_0 %before %x %header
+         OpLoopMerge %after %header None
+         OpBranchConditional %true %header %after
+         %after = OpLabel
+         OpBranch %end
+         %end = OpLabel
+         OpReturn",
+    );
+    let named = crate::spirv::assemble::named;
+    let after = super::passes::cut(&PREHEADERS, &module, WHOLE).unwrap();
+    let header = after.block(named("header")).unwrap();
+    assert!(after.block(named("before")).is_none());
+    assert_eq!(after.site(named("x")), Some(header.site(1)));
+    assert!(
+        header.body[0]
+            .phi_inputs()
+            .any(|it| it == (named("int_0"), named("entry")))
+    );
+}

@@ -94,6 +94,39 @@ fn a_short_chain_does_not_go_one_link_a_run() {
     );
 }
 
+/// `count` copies of `step`, numbered as in the shapes, of which the middle one has the `rare` operation.
+fn repeated(step: &str, count: usize, [usual, rare]: [&str; 2]) -> String {
+    let copy = |at: usize| {
+        let numbered = step
+            .replace('#', &format!("{at:04}"))
+            .replace('+', &format!("{:04}", at + 1));
+        numbered
+            .replace('@', if at == count / 2 { rare } else { usual })
+            .replace(';', "\n")
+            + "\n"
+    };
+    (0..count).map(copy).collect()
+}
+
+#[test]
+fn entry_points_go_with_their_code() {
+    let ops = ["OpNot", "OpBitCount"];
+    let entries = repeated("OpEntryPoint Vertex %1# \"main#\"", 400, ops);
+    let function = "%1# = OpFunction %void None %void_fn; %2# = OpLabel; %3# = @ %int %int_1; OpReturn; OpFunctionEnd";
+    let module = shader(&(entries + &repeated(function, 400, ops)));
+    assert_reduces(&module, |it| count(it, Op::BitCount) == 1, (16, 40));
+}
+
+#[test]
+fn a_chain_of_specialisation_constants_does_not_go_one_link_a_run() {
+    let chain = repeated("%1+ = OpSpecConstantOp %int @ %1#", 300, ["Not", "SNegate"]);
+    let module = shader(&format!(
+        "%10000 = OpSpecConstant %int 7\n{chain}%entry = OpLabel\n%x = OpNot %int %10300\nOpReturn"
+    ));
+    let is_rare = |it: &Instruction| it.op == Op::SpecConstantOp && Op(it.word(0)) == Op::SNegate;
+    assert_reduces(&module, |it| it.globals().iter().any(is_rare), (14, 70));
+}
+
 #[test]
 fn a_cancelled_search_asks_nothing_more() {
     let (module, is_cancelled) = (steps(STORES, 20, &[7]), Rc::new(Cell::new(false)));

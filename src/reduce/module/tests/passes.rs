@@ -402,3 +402,53 @@ fn debug_information_hints_and_idle_features_go() {
     ",
     );
 }
+
+#[test]
+fn a_comparison_becomes_a_negation() {
+    check(
+        &NEGATIONS,
+        "
+          %any = OpUndef %bool
+          %entry = OpLabel
+        - %sum = OpIAdd %int %int_1 %int_1
+        - %less = OpSLessThan %bool %sum %sum
+        + %less = OpLogicalNot %bool %any
+          %user = OpLogicalOr %bool %less %any
+          OpReturn
+    ",
+    );
+}
+
+#[test]
+fn extractions_are_joined() {
+    check(
+        &EXTRACTIONS,
+        "
+          %matrix = OpUndef %mat2
+          %entry = OpLabel
+        - %column = OpCompositeExtract %vec2 %matrix 1
+        - %cell = OpCompositeExtract %float %column 0
+        + %cell = OpCompositeExtract %float %matrix 1 0
+          OpReturn
+    ",
+    );
+}
+
+#[test]
+fn an_array_of_one_becomes_a_struct_unless_its_index_varies() {
+    let with = |index: &str| {
+        crate::spirv::listing::shader(&format!(
+            "%array = OpTypeArray %float %uint_1
+             %pointer = OpTypePointer Private %array
+             %v = OpVariable %pointer Private
+             %any = OpUndef %int
+             %entry = OpLabel
+             %element = OpAccessChain %Private_float %v {index}
+             OpReturn"
+        ))
+    };
+    let changed = cut(&STRUCTS, &with("%int_0"), WHOLE).unwrap();
+    assert_eq!(changed.op(named("array")), Some(Op::TypeStruct));
+    assert!(changed.def(named("uint_1")).is_none());
+    assert!(cut(&STRUCTS, &with("%any"), WHOLE).is_none());
+}
