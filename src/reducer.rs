@@ -255,6 +255,10 @@ impl<'r> Reducer<'r> {
             outcome,
             test: &test.aimed(outcome.input.aim),
             origin: &self.subject.origin(),
+            script: match &self.subject {
+                Subject::Script { source, .. } => Some(source),
+                _ => None,
+            },
             original: self.settings.original,
             cancellation: &self.cancellation,
         };

@@ -185,7 +185,7 @@ pub fn is_name_taken(output: Option<&Path>, name: &str, bytes: &[u8]) -> bool {
     let mut own = RESULTS
         .iter()
         .chain(REPORT)
-        .chain(&[CHECKPOINT, OTHER_BUGS, "tmp", "test"]);
+        .chain(&[CHECKPOINT, OTHER_BUGS, "tmp", "test", "original"]);
     own.any(|&it| it == first)
         || first.starts_with("candidate")
         || present.is_some_and(|it| it != bytes)

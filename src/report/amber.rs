@@ -20,7 +20,7 @@ use crate::test::{AMBER, Input, TestSettings, vulkan};
 type Attempt<T> = Result<T, Box<dyn Error>>;
 
 pub struct AmberScript {
-    pub script: File,
+    script: File,
     /// The files that it names, unless they are among the results already.
     pub beside: Vec<File>,
 }
@@ -35,6 +35,10 @@ impl AmberScript {
 
     fn alone(script: impl Into<Vec<u8>>) -> AmberScript {
         AmberScript::new(script, BTreeMap::new())
+    }
+
+    pub fn files(self) -> impl Iterator<Item = File> {
+        [self.script].into_iter().chain(self.beside)
     }
 
     /// Whether Amber can see the bug. For a wrong result, that takes an expectation.
@@ -67,8 +71,7 @@ impl Report<'_> {
             (Some(module), Some(host), None) => (host.source_with(module).map_err(Into::into))
                 .map(|source| AmberScript::new(source.script.to_bytes(), source.files)),
             (Some(module), None, None) => self.running(module).map(AmberScript::alone),
-            _ if self.outcome.summary.script.is_some() => Ok(AmberScript::alone(self.result())),
-            _ => Err("the result is not a well-formed module".into()),
+            (None, _, None) => Ok(AmberScript::alone(self.result())),
         };
         Some(script.map_err(|error| error.to_string()))
     }
@@ -90,10 +93,13 @@ impl Report<'_> {
         }
     }
 
-    /// For a crash, which needs no expectation.
+    /// With no expectation, as suits a crash.
     fn running(&self, module: &Module) -> Attempt<String> {
         let export = Export::new(self.pipeline_for(module.clone(), Purpose::Crash)?);
-        let heading = self.heading("A driver must get through this.");
+        let heading = self.heading(match self.test.sought() {
+            Sought::Other => "A driver must get through this.",
+            _ => "This runs the shader, and expects nothing of it.",
+        });
         Ok(export.script(&heading, Expected::Nothing)?)
     }
 
@@ -137,6 +143,16 @@ impl Report<'_> {
         let heading = self.heading("The reference and the variant must give the same result.");
         let pixels = pictures.map(|it| it.pixels.each_ref().map(Vec::as_slice));
         Ok(comparison.script(&heading, pixels, Tolerance::default(), &ranges)?)
+    }
+
+    /// Whether the result reads none of the uniforms that the facts give.
+    pub(super) fn needs_no_facts(&self, module: Option<&Module>) -> bool {
+        let count = self.test.setup_for(self.origin).facts.fact.len();
+        let Some(module) = module.filter(|_| count > 0 && self.test.pipeline.is_none()) else {
+            return true;
+        };
+        let generated = || self.pipeline_for(module.clone(), Purpose::Crash);
+        self.is_cut() && generated().is_ok_and(|it| it.stray_facts == count)
     }
 
     /// The one in which the test ran it.

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 
 use super::amber::AmberScript;
+use super::shown::Shown;
 use super::{AMBER_FILE, FACTS_FILE, ORIGINAL_FILE, Report};
 use crate::test::{AMBER, CommandLine, PLACEHOLDER, quoted};
 
@@ -19,11 +20,9 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// `result` names the file that shows the bug best.
-    pub fn new(report: &Report, result: &str, amber: Option<&AmberScript>) -> Invocation {
+    pub fn new(report: &Report, shown: &Shown, amber: Option<&AmberScript>) -> Invocation {
         let (outcome, mut command) = (report.outcome, report.test.command.clone());
-        let has_facts = !report.test.setup_for(report.origin).facts.fact.is_empty();
-        if command.is_own_program() && !has_facts {
+        if command.is_own_program() && report.needs_no_facts(shown.module) {
             command = command.without_option("--facts");
         }
         let host = report.test.pipeline.as_ref();
@@ -39,10 +38,10 @@ impl Invocation {
             };
         }
         let names = outcome.files.iter().map(|it| it.name.clone());
-        let is_beside = |name: &String| outcome.summary.script.is_some() && name != result;
+        let is_beside = |name: &String| outcome.summary.script.is_some() && name != shown.file;
         Invocation {
             command: command.with_arguments((!has_place).then_some(PLACEHOLDER)),
-            file: result.into(),
+            file: shown.file.into(),
             beside: names.filter(is_beside).collect(),
             host,
         }

@@ -111,18 +111,3 @@ impl Listing {
     }
 }
 
-/// The words of a binary's header and of each instruction, none of which is empty. It goes by the
-/// word counts alone, so the binary need not be a readable module.
-pub fn split_binary(bytes: &[u8]) -> (Vec<u32>, Vec<Vec<u32>>) {
-    const HEADER_WORDS: usize = 5;
-    let word = match bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes()) {
-        true => u32::from_be_bytes,
-        false => u32::from_le_bytes,
-    };
-    let mut words = bytes.as_chunks().0.iter().copied().map(word).peekable();
-    let (header, mut instructions) = (words.by_ref().take(HEADER_WORDS).collect(), vec![]);
-    while let Some(&first) = words.peek() {
-        instructions.push(words.by_ref().take((first as usize >> 16).max(1)).collect());
-    }
-    (header, instructions)
-}

@@ -29,6 +29,7 @@ mod tools;
 
 use std::time::Duration;
 
+use amber::AmberScript;
 use comparison::Comparison;
 use contents::Contents;
 use invocation::Invocation;
@@ -41,6 +42,7 @@ use repro::Repro;
 use scripts::TestFiles;
 use shown::Shown;
 
+use crate::amber::Source;
 use crate::engine::{
     Observer, Original, Outcome, OutputFolder, REDUCED_BUNDLE, REDUCED_SHADER, SUMMARY,
 };
@@ -55,6 +57,7 @@ const TEXT: &str = "report.md";
 const ARCHIVE: &str = "report.zip";
 const AMBER_FILE: &str = "repro.amber";
 const ORIGINAL_FILE: &str = "repro-original.spv";
+const ORIGINAL_SCRIPT: &str = "original.amber";
 const FACTS_FILE: &str = "repro-original.facts";
 /// For the run that draws the pictures, where the user has set no limit.
 const DRIVER_TIMEOUT: Duration = Duration::from_secs(60);
@@ -111,6 +114,16 @@ impl Files {
             self.folder.push(file);
         }
     }
+
+    fn write(&self, output: &OutputFolder) -> Result<(), ReportError> {
+        let archive = archive::zip(&self.archive)?;
+        let named = self.folder.iter().map(|file| (&*file.name, &*file.bytes));
+        output.write(&Vec::from_iter(named.chain([(ARCHIVE, &*archive)])))?;
+        for file in self.folder.iter().filter(|file| file.is_executable) {
+            sys::make_runnable(&output.path().join(&file.name));
+        }
+        Ok(())
+    }
 }
 
 /// What a report is drawn from.
@@ -119,6 +132,8 @@ pub struct Report<'r> {
     pub test: &'r TestSettings,
     /// The original and its facts, as the test may ask for them.
     pub origin: &'r Recording,
+    /// The script that was reduced, if the input was one.
+    pub script: Option<&'r Source>,
     pub original: Original,
     pub cancellation: &'r Cancellation,
 }
@@ -185,6 +200,9 @@ impl Report<'_> {
         let (driver, pictures) = evidence
             .map(|it| (it.driver, it.pictures))
             .unwrap_or_default();
+        // A reduction that a signal stopped does not ask the driver again.
+        let check = self.outcome.summary.check.as_ref();
+        let driver = driver.or_else(|| check?.baseline.device.clone());
         let pictures = pictures.and_then(Pictures::compare);
         let redaction = Redaction::of_this_process();
         let test_files = TestFiles::of(self.test, &redaction);
@@ -193,72 +211,42 @@ impl Report<'_> {
         let amber = self.amber_script(shown.module, pictures.as_ref(), output.path());
         let no_amber = amber.as_ref().and_then(|it| it.as_ref().err().cloned());
         let amber = amber.and_then(Result::ok);
-        let invocation = Invocation::new(self, shown.file, amber.as_ref());
+        let amber_fails = amber.as_ref().is_some_and(|it| it.can_fail(self.test));
+        let invocation = Invocation::new(self, &shown, amber.as_ref());
         let contents = Contents {
             pictures: pictures.as_ref(),
-            amber: amber.as_ref().map(|_| AMBER_FILE),
+            amber: amber_fails.then_some(AMBER_FILE),
             no_amber,
-            ..Contents::new(
-                self,
-                &shown,
-                &invocation,
-                comparison.as_ref(),
-                &test_files,
-                driver,
-            )
+            ..Contents::new(self, &shown, &invocation, comparison.as_ref(), &test_files, driver)
         };
         let repro = Repro {
             outcome: self.outcome,
             test: self.test,
             files: &test_files,
             invocation: &invocation,
-            has_amber: amber.as_ref().is_some_and(|it| it.can_fail(self.test)),
+            has_amber: amber_fails,
         };
+        let mut summary = contents.summary.clone();
+        redaction.json(&mut summary);
 
         let mut files = Files::default();
         files.share(contents.pages(&redaction));
         files.folder.push(repro.for_sender());
         files.archive.push(repro.for_receiver(&redaction));
-        files.share(
-            amber
-                .into_iter()
-                .flat_map(|it| it.beside.into_iter().chain([it.script])),
-        );
+        files.share(amber.into_iter().flat_map(AmberScript::files));
         files.archive.extend(self.results());
-        let mut summary = contents.summary.clone();
-        redaction.json(&mut summary);
-        files
-            .archive
-            .push(File::new(SUMMARY, format!("{summary:#}\n")));
         files.share(shown.listing_file.clone());
-        files.add(
-            comparison.iter().flat_map(Comparison::files),
-            !self.withholds(),
-        );
+        let compared = comparison.iter().flat_map(Comparison::files);
+        files.add(compared, !self.withholds());
         self.add_origin(&invocation, &mut files);
         files.share(pictures.iter().flat_map(|it| it.files.clone()));
-        files
-            .archive
-            .extend(test_files.scripts.iter().map(|it| it.copy.clone()));
+        let scripts = test_files.scripts.iter().map(|it| it.copy.clone());
+        files.archive.extend(scripts.chain([File::new(SUMMARY, format!("{summary:#}\n"))]));
+        files.write(output)?;
 
-        let archive = archive::zip(&files.archive)?;
-        let named = files.folder.iter().map(|file| (&*file.name, &*file.bytes));
-        output.write(&Vec::from_iter(named.chain([(ARCHIVE, &*archive)])))?;
-        for file in files.folder.iter().filter(|file| file.is_executable) {
-            sys::make_runnable(&output.path().join(&file.name));
-        }
-        let mut receipt = Receipt::new(
-            output.path().into(),
-            &files.archive,
-            &test_files,
-            &redaction,
-        );
-        receipt.remarks.insert(0, self.remark_on_original().into());
-        receipt.remarks.extend(
-            contents
-                .no_amber
-                .map(|why| format!("There is no {AMBER_FILE}: {why}.")),
-        );
+        let mut receipt = Receipt::new(self, output.path(), &files.archive, &test_files, &redaction);
+        let no_amber = contents.no_amber.map(|why| format!("There is no {AMBER_FILE}: {why}."));
+        receipt.remarks.extend(no_amber);
         Ok(receipt)
     }
 
@@ -281,19 +269,18 @@ impl Report<'_> {
                 is_published,
             );
         }
-        if invocation.command.mentions(FACTS) {
-            files.share([File::new(FACTS_FILE, self.test.facts_file(self.origin))]);
+        if command.mentions(FACTS) {
+            let facts = File::new(FACTS_FILE, self.test.facts_file(self.origin));
+            files.add([facts], invocation.command.mentions(FACTS));
         }
-    }
-
-    fn remark_on_original(&self) -> &'static str {
-        match (self.is_cut(), self.withholds()) {
-            (false, _) => "It holds the whole original shader, which only --deep cuts down.",
-            (_, false) => "It holds the unreduced input, as --attach-original asks.",
-            _ if self.test.command.mentions(ORIGINAL) => {
-                "It holds the whole original shader, since the test needs it."
-            }
-            _ => "The unreduced input is left out; --attach-original puts it in.",
+        let host = self.test.pipeline.as_ref().map(|it| &it.source);
+        if let Some(source) = self.script.or(host).filter(|_| self.original == Original::Attached) {
+            let mut source = source.clone();
+            source.gather_files(|name| name == ORIGINAL_SCRIPT);
+            let script = (ORIGINAL_SCRIPT.into(), source.script.to_bytes().into());
+            let all = source.files.into_iter().chain([script]);
+            let placed = all.map(|(name, bytes)| File::new(&format!("original/{name}"), &*bytes));
+            files.archive.extend(placed);
         }
     }
 }

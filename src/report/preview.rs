@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::pictures::{self, ACTUAL, EXPECTED};
-use super::shown::{first_lines, words};
-use crate::spirv::{Module, Names, Naming, Readable};
+use super::shown::first_lines;
+use crate::spirv::{Module, Names, Naming, Readable, Reading};
 
 const MOST_LINES: usize = 200;
 
@@ -23,13 +23,12 @@ impl Preview {
     /// `file` is the result's name in `folder`. What cannot be read is left out.
     pub fn of(folder: &Path, file: &str) -> Preview {
         let read = |name| fs::read(folder.join(name)).ok();
-        let text = read(file).map(|bytes| match Module::from_bytes(&bytes) {
+        let text = read(file).map(|bytes| match Module::read(&bytes, Reading::Lenient) {
             Ok(module) => {
                 let names = Names::of([&module]);
                 let assembly = Readable::new(&module).assembly(&names, Naming::All);
                 assembly.instructions.join("\n")
             }
-            Err(_) if Module::has_magic(&bytes) => words(&bytes),
             Err(_) => String::from_utf8_lossy(&bytes).into(),
         });
         let pictures = read(EXPECTED).zip(read(ACTUAL));

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::listing::split_binary;
 use super::redaction::Redaction;
 use super::scripts::TestFiles;
-use super::{ARCHIVE, File, PAGE, TEXT};
-use crate::spirv::{Decoration, Op};
+use super::{ARCHIVE, File, PAGE, Report, TEXT};
+use crate::spirv::{Decoration, Instruction, Module, Op, Reading};
+use crate::test::ORIGINAL;
 
 /// Of the files that one message names.
 const MOST_NAMED: usize = 8;
@@ -31,7 +31,8 @@ enum Trace {
 
 impl Receipt {
     pub(super) fn new(
-        folder: PathBuf,
+        report: &Report,
+        folder: &Path,
         archive: &[File],
         test: &TestFiles,
         redaction: &Redaction,
@@ -50,8 +51,11 @@ impl Receipt {
         let absent =
             absent.map(|(folder, path)| format!("{}/{}", folder.stand_in(), path.display()));
         let (names, source) = (holding(Trace::Names), holding(Trace::SourceText));
+        let has_script = report.script.is_some() || report.test.pipeline.is_some();
         let remarks = [
-            (names.is_none() && source.is_none())
+            Some(remark_on_original(report).into()),
+            has_script.then(|| "The script keeps the names of its shaders, buffers and pipelines.".into()),
+            (names.is_none() && source.is_none() && !has_script)
                 .then(|| "No names or source text remain in the result.".into()),
             names.map(|it| format!("Names remain in {it}.")),
             source.map(|it| format!("Source text remains in {it}.")),
@@ -69,7 +73,7 @@ impl Receipt {
             }),
         ];
         Receipt {
-            folder,
+            folder: folder.into(),
             names: archive.iter().map(|it| it.name.clone()).collect(),
             remarks: remarks.into_iter().flatten().collect(),
         }
@@ -86,6 +90,17 @@ impl fmt::Display for Receipt {
         )?;
         write!(f, "{ARCHIVE} holds: {}", self.names.join(", "))?;
         self.remarks.iter().try_for_each(|it| write!(f, "\n{it}"))
+    }
+}
+
+fn remark_on_original(report: &Report) -> &'static str {
+    match (report.is_cut(), report.withholds()) {
+        (false, _) => "It holds the whole original shader, which only --deep cuts down.",
+        (_, false) => "It holds the unreduced input, as --attach-original asks.",
+        _ if report.test.command.mentions(ORIGINAL) => {
+            "It holds the whole original shader, since the test needs it."
+        }
+        _ => "The unreduced input is left out; --attach-original puts it in.",
     }
 }
 
@@ -108,28 +123,27 @@ fn traces(file: &File) -> BTreeSet<Trace> {
 }
 
 fn in_binary(bytes: &[u8]) -> BTreeSet<Trace> {
-    let trace = |inst: &Vec<u32>| {
-        let text = |at: usize| {
-            let bytes = inst.iter().skip(at).flat_map(|it| it.to_le_bytes());
-            Vec::from_iter(bytes.take_while(|&byte| byte != 0))
-        };
-        let name = |at: usize| (!matches!(&*text(at), b"" | b"main")).then_some(Trace::Names);
-        match Op(inst[0] & 0xFFFF) {
-            Op::Source if !text(4).is_empty() => Some(Trace::SourceText),
-            Op::SourceContinued => Some(Trace::SourceText),
-            // Debug information keeps a source file in a string, as it does a name.
-            Op::String if text(2).trim_ascii().find_byteset("\n;{").is_some() => {
-                Some(Trace::SourceText)
-            }
-            Op::ModuleProcessed => name(1),
-            Op::Name | Op::String | Op::TypeOpaque => name(2),
-            Op::MemberName | Op::EntryPoint | Op::DecorateString => name(3),
-            Op::MemberDecorateString => name(4),
-            Op::Decorate if inst.get(2) == Some(&(Decoration::LinkageAttributes as u32)) => name(3),
-            _ => None,
-        }
-    };
-    split_binary(bytes).1.iter().filter_map(trace).collect()
+    let mut traces = BTreeSet::new();
+    if let Ok(module) = Module::read(bytes, Reading::Lenient) {
+        module.for_each_written(|inst| traces.extend(in_instruction(inst)));
+    }
+    traces
+}
+
+fn in_instruction(inst: &Instruction) -> Option<Trace> {
+    let name = |at| (!matches!(&*inst.string(at), "" | "main")).then_some(Trace::Names);
+    match inst.op {
+        Op::Source if !inst.string(3).is_empty() => Some(Trace::SourceText),
+        Op::SourceContinued => Some(Trace::SourceText),
+        // Debug information keeps a source file in a string, as it does a name.
+        Op::String if inst.string(0).trim().contains(['\n', ';', '{']) => Some(Trace::SourceText),
+        Op::ModuleProcessed | Op::String | Op::TypeOpaque => name(0),
+        Op::Name => name(1),
+        Op::MemberName | Op::EntryPoint | Op::DecorateString => name(2),
+        Op::MemberDecorateString => name(3),
+        Op::Decorate if inst.word(1) == Decoration::LinkageAttributes as u32 => name(2),
+        _ => None,
+    }
 }
 
 fn in_script(script: &[u8]) -> BTreeSet<Trace> {

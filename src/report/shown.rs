@@ -1,15 +1,13 @@
 //! The result as the report shows it.
 
-use std::fmt::Write;
-
 use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::comparison::Comparison;
-use super::listing::{Listing, split_binary};
+use super::listing::Listing;
 use super::{File, Report, glsl};
 use crate::engine::MINIMAL_SHADER;
-use crate::spirv::{Module, Names, Naming, Op};
+use crate::spirv::{Module, Names, Naming};
 
 /// A longer listing is only in its file.
 const MOST_LINES: usize = 3000;
@@ -42,14 +40,12 @@ pub struct Shown<'o> {
 enum Kind {
     Shader,
     Script,
-    /// Instructions that do not read as a module.
-    Words,
 }
 
 impl<'o> Shown<'o> {
     pub fn new(report: &Report<'o>, comparison: Option<&Comparison>) -> Shown<'o> {
         let Some(shaders) = &report.outcome.shaders else {
-            return Shown::other(report);
+            return Shown::script(report);
         };
         let module = shaders.minimal.as_ref().unwrap_or(shaders.reduced.module());
         let minimal = report
@@ -79,17 +75,13 @@ impl<'o> Shown<'o> {
         }
     }
 
-    fn other(report: &Report<'o>) -> Shown<'o> {
-        let (bytes, file) = (report.result(), report.outcome.main_file());
-        let (kind, text) = match report.outcome.summary.script {
-            None => (Kind::Words, words(bytes)),
-            Some(_) => (Kind::Script, String::from_utf8_lossy(bytes).into()),
-        };
-        let is_header = |line: &&str| matches!(kind, Kind::Words) && line.starts_with(';');
+    fn script(report: &Report<'o>) -> Shown<'o> {
+        let file = report.outcome.main_file();
+        let text = String::from_utf8_lossy(report.result());
         Shown {
             file,
-            size: text.lines().filter(|line| !is_header(line)).count(),
-            kind,
+            kind: Kind::Script,
+            size: text.lines().count(),
             spirv_version: None,
             header: String::new(),
             text: first_lines(&text, MOST_LINES),
@@ -120,13 +112,3 @@ pub fn first_lines(text: &str, most: usize) -> String {
     }
 }
 
-/// Each instruction on a line, as far as the word counts lead.
-pub fn words(bytes: &[u8]) -> String {
-    let (header, instructions) = split_binary(bytes);
-    let hex = |words: &[u32]| Vec::from_iter(words.iter().map(|it| format!("!{it:#x}"))).join(" ");
-    let mut text = format!("; Header: {}\n", hex(&header));
-    for inst in instructions {
-        let _ = writeln!(text, "{} ; {}", hex(&inst), Op(inst[0] & 0xFFFF));
-    }
-    text
-}

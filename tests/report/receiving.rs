@@ -1,7 +1,7 @@
 //! The archive's `repro.sh`, on a machine that has none of the sender's files.
 
 use crate::common::{SEQ, Sandbox, assert_says, finish};
-use crate::{repro, send};
+use crate::{repro, send, unzip};
 
 const IS_LONG: &str = r#"[ $(wc -c < "$1") -gt 4500 ]"#;
 
@@ -64,9 +64,14 @@ fn a_script_is_shown_and_run_with_its_files() {
     let script = format!("#!amber\nBUFFER other DATA_TYPE int32 DATA 1 END\n{needed}\n");
     sender.write("in/case.amber", script);
     sender.script("test.sh", r#"[ -f "${1%/*}/data.txt" ]"#);
-    sender.run(&["reduce", "in/case.amber", "--test", "./test.sh"], 0);
+    let command = ["reduce", "in/case.amber", "--test", "./test.sh"];
+    sender.run(&command, 0);
     let text = sender.text("shrunk/report.md");
     assert_says(&text, &["## The minimal script", "FILE TEXT data.txt"]);
     assert!(!text.contains("BUFFER other"));
+    let again = ["--attach-original", "-o", "whole"];
+    sender.run(&[&command[..], &again].concat(), 0);
+    unzip(&sender, "whole/report.zip", "unpacked");
+    assert_says(&sender.text("unpacked/original/original.amber"), &["BUFFER other"]);
     assert_says(&finish(&mut repro(&send(sender)), 0), &["the bug showed"]);
 }
