@@ -63,7 +63,7 @@ fn an_archives_command_runs_only_when_trusted() {
     let sender = Sandbox::new();
     sender.script(
         "test.sh",
-        ": > \"${RAN:-/dev/null}\"; [ $(wc -c < \"$1\") -gt 4500 ]",
+        ": > \"${RAN:-/dev/null}\"; [ $(wc -c < \"$1\") -gt 2896 ]",
     );
     sender.shrink(&[], 0);
     let receiver = Sandbox::new();

@@ -13,6 +13,7 @@ use crate::amber::Host;
 use crate::amber::export::{Comparison, Expected, Export};
 use crate::engine::is_name_taken;
 use crate::pipeline::{Generated, Purpose, ROBUST_BUFFER_ACCESS, Setup, Tolerance, generate};
+use crate::reduce::script::stripped;
 use crate::spirv::Module;
 use crate::test::reference::{Failing, Reference, Sought, allowed};
 use crate::test::{AMBER, Input, TestSettings, vulkan};
@@ -61,19 +62,42 @@ impl Report<'_> {
         if !command.is_own(vulkan::SUBCOMMAND) && !command.mentions(AMBER) {
             return None;
         }
-        let host = self.test.pipeline.as_deref().map(|it| moved(it, folder));
-        let script = match (module, host, self.failing()) {
+        let script = self.script_for(module, pictures, folder);
+        Some(script.map_err(|error| error.to_string()))
+    }
+
+    fn script_for(
+        &self,
+        module: Option<&Module>,
+        pictures: Option<&Pictures>,
+        folder: &Path,
+    ) -> Attempt<AmberScript> {
+        let host = self.test.pipeline.as_deref().zip(module);
+        let host = host.map(|(host, module)| self.sent(host, module, folder));
+        match (module, host.transpose()?, self.failing()) {
             (Some(module), None, _) if self.test.sought() == Sought::Difference => {
                 self.comparing(module, pictures).map(AmberScript::alone)
             }
             (_, host, Some(failing)) => self.expecting(failing, host),
-            // The result takes the place of the shader that the script came with.
-            (Some(module), Some(host), None) => (host.source_with(module).map_err(Into::into))
-                .map(|source| AmberScript::new(source.script.to_bytes(), source.files)),
+            (_, Some(Host { source, .. }), None) => {
+                Ok(AmberScript::new(source.script.to_bytes(), source.files))
+            }
             (Some(module), None, None) => self.running(module).map(AmberScript::alone),
-            (None, _, None) => Ok(AmberScript::alone(self.result())),
-        };
-        Some(script.map_err(|error| error.to_string()))
+            (None, None, None) => Ok(AmberScript::alone(self.result())),
+        }
+    }
+
+    /// With the result in the place of the shader that it came with, and with names for its files
+    /// that are free in `folder`.
+    fn sent(&self, host: &Host, module: &Module, folder: &Path) -> Attempt<Host> {
+        let mut sent = host.clone();
+        sent.source = host.source_with(module)?;
+        if self.withholds() {
+            sent.source = stripped(&sent.source);
+        }
+        let is_taken = |name: &str| is_name_taken(Some(folder), name, &host.source.files[name]);
+        sent.source.gather_files(is_taken);
+        Ok(sent)
     }
 
     fn failing(&self) -> Option<&Failing> {
@@ -171,10 +195,3 @@ impl Report<'_> {
     }
 }
 
-/// With names for its files that are free in `folder`.
-fn moved(host: &Host, folder: &Path) -> Host {
-    let mut moved = host.clone();
-    let is_taken = |name: &str| is_name_taken(Some(folder), name, &host.source.files[name]);
-    moved.source.gather_files(is_taken);
-    moved
-}

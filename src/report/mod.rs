@@ -170,7 +170,8 @@ impl Report<'_> {
 
     /// Whether the input itself was cut down, so that it holds more than the result does.
     fn is_cut(&self) -> bool {
-        self.outcome.summary.minimal.is_some() || self.outcome.shaders.is_none()
+        let shaders = self.outcome.shaders.as_ref();
+        shaders.is_none_or(|it| it.minimal.is_some())
     }
 
     /// Whether the unreduced shader and its recording stay out.

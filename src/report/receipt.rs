@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::redaction::Redaction;
 use super::scripts::TestFiles;
 use super::{ARCHIVE, File, PAGE, Report, TEXT};
+use crate::engine::Status;
 use crate::spirv::{Decoration, Instruction, Module, Op, Reading};
 use crate::test::ORIGINAL;
 
@@ -45,7 +46,7 @@ impl Receipt {
                     .map(|it| it.name.clone()),
             )
         };
-        let holding = |trace| files_with(&|file| traces(file).contains(&trace));
+        let holding = |trace| files_with(&|file| traces(file, archive).contains(&trace));
         let rewritten = test.scripts.iter().filter(|it| it.copy.bytes != it.text);
         let absent = test.absent.iter();
         let absent =
@@ -54,7 +55,7 @@ impl Receipt {
         let has_script = report.script.is_some() || report.test.pipeline.is_some();
         let remarks = [
             Some(remark_on_original(report).into()),
-            has_script.then(|| "The script keeps the names of its shaders, buffers and pipelines.".into()),
+            has_script.then(|| "Your script keeps its own names, such as those of its buffers. Read it before you send it.".into()),
             (names.is_none() && source.is_none() && !has_script)
                 .then(|| "No names or source text remain in the result.".into()),
             names.map(|it| format!("Names remain in {it}.")),
@@ -94,11 +95,22 @@ impl fmt::Display for Receipt {
 }
 
 fn remark_on_original(report: &Report) -> &'static str {
+    let (summary, result) = (&report.outcome.summary, report.result());
+    let is_input = match report.script {
+        Some(source) => result == source.script.to_bytes(),
+        None => result == report.origin.original(),
+    };
     match (report.is_cut(), report.withholds()) {
-        (false, _) => "It holds the whole original shader, which only --deep cuts down.",
+        (false, _) if summary.minimal.is_none() => {
+            "It holds the whole original shader, which only --deep cuts down."
+        }
+        (is_cut, _) if !is_cut || is_input => "It holds the whole input, since nothing was cut from that.",
         (_, false) => "It holds the unreduced input, as --attach-original asks.",
         _ if report.test.command.mentions(ORIGINAL) => {
             "It holds the whole original shader, since the test needs it."
+        }
+        _ if summary.status != Status::Minimal => {
+            "The reduction was stopped, so its result may still hold much of the input."
         }
         _ => "The unreduced input is left out; --attach-original puts it in.",
     }
@@ -113,12 +125,17 @@ fn list(names: impl Iterator<Item = String>) -> Option<String> {
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-/// Listings and bundles are left out: they hold what the binaries beside them do.
-fn traces(file: &File) -> BTreeSet<Trace> {
-    match file.name.rsplit('.').next() {
-        Some("spv") => in_binary(&file.bytes),
-        Some("amber") => in_script(&file.bytes),
-        _ => BTreeSet::new(),
+/// Our listings and bundles are left out: they hold what the binaries beside them do.
+fn traces(file: &File, archive: &[File]) -> BTreeSet<Trace> {
+    let is_script = |it: &File| it.name.ends_with(".amber");
+    let name = file.name.rsplit('/').next().unwrap_or_default();
+    let is_named = || (archive.iter()).any(|it| is_script(it) && it.bytes.contains_str(name));
+    if Module::has_magic(&file.bytes) {
+        in_binary(&file.bytes)
+    } else if is_script(file) || is_named() {
+        in_script(&file.bytes)
+    } else {
+        BTreeSet::new()
     }
 }
 
@@ -176,7 +193,8 @@ fn in_script(script: &[u8]) -> BTreeSet<Trace> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spirv::assemble::assemble;
+    use crate::engine::Status;
+use crate::spirv::assemble::assemble;
 
     #[test]
     fn names_and_source_text_are_found_in_binaries_and_scripts() {

@@ -9,7 +9,7 @@ use super::{Report, tools};
 use crate::test::reference::Sought;
 
 /// Of a signature, in bytes.
-const LONGEST: usize = 100;
+const LONGEST: usize = 80;
 
 #[derive(Serialize)]
 pub struct Title {

@@ -60,6 +60,13 @@ fn a_name_that_the_bug_needs_is_pointed_out() {
 }
 
 #[test]
+fn a_result_that_is_still_the_input_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.run(&[&REDUCE[..5], &["cmp original.spv", "--max-tests=2"]].concat(), 0);
+    assert_says(&output, &["It holds the whole input"]);
+}
+
+#[test]
 fn no_path_of_the_senders_is_published() {
     let (sandbox, home) = (Sandbox::new(), Sandbox::new());
     sandbox.test_script(&format!(
@@ -89,8 +96,13 @@ fn the_script_of_a_pipeline_is_sent_with_the_result_in_it() {
     sandbox.write("data.txt", "1 2 3");
     sandbox.write(
         "case.amber",
-        "#!amber\nSHADER fragment water GLSL\n// CONFIDENTIAL\nEND\n\
-         BUFFER numbers DATA_TYPE int32 SIZE 3 FILE TEXT data.txt\n",
+        "#!amber\n# CONFIDENTIAL\n\
+         VIRTUAL_FILE waves.h\nfloat CONFIDENTIAL;\nEND\n\
+         VIRTUAL_FILE water.frag\n#include \"waves.h\" // CONFIDENTIAL\nEND\n\
+         SHADER fragment water GLSL VIRTUAL_FILE water.frag\n\
+         SHADER compute unused GLSL\n// CONFIDENTIAL\nEND\n\
+         BUFFER numbers DATA_TYPE int32 SIZE 3 FILE TEXT data.txt\n\
+         PIPELINE graphics sea\nATTACH water\nEND\n",
     );
     sandbox.script(
         "test.sh",

@@ -3,7 +3,8 @@
 use crate::common::{SEQ, Sandbox, assert_says, finish};
 use crate::{repro, send, unzip};
 
-const IS_LONG: &str = r#"[ $(wc -c < "$1") -gt 4500 ]"#;
+/// Longer than the original.
+const IS_LONG: &str = r#"[ $(wc -c < "$1") -gt 2896 ]"#;
 
 #[test]
 fn a_script_comes_with_the_scripts_that_it_runs() {

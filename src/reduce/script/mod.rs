@@ -15,6 +15,7 @@ mod shaders;
 use std::rc::Rc;
 
 pub use candidate::{Builder, Candidate};
+pub use passes::stripped;
 use cutting::Cutting;
 use shaders::Shaders;
 

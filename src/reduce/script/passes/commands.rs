@@ -32,7 +32,7 @@ pub fn comments(candidate: &Candidate) -> Vec<Cut> {
         .collect()
 }
 
-fn tidied(node: &Node) -> Option<Node> {
+pub(super) fn tidied(node: &Node) -> Option<Node> {
     let tidy = |line: &Line| line.tidied(line.indent());
     if node.keyword().is_empty() {
         None

@@ -50,7 +50,7 @@ fn kinds_named_by(keyword: &str) -> &'static [Kind] {
 }
 
 /// Each word that may name a declaration, once for each time that it does.
-fn mentions(script: &Script) -> Vec<(Kind, &str)> {
+pub(super) fn mentions(script: &Script) -> Vec<(Kind, &str)> {
     let mut mentions = vec![];
     for node in &script.nodes {
         let own_name = declared(node).map_or(0, |(_, token)| token + 1);

@@ -4,7 +4,10 @@ mod commands;
 mod data;
 mod declarations;
 mod settings;
+mod strip;
 mod text;
+
+pub use strip::stripped;
 
 use super::Candidate;
 use super::cut::Cut;
