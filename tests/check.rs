@@ -25,7 +25,8 @@ fn the_status_says_whether_the_same_bug_is_still_there() {
         ("echo 'ir.cpp:12: Assertion y failed'", 125, "another way"),
         ("exit 125", 125, "cannot tell"),
         ("exec no-such-tool", 125, "cannot start"),
-        ("exit 3", 0, "mended"),
+        ("exit 0", 0, "mended"),
+("echo rejected; exit 3", 0, "still fails (exit status 3)"),
     ] {
         sandbox.write("failure", failure);
         // As `git bisect run` would, from another folder.
@@ -50,6 +51,7 @@ fn another_test_gets_the_stored_matchers_and_flags() {
         &sandbox.run(&["check", "shrunk"], 1),
         &["./tool.sh {} --b\n"],
     );
+    sandbox.run(&["check", "shrunk", "--flags=--c"], 0);
     sandbox.run(&[&["check", "shrunk"][..], &test].concat(), 1);
     sandbox.run(&["check", "shrunk", "--test", "true"], 0);
     sandbox.run(
@@ -136,4 +138,22 @@ fn a_flaky_result_gets_enough_runs() {
     }
     sandbox.write("mended", "");
     sandbox.run(&["check", "shrunk"], 0);
+}
+
+#[test]
+fn a_bug_that_has_only_become_rarer_is_not_mended() {
+    let sandbox = Sandbox::with_test(
+        "{ [ ! -e rare ] || [ $run = 2 ]; } && has 185 && echo 'Assertion x failed'",
+    );
+    sandbox.shrink(&["--flaky", "--crash"], 0);
+    sandbox.write("rare", "");
+    sandbox.write("log", "");
+    sandbox.run(&["check", "shrunk"], 1);
+}
+
+#[test]
+fn a_triage_without_results_cannot_tell() {
+    let sandbox = Sandbox::with_test("no-such-tool");
+    sandbox.run(&["triage", ".", "--test", "./test.sh", "--no-validate"], 1);
+    assert_says(&sandbox.run(&["check", "triaged"], 125), &["failed on 1 case"]);
 }

@@ -407,10 +407,10 @@ fn reduces_shaders_and_scripts_that_belong_to_no_other_case() {
     sandbox.write("found/dump/1.spv", &dump);
     sandbox.write("found/dump/1.spvasm", "the twin of the binary");
     sandbox.write("found/dump/cut.spv", &dump[..7]);
-    sandbox.write("found/script/data.spv", &dump);
+    sandbox.write("found/script/data.bin", &dump);
     sandbox.write(
         "found/script/case.amber",
-        "#!amber\nBUFFER data DATA_TYPE uint8 SIZE 4 FILE BINARY data.spv\nBROKEN\n",
+        "#!amber\nBUFFER data DATA_TYPE uint8 SIZE 4 FILE BINARY data.bin\nBROKEN\n",
     );
     assert_says(
         &triage(&sandbox, &[], 0),
@@ -434,4 +434,12 @@ fn reduces_shaders_and_scripts_that_belong_to_no_other_case() {
     let runs = sandbox.lines("log").len();
     assert_says(&triage(&sandbox, &[], 0), &["4 found, 1 to do"]);
     assert_eq!(sandbox.lines("log").len(), runs);
+}
+
+#[test]
+fn a_case_that_missed_once_gets_its_runs_under_flaky() {
+    let sandbox = Sandbox::with_test("[ $run != 1 ]");
+    assert_says(&plain(&sandbox, &["."], 0), &["0 interesting"]);
+    assert_says(&plain(&sandbox, &[".", "--flaky"], 0), &["1 interesting"]);
+    assert_says(&plain(&sandbox, &[".", "--flaky"], 0), &["0 to do"]);
 }

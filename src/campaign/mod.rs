@@ -16,17 +16,11 @@ pub struct Settings {
     pub test: TestSettings,
     pub output: PathBuf,
     pub earlier_results: EarlierResults,
-    /// What may happen to the interface, if each shader itself is to be cut.
-    pub deep: Option<Interface>,
+    /// Whether a recording's shader is to be cut too, as other shaders and scripts always are.
+    pub deep: bool,
+    pub interface: Interface,
     /// How to read a shader that has no recording.
     pub reading: Reading,
     /// For each reduction, but for its output folder. The jobs are for all of them together.
     pub engine: engine::Settings,
-}
-
-impl Settings {
-    /// For shaders and scripts, which are always cut.
-    fn interface(&self) -> Interface {
-        self.deep.unwrap_or(Interface::Reduce)
-    }
 }

@@ -9,7 +9,7 @@ use clap::{Args, ValueHint};
 use super::console::{Console, count};
 use super::test_args::TestArgs;
 use super::{Failure, print};
-use crate::campaign::check::{self, Answer, CheckError, Group, Stored};
+use crate::campaign::check::{self, Answer, CheckError, Stored, Triage};
 use crate::engine::Observer;
 use crate::support::Cancellation;
 use crate::test::{FLAGS, Matchers, TestSettings};
@@ -84,10 +84,10 @@ fn check_place(
         console,
         cancellation,
     };
-    if let Some(groups) = check::open_groups(folder)? {
-        return checker.check_groups(folder, &groups);
+    if let Some(triage) = check::open_triage(folder)? {
+        return checker.check_groups(folder, &triage);
     }
-    let answer = checker.check(folder)?;
+    let answer = checker.check(&Stored::open(folder)?)?;
     print(format!("{}: {answer}\n", args.place.display()))?;
     Ok(answer)
 }
@@ -102,7 +102,8 @@ struct Checker<'c> {
 
 impl Checker<'_> {
     /// A group is mended only if all its cases are. Returns the worst answer.
-    fn check_groups(&self, folder: &Path, groups: &[Group]) -> Result<Answer, Failure> {
+    fn check_groups(&self, folder: &Path, triage: &Triage) -> Result<Answer, Failure> {
+let groups = &triage.groups;
         // A stored test changes the working folder.
         let folder = path::absolute(folder).unwrap_or(folder.into());
         let mut answers = vec![];
@@ -110,7 +111,10 @@ impl Checker<'_> {
             let mut worst = Answer::Gone;
             for case in &group.cases {
                 if !matches!(worst, Answer::StillThere(_)) {
-                    worst = worst.max(self.check(&folder.join(&case.folder))?);
+                    worst = worst.max(match Stored::open(&folder.join(&case.folder)) {
+Ok(stored) => self.check(&stored)?,
+Err(error) => Answer::CannotTell(error.to_string()),
+});
                 }
             }
             let verdict = match &worst {
@@ -131,37 +135,44 @@ impl Checker<'_> {
             "Of {}: {mended} mended.\n",
             count(groups.len(), "group")
         ))?;
-        Ok(answers.into_iter().max().unwrap_or(Answer::Gone))
+        let without_result = triage.failed.len() + triage.unfinished.len();
+        if without_result > 0 {
+            let cases = count(without_result, "case");
+            self.console.warn(&format!("the triage failed on {cases}, or did not finish"));
+        }
+        let nothing = || Answer::CannotTell("it has no result".into());
+        Ok(answers.into_iter().max().unwrap_or_else(nothing))
     }
 
-    fn check(&self, folder: &Path) -> Result<Answer, Failure> {
-        let stored = Stored::open(folder)?;
+    fn check(&self, stored: &Stored) -> Result<Answer, Failure> {
         let args = &self.args.test;
         let mut test = match args.names_a_test() {
             true => args.test(self.console)?,
-            false => args.complete(self.stored_test(&stored)?, self.console)?,
+            false => args.complete(self.stored_test(stored)?, self.console)?,
         };
-        // Unless the flags say what the bug looks like, it looks as it did. Our own tests know that
-        // by themselves, and their matchers fit no other.
-        let is_unsaid = args.matchers().to_string() == Matchers::default().to_string();
-        if is_unsaid && !test.command.is_own_program() && !stored.recheck.test.is_own {
-            test.matchers = stored.matchers.clone();
-        } else if !is_unsaid && !args.names_a_test() {
+        // Our own tests know by themselves what the bug looks like.
+        let is_said = args.matchers().to_string() != Matchers::default().to_string();
+        if is_said && !args.names_a_test() {
             test.matchers = args.matchers();
+        } else if !is_said && !(args.names_a_test() && test.command.is_own_program()) {
+            // The status with which our own tests report a wrong result means nothing to another.
+            let is_ours_alone = |it: &Matchers| {
+                args.names_a_test() && stored.recheck.test.is_own && it.exit_code.is_some()
+            };
+            let matchers = stored.matchers.clone().filter(|it| !is_ours_alone(it));
+            test.matchers = matchers.ok_or(Failure::Usage(
+                "the result does not say how the bug shows in this test. Add --crash, --grep, --hang or --exit-code".into(),
+            ))?;
         }
-        Ok(check::check(
-            &stored,
-            &test,
-            self.cancellation,
-            self.console,
-        )?)
+        Ok(check::check(stored, &test, self.cancellation, self.console)?)
     }
 
     fn stored_test(&self, stored: &Stored) -> Result<TestSettings, Failure> {
+        let flags = self.args.test.flags().unwrap_or(&stored.input.flags).clone();
         let test = &stored.recheck.test;
         let mut words = test.words.clone();
         if let Some(at) = words.iter().position(|word| word == FLAGS) {
-            words.splice(at..=at, stored.input.flags.iter().cloned());
+            words.splice(at..=at, flags.iter().cloned());
         }
         // Its sender must not be able to hide a part of it with a terminal's control codes.
         let shown = |word: &String| match word.contains(char::is_control) {
@@ -186,6 +197,6 @@ impl Checker<'_> {
             path: folder.clone(),
             error,
         })?;
-        Ok(test.settings(stored.matchers.clone())?)
+        Ok(TestSettings { flags, ..test.settings(Matchers::default())? })
     }
 }

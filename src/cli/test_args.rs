@@ -156,6 +156,10 @@ impl TestArgs {
         }
     }
 
+    pub fn flags(&self) -> Option<&Arc<[String]>> {
+        self.flags.as_ref()
+    }
+
     pub fn matchers(&self) -> Matchers {
         Matchers {
             crash: self.crash,

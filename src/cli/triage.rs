@@ -12,6 +12,7 @@ use super::{Failure, print};
 use crate::campaign::Settings;
 use crate::campaign::triage::{self, INDEX_PAGE, Index, Shard, TriageError};
 use crate::engine::{self, EarlierResults};
+use crate::reduce::Interface;
 use crate::spirv::Reading;
 use crate::support::Cancellation;
 use crate::test::TestSettings;
@@ -36,8 +37,8 @@ pub struct TriageArgs {
     /// Go on to cut down each recording's shader itself, into minimal.spv
     #[arg(long, help_heading = EFFORT)]
     deep: bool,
-    /// With --deep, keep every entry point, input, output, resource and specialisation constant as it is
-    #[arg(long, requires = "deep", help_heading = EFFORT)]
+    /// Keep every entry point, input, output, resource and specialisation constant as it is
+    #[arg(long, help_heading = EFFORT)]
     keep_interface: bool,
     /// Do not test each result a second time
     #[arg(long, help_heading = EFFORT)]
@@ -74,7 +75,8 @@ impl BatchArgs {
             } else {
                 EarlierResults::Resume
             },
-            deep: None,
+            deep: false,
+interface: Interface::Reduce,
             reading: Reading::Exact,
             engine: engine::Settings {
                 jobs: self.jobs.into(),
@@ -102,7 +104,8 @@ pub fn run(
 ) -> Result<(), Failure> {
     let mut settings = args.batch.settings(args.test.test(console)?, args.output);
     settings.engine.confirmation = confirmation(args.no_confirm);
-    settings.deep = args.deep.then(|| interface(args.keep_interface));
+    settings.deep = args.deep;
+settings.interface = interface(args.keep_interface);
     settings.reading = args.test.reading();
     if args.deep {
         check_deep(&settings.test, console);

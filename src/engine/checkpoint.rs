@@ -62,6 +62,9 @@ pub struct Entry {
     pub round: Round,
     #[serde(default, skip_serializing_if = "is_default")]
     pub signature: Option<String>,
+    /// With `--flags`, those under which it failed in another way.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flags: Option<Vec<String>>,
     /// Of a hit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed: Option<Observed>,
@@ -88,6 +91,7 @@ impl Entry {
             verdict: None,
             round,
             signature: None,
+            flags: None,
             observed: None,
             seconds: 0.0,
             runs: 0,

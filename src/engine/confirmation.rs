@@ -50,18 +50,22 @@ impl<K: Case> Engine<'_, K> {
         let last_hit = self.tester.entry(best).map_or(0, |entry| entry.runs);
         // First, so that a stop on the way back leaves no false rejection behind.
         self.tester.checkpoint.forget_misses_after(last_hit)?;
-        let Some(holder) = self.last_that_holds()? else {
-            let command = self.tester.context.harness.description.command.clone();
-            return Err(EngineError::StoppedShowing { command }.into());
-        };
-        self.tester.context.observer.event(Event::Refuted);
-        let doubtful = self.trail.accepted.split_off(holder + 1);
-        for candidate in &doubtful {
-            self.reopen(candidate)?;
+        let command = self.tester.context.harness.description.command.clone();
+        let stopped_showing = Stop::from(EngineError::StoppedShowing { command });
+        match self.last_that_holds() {
+            Ok(Some(holder)) => self.go_back_to(holder)?,
+            Ok(None) => return Err(stopped_showing),
+            // These end with a result, which must not be one that has just failed.
+            Err(stop @ (Stop::TestLimit | Stop::Cancelled)) => {
+                let first = self.trail.accepted.iter().position(|it| self.is_refuted(it));
+                match first.unwrap_or(0).checked_sub(1) {
+                    Some(before) => self.go_back_to(before)?,
+                    None => return Err(stopped_showing),
+                }
+                return Err(stop);
+            }
+            Err(stop) => return Err(stop),
         }
-        self.note_new_best();
-        self.disk.earlier = None;
-        self.save_if_stale()?;
 
         let refutations = self.tester.checkpoint.refutations();
         let most = self.tester.context.harness.policy.most_refutations();
@@ -70,6 +74,22 @@ impl<K: Case> Engine<'_, K> {
         } else {
             Stop::StartOver
         })
+    }
+
+    /// Makes the candidate at this place on the trail the best again.
+    fn go_back_to(&mut self, place: usize) -> Result<(), EngineError> {
+        self.tester.context.observer.event(Event::Refuted);
+        for candidate in &self.trail.accepted.split_off(place + 1) {
+            self.reopen(candidate)?;
+        }
+        self.note_new_best();
+        self.disk.earlier = None;
+        self.save_if_stale()
+    }
+
+    fn is_refuted(&self, candidate: &Candidate<K::Content>) -> bool {
+        let confirmation = self.tester.checkpoint.get(candidate.digest(), Round::Confirmation);
+        confirmation.is_some_and(|it| it.verdict.is_some() && !it.is_interesting())
     }
 
     /// Its place on the trail. The strides grow, since a false alarm is mostly the last acceptance,
@@ -93,12 +113,10 @@ impl<K: Case> Engine<'_, K> {
 
     /// Withdraws a candidate's verdict. Its runs stay as evidence, a failed confirmation's too.
     fn reopen(&mut self, candidate: &Candidate<K::Content>) -> Result<(), EngineError> {
+        let is_refuted = self.is_refuted(candidate);
         let (checkpoint, digest) = (&mut self.tester.checkpoint, candidate.digest());
         let mut entry = checkpoint.entry(digest, Round::Search);
-        let confirmation = checkpoint.entry(digest, Round::Confirmation);
-        if confirmation.verdict.is_some() && !confirmation.is_interesting() {
-            entry.refutations += 1;
-        }
+        entry.refutations += u32::from(is_refuted);
         let verdict = (entry.refutations >= MOST_REFUTATIONS).then_some(Verdict::Boring);
         let tally = checkpoint.tally(digest);
         checkpoint.record(entry.with(tally, verdict))?;

@@ -32,7 +32,7 @@ pub use events::{Event, Observer, Progress};
 pub use outcome::{Outcome, Shaders};
 pub use output::{
     MINIMAL_SCRIPT, MINIMAL_SHADER, OTHER_BUGS, OutputFolder, REDUCED_BUNDLE, REDUCED_SHADER,
-    SUMMARY, discard, is_name_taken, is_output_folder, other_bug_file, slug,
+    SUMMARY, discard, is_name_taken, is_output_file, other_bug_file, slug,
 };
 pub use reduction::{Engine, Stop, run};
 pub use summary::{Recheck, Status, Summary};

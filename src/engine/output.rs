@@ -208,7 +208,8 @@ pub fn slug(text: &str, digest: &Digest) -> String {
     format!("{}-{}", slug.trim_end_matches('-'), digest.short())
 }
 
-/// Whether a reduction has worked in this folder.
-pub fn is_output_folder(folder: &Path) -> bool {
-    folder.join(CHECKPOINT).is_file() && folder.join(SUMMARY).is_file()
+/// Whether a reduction or its report wrote this file.
+pub fn is_output_file(path: &Path) -> bool {
+    let mut names = RESULTS.iter().chain(REPORT);
+    names.any(|it| path.ends_with(it)) && path.with_file_name(CHECKPOINT).is_file()
 }

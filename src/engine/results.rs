@@ -1,6 +1,6 @@
 //! The best result so far: on disk, in the summary and in the outcome.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::candidate::Candidate;
@@ -52,8 +52,12 @@ impl<K: Case> Engine<'_, K> {
     /// again does not put them back on disk.
     pub(super) fn save_if_stale(&mut self) -> Result<(), EngineError> {
         if self.disk.is_stale && self.tester.context.output.is_some() && !self.is_behind() {
-            let summary = self.summary(Status::Running);
-            self.save(&summary, &self.case.files(self.best()))?;
+            let files = self.case.files(self.best());
+            let summary = Summary {
+                check: self.recheck(&files),
+                ..self.summary(Status::Running)
+            };
+            self.save(&summary, &files)?;
         }
         Ok(())
     }
@@ -125,14 +129,19 @@ impl<K: Case> Engine<'_, K> {
 
     fn other_bugs(&self) -> Vec<OtherBug> {
         let failures = self.tester.checkpoint.with_verdict(Verdict::OtherFailure);
-        let signatures: BTreeSet<_> = failures.filter_map(|it| it.signature.as_ref()).collect();
-        let saved = |signature: &String| {
+        // The first with each signature is the one that was saved.
+        let mut failures = Vec::from_iter(failures);
+        failures.sort_by_key(|it| (&it.signature, it.runs));
+        failures.dedup_by_key(|it| it.signature.clone());
+        let saved = |entry: &Entry| {
+            let signature = entry.signature.clone()?;
             Some(OtherBug {
-                bundle: self.tester.context.output?.other_bug(signature)?,
-                signature: signature.clone(),
+                bundle: self.tester.context.output?.other_bug(&signature)?,
+                flags: entry.flags.clone(),
+                signature,
             })
         };
-        signatures.into_iter().filter_map(saved).collect()
+        failures.into_iter().filter_map(saved).collect()
     }
 
     fn recheck(&self, files: &[ResultFile]) -> Option<Recheck> {

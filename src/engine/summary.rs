@@ -55,7 +55,7 @@ pub struct Summary {
     pub seconds: f64,
     pub remaining: Vec<Remaining>,
     pub other_bugs: Vec<OtherBug>,
-    /// `None` while it is running.
+    /// `None` if the test was a closure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<Recheck>,
 }
@@ -214,4 +214,7 @@ pub struct OtherBug {
     pub signature: String,
     /// Relative to the output directory. A failure that a deep shrink found is a bare shader.
     pub bundle: String,
+    /// With `--flags`, those that it needs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flags: Option<Vec<String>>,
 }

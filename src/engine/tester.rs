@@ -151,7 +151,7 @@ impl<C: Content> Tester<'_, C> {
 
     fn pass_on_notices(&self) {
         let observer = self.context.observer;
-        self.runs.notices().for_each(|it| observer.note(&it));
+        self.runs.notices().for_each(|it| observer.warn(&it));
     }
 
     pub fn show_progress_if_due(&self) {
@@ -226,7 +226,7 @@ impl<C: Content> Tester<'_, C> {
         observation: &Observation,
         purpose: Purpose,
     ) -> Result<(), EngineError> {
-        let (prior, candidate) = (candidate.prior, candidate.digest());
+        let (prior, flags, candidate) = (candidate.prior, candidate.flags(), candidate.digest());
         let Observation { finding, run, .. } = observation;
         let mut entry = self.checkpoint.entry(candidate, round_of(purpose));
         let is_hit = *finding == Finding::Hit;
@@ -250,6 +250,9 @@ impl<C: Content> Tester<'_, C> {
             None => {}
         }
         let failed_otherwise = tally.hits == 0 && entry.signature.is_some();
+        if failed_otherwise && !self.context.harness.description.flags.is_empty() {
+            entry.flags = Some(flags.to_vec());
+        }
         let verdict = match (finding, self.decide(purpose, tally, prior)) {
             (Finding::Invalid, _) => Some(Verdict::Invalid),
             (_, Decision::RunAgain) => None,

@@ -207,3 +207,18 @@ fn flaky_asks_again_about_a_rejection_that_only_acceptances_follow() {
     let outcome = run(&Letters::Bisected, &harness, &settings, &stop, &|_| {}).unwrap();
     assert_eq!(*outcome.input.bytes, *b"abc");
 }
+
+#[test]
+fn a_stop_on_the_way_back_does_not_leave_the_refuted_candidate() {
+    for most in 3..30 {
+        let runs = AtomicU64::new(0);
+        let test = |it: &[u8]| runs.fetch_add(1, Ordering::Relaxed) == 1 || it.contains(&b'q');
+        let harness = Harness::for_closure(test, Repetition::UpTo(1));
+        let settings = Settings {
+            max_tests: Some(most),
+            ..Settings::default()
+        };
+        let outcome = run(&Letters::Cut, &harness, &settings, &Cancellation::default(), &|_| {});
+        assert!(outcome.unwrap().input.bytes.contains(&b'q'), "{most} runs");
+    }
+}

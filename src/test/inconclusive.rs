@@ -50,9 +50,14 @@ pub fn by_ending(ending: Ending, wanted_status: Option<i32>) -> Option<String> {
 
 /// The first line that blames the surroundings, and is not part of the test's usual `noise`.
 pub fn by_output(run: &Run, noise: &[String]) -> Option<String> {
+    // The loader and Mesa's drivers say so of each installed driver that has no device here.
+    static HARMLESS: LazyLock<regex::Regex> = LazyLock::new(|| {
+        let pattern = r"(?i)(warning|skipping|^(mesa|tu)\b).*INCOMPATIBLE_DRIVER|INCOMPATIBLE_DRIVER.*skipping";
+        regex::Regex::new(pattern).expect("the pattern is valid")
+    });
     let is_news = |line: &&str| {
         let messages = signature::of_matches(pattern(), line.as_bytes());
-        messages.iter().any(|message| !noise.contains(message))
+        messages.iter().any(|message| !noise.contains(message)) && !HARMLESS.is_match(line)
     };
     if !pattern().is_match(&run.output) {
         return None;
@@ -101,13 +106,15 @@ mod tests {
             let run = printing(&format!("starting\n{line}\n"));
             assert_eq!(by_output(&run, &[]).as_deref(), Some(line));
         }
+        let spare = "WARNING: [Loader] VK_ERROR_INCOMPATIBLE_DRIVER from ICD dzn. Skipping";
+        assert_eq!(by_output(&printing(spare), &[]), None);
         // A shader can lose the device, which is a bug like any other.
         assert_eq!(by_output(&printing("VK_ERROR_DEVICE_LOST"), &[]), None);
     }
 
     #[test]
     fn what_the_first_hit_printed_is_noise() {
-        let usual = "driver 1: VK_ERROR_INCOMPATIBLE_DRIVER, skipping it";
+        let usual = "driver 1: VK_ERROR_INCOMPATIBLE_DRIVER";
         let noise: Vec<String> = messages(&printing(usual)).collect();
         assert_eq!(by_output(&printing(usual), &noise), None);
         let worse = printing(&format!("{usual}\nerror: device offline"));

@@ -26,7 +26,7 @@ impl Matchers {
         RegexBuilder::new(text).multi_line(true).crlf(true).build()
     }
 
-    fn takes_signature(&self) -> bool {
+    pub fn takes_signature(&self) -> bool {
         self.crash || self.grep.is_some()
     }
 

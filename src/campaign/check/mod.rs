@@ -5,14 +5,15 @@ mod stored;
 use std::fmt;
 use std::time::Duration;
 
-pub use stored::{CheckError, Group, Stored, open_groups, unpack};
+pub use stored::{CheckError, Stored, Triage, open_triage, unpack};
 
 use crate::engine::Observer;
 use crate::support::Cancellation;
+use crate::sys::Ending;
 use crate::test::policy::{Decision, EVEN_ODDS, Experience, Flaky, Purpose, Tally};
 use crate::test::{
     Baseline, Budget, Filtering, Finding, Harness, Input, Observation, Patience, Policy, Request,
-    Supervision, TestSettings, signature,
+    Supervision, TestSettings, signature, vulkan,
 };
 
 /// Where the test has no limit of its own. It is generous, since the build under test may be far
@@ -52,7 +53,10 @@ pub fn check(
     };
     let harness = Harness::for_command(&test, &stored.origin(&test.command)?)?;
     // A signature means nothing to other matchers. Another device or driver is what a check is for.
-    let is_comparable = test.matchers.to_string() == stored.recheck.test.expected;
+    let is_comparable = match stored.matchers.as_ref() {
+        Some(then) => then.to_string() == test.matchers.to_string(),
+        None => test.matchers.takes_signature(),
+    };
     let baseline = is_comparable.then(|| Baseline {
         device: None,
         ..stored.recheck.baseline.clone()
@@ -62,6 +66,8 @@ pub fn check(
         input.flags = test.flags.clone();
     }
     let (policy, purpose, experience) = policy_for(stored, &harness);
+    let least_runs = stored.hit_rate.map_or(1, |it| it.runs_to_reproduce);
+    let least_runs = least_runs.max(test.repetition.fixed_runs());
     let supervision = Supervision {
         budget: &Budget::new(None),
         cancellation,
@@ -70,7 +76,7 @@ pub fn check(
         notify: &|notice| observer.note(&notice),
     };
 
-    let (mut tally, mut found, mut doubt) = (Tally::default(), None, None);
+    let (mut tally, mut doubt) = (Tally::default(), None);
     loop {
         let request = Request {
             input: &input,
@@ -81,16 +87,35 @@ pub fn check(
         };
         let observation = harness.observe(&request, &supervision)?;
         let observation = observation.ok_or(CheckError::Cancelled)?;
-        let answer = read(&observation, baseline.as_ref());
+        let answer = match vulkan::refusal(&test.command, &observation.run) {
+            Some(why) if observation.finding == Finding::Miss => return Ok(Answer::CannotTell(why)),
+            _ => read(&observation, baseline.as_ref()),
+        };
         match answer {
             _ if matches!(observation.finding, Finding::Inconclusive(_)) => return Ok(answer),
-            Answer::StillThere(_) => (tally, found) = (tally + Tally::HIT, Some(answer)),
+            // A false alarm would hardly have the bug's own signature.
+            Answer::StillThere(Some(_)) => return Ok(answer),
+            Answer::StillThere(None) => tally = tally + Tally::HIT,
             Answer::CannotTell(_) => (tally, doubt) = (tally + Tally::MISS, Some(answer)),
             Answer::Gone => tally = tally + Tally::MISS,
         }
         match policy.decide(purpose, tally, EVEN_ODDS, &experience) {
-            Decision::Accept => return Ok(found.unwrap_or(Answer::StillThere(None))),
-            Decision::Reject => return Ok(doubt.unwrap_or(Answer::Gone)),
+            Decision::Accept => return Ok(Answer::StillThere(None)),
+            Decision::Reject if tally.runs() < least_runs => {}
+            Decision::Reject if tally.hits > 0 => {
+                let (hits, runs) = (tally.hits, tally.runs());
+                let rare = format!("it showed in only {hits} of {runs} runs, which may be false alarms");
+                return Ok(Answer::CannotTell(rare));
+            }
+            Decision::Reject => {
+                // A fixed tool may rightly reject the shader, so only the user can tell.
+                let run = &observation.run;
+                if test.matchers.takes_signature() && run.ending != Ending::Exited(0) {
+                    let (ending, output) = (run.ending, run.excerpt());
+                    observer.note(format!("the test still fails ({ending})\n{output}").trim_end());
+                }
+                return Ok(doubt.unwrap_or(Answer::Gone));
+            }
             Decision::RunAgain => {}
         }
     }

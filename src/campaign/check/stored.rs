@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use tempfile::TempDir;
 use zip::ZipArchive;
 
@@ -37,7 +37,8 @@ pub struct Stored {
     /// Absolute.
     pub folder: PathBuf,
     pub recheck: Recheck,
-    pub matchers: Matchers,
+    /// `None` for a result of release 0.1.0 that has no report.
+    pub matchers: Option<Matchers>,
     pub hit_rate: Option<HitRate>,
     pub input: Input,
 }
@@ -73,9 +74,10 @@ impl Stored {
             flags: summary.flags.unwrap_or_default().into(),
             ..Input::default()
         };
+        let expected = Some(&recheck.test.expected).filter(|it| !it.is_empty());
         Ok(Stored {
             folder: std::path::absolute(folder).map_err(unreadable(folder))?,
-            matchers: recheck.test.expected.parse().map_err(damaged)?,
+            matchers: expected.map(|it| it.parse()).transpose().map_err(damaged)?,
             hit_rate: summary.hit_rate,
             input,
             recheck,
@@ -107,7 +109,7 @@ impl Stored {
 
 /// Release 0.1.0 has the command in its summary, and the matchers only in a comment of `repro.sh`.
 fn from_first_release(folder: &Path, summary: &Summary) -> Option<Recheck> {
-    let script = fs::read(folder.join("repro.sh")).ok()?;
+    let script = fs::read(folder.join("repro.sh")).unwrap_or_default();
     let script = String::from_utf8_lossy(&script);
     let comment = |line| str::strip_prefix(line, "# The bug shows as ")?.strip_suffix('.');
     let mut words = shlex::split(&summary.test)?;
@@ -129,7 +131,7 @@ fn from_first_release(folder: &Path, summary: &Summary) -> Option<Recheck> {
         test: StoredTest {
             is_own: words.first()? == env!("CARGO_PKG_NAME"),
             words,
-            expected: script.lines().find_map(comment)?.into(),
+            expected: script.lines().find_map(comment).unwrap_or_default().into(),
             repeat: 1,
             timeout: None,
             isolate: false,
@@ -158,7 +160,14 @@ pub fn unpack(archive: &Path) -> Result<TempDir, CheckError> {
     Ok(folder)
 }
 
-/// What a check needs of a group in `triage.json`.
+/// What a check needs of `triage.json`.
+#[derive(Deserialize)]
+pub struct Triage {
+    pub groups: Vec<Group>,
+    pub failed: Vec<IgnoredAny>,
+    pub unfinished: Vec<IgnoredAny>,
+}
+
 #[derive(Deserialize)]
 pub struct Group {
     pub signature: Option<String>,
@@ -172,14 +181,9 @@ pub struct GroupCase {
 }
 
 /// `None` unless `folder` is a triage's or a hunt's.
-pub fn open_groups(folder: &Path) -> Result<Option<Vec<Group>>, CheckError> {
-    #[derive(Deserialize)]
-    struct Index {
-        groups: Vec<Group>,
-    }
+pub fn open_triage(folder: &Path) -> Result<Option<Triage>, CheckError> {
     let path = folder.join(INDEX_DATA);
-    let index = path.exists().then(|| read_json::<Index>(&path));
-    Ok(index.transpose()?.map(|index| index.groups))
+    path.exists().then(|| read_json(&path)).transpose()
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, CheckError> {

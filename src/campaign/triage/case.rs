@@ -21,7 +21,7 @@ use crate::reducer::{Reducer, Subject};
 use crate::report;
 use crate::support::{Cancellation, Digest};
 use crate::sys::{self, Ending, OutputError};
-use crate::test::TestSettings;
+use crate::test::{Repetition, TestSettings};
 
 const RECORD: &str = "case.json";
 
@@ -38,6 +38,9 @@ pub struct Case {
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     pub test: Digest,
+    /// Whether it was made with `--flaky`.
+    #[serde(default)]
+    pub flaky: bool,
     pub fate: Fate,
 }
 
@@ -94,8 +97,8 @@ impl Case {
     /// What may happen to the interface, if its result is to be a `minimal.spv`.
     fn depth(&self, settings: &Settings) -> Option<Interface> {
         match self.kind {
-            Kind::Recording => settings.deep,
-            Kind::Shader => Some(settings.interface()),
+            Kind::Recording => settings.deep.then_some(settings.interface),
+            Kind::Shader => Some(settings.interface),
             Kind::Script => None,
         }
     }
@@ -124,6 +127,7 @@ impl Case {
     pub fn is_settled(&self, settings: &Settings) -> bool {
         let (test, deep) = (&settings.test, self.depth(settings));
         self.record().is_some_and(|record| match record.fate {
+            _ if test.repetition == Repetition::Adaptive && !record.flaky => false,
             Fate::Shrunk(summary) => {
                 let is_deep_enough =
                     |deep: Interface| summary.minimal.is_some_and(|it| it.interface() == deep);
@@ -243,11 +247,11 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
 }
 
 fn open(kind: Kind, path: &Path, settings: &Settings) -> Result<Subject, Box<dyn Error>> {
-    let interface = settings.interface();
+    let interface = settings.interface;
     Ok(match kind {
         Kind::Recording => Subject::Recording {
             opened: Inputs::of(path).open()?,
-            deep: settings.deep,
+            deep: settings.deep.then_some(interface),
         },
         Kind::Shader => Subject::Module {
             opened: Opened::shader_alone(path, None, settings.reading)?,

@@ -1,15 +1,13 @@
 //! Telling the shaders and scripts that are cases from those that only belong to one.
 //!
-//! A fuzzer leaves its original and its variant beside each recording, a driver's dump may hold a
-//! shader both as a binary and as assembly, and a script may name a shader's file. Each of these
-//! would repeat another case. They are known by their names, or by their contents if they were
-//! copied elsewhere.
+//! A fuzzer leaves its original and its variant beside each recording, and a driver's dump may hold a
+//! shader both as a binary and as assembly. Each of these would repeat another case. They are known by
+//! their names, or by their contents if they were copied elsewhere.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::find::{Found, Kind};
-use crate::amber::Source;
 use crate::engine::{self, MINIMAL_SCRIPT, MINIMAL_SHADER, REDUCED_BUNDLE};
 use crate::recording::{Inputs, Opened, Recording};
 use crate::spirv::Reading;
@@ -18,22 +16,17 @@ use crate::support::Digest;
 /// Those of `plain` that do not repeat one of `recordings`, or each other.
 pub fn own_cases(mut plain: Vec<Found>, recordings: &[Found]) -> Vec<Found> {
     let mut claimed: HashSet<PathBuf> = HashSet::new();
-    for sequence in recordings.iter().map(|it| &it.path) {
-        // By name even if the recording is damaged, since that is reported as its failure.
-        let original = Inputs::of(sequence).find_shader().ok();
-        claimed.extend(original.into_iter().chain([sequence.with_extension("spv")]));
+    // A bundle has no files of its own. A sequence claims them even if it is damaged.
+    let paths = recordings.iter().map(|it| &it.path);
+    for sequence in paths.filter(|it| it.extension().is_none_or(|it| it != "pb")) {
+        claimed.extend(Inputs::of(sequence).find_shader());
+        claimed.insert(sequence.with_extension("spv"));
     }
-    for script in plain.iter().filter(|it| it.kind == Kind::Script) {
-        let named = Source::read(&script.path).map(|it| it.paths());
-        let named = named.into_iter().flatten().filter(|it| *it != script.path);
-        claimed.extend(named);
-    }
-    let claimed: HashSet<_> = claimed.iter().map(|it| resolved(it)).collect();
     plain.retain(|Found { path, .. }| {
         let binary = path.with_extension("spv");
         let has_binary_twin =
-            is_assembly(path) && (binary.is_file() || claimed.contains(&resolved(&binary)));
-        !has_binary_twin && !claimed.contains(&resolved(path)) && !is_by_product(path)
+            is_assembly(path) && (binary.is_file() || claimed.contains(&binary));
+        !has_binary_twin && !claimed.contains(path) && !is_by_product(path)
     });
 
     // Replaying every recording is worth it only if a shader is still in question.
@@ -48,10 +41,6 @@ pub fn own_cases(mut plain: Vec<Found>, recordings: &[Found]) -> Vec<Found> {
     plain
 }
 
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 fn is_assembly(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "spvasm")
 }
@@ -59,7 +48,7 @@ fn is_assembly(path: &Path) -> bool {
 /// A reduction's output folder stands for one case: its bundle, or else its result.
 fn is_by_product(path: &Path) -> bool {
     let is_result = path.ends_with(MINIMAL_SHADER) || path.ends_with(MINIMAL_SCRIPT);
-    path.parent().is_some_and(engine::is_output_folder)
+    engine::is_output_file(path)
         && (!is_result || path.with_file_name(REDUCED_BUNDLE).exists())
 }
 

@@ -10,7 +10,7 @@ use super::case::{Case, Fate, Record};
 use crate::campaign::Settings;
 use crate::engine::{Event, Observer, Status, Summary};
 use crate::support::{Cancellation, pool};
-use crate::test::Fingerprint;
+use crate::test::{Fingerprint, Repetition};
 
 /// After this long without a case ending, the running ones say where they are.
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -81,7 +81,8 @@ fn settle(
         let error = "spirv-shrink itself failed on it. Please report that".into();
         Some(Fate::Failed { error })
     })?;
-    let record = Record { test, fate };
+    let flaky = settings.test.repetition == Repetition::Adaptive;
+ let record = Record { test, flaky, fate };
     if let Err(error) = case.save(&record) {
         observer.warn(&error.to_string());
     }
@@ -91,7 +92,7 @@ fn settle(
 fn describe(fate: &Fate) -> String {
     match fate {
         Fate::Shrunk(summary) => format!(
-            "{}{}{}",
+            "{}{}{}{}",
             progress_of(summary),
             if summary.status == Status::Minimal {
                 ""
@@ -102,7 +103,8 @@ fn describe(fate: &Fate) -> String {
                 .signature
                 .as_ref()
                 .map(|signature| format!(": {signature}"))
-                .unwrap_or_default()
+                .unwrap_or_default(),
+            doubts(summary),
         ),
         Fate::NotInteresting { ending } => format!("not interesting ({ending})"),
         _ => format!("failed: {}", fate.trouble().unwrap_or_default()),
@@ -120,5 +122,15 @@ fn progress_of(summary: &Summary) -> String {
             )
         }
         _ => format!("shrunk from {} to {}", steps.recorded, steps.remaining),
+    }
+}
+
+fn doubts(summary: &Summary) -> &'static str {
+    match summary.tests {
+        tests if tests.refuted > 0 && summary.hit_rate.is_none() => {
+            " (the test contradicted itself; if it is flaky, run this again with --flaky)"
+        }
+        tests if tests.skipped > 0 => " (the test could not tell about some candidates)",
+        _ => "",
     }
 }
