@@ -167,8 +167,8 @@ fn mistakes_are_explained_and_lose_nothing() {
     assert!(run(&sandbox, &["reduce", SEQ], "", 1).contains(SEQ));
     assert!(
         sandbox
-            .run(&[SEQ, "--deep", "--vulkan", "image"], 2)
-            .contains("without --deep")
+            .run(&["reduce", "original.spv", "--vulkan", "image"], 2)
+            .contains("--vulkan wrong")
     );
 
     let output = sandbox.run(

@@ -9,6 +9,7 @@ mod inputs;
 mod scripts;
 mod shrinking;
 mod stages;
+mod wrong;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -8,6 +8,8 @@ use serde::Serialize;
 use crate::engine::Status;
 use crate::test::reference::Diagnosis;
 use crate::test::signature;
+use crate::test::through::SPOILT;
+use crate::test::vulkan::DIFFERENT;
 use crate::transform::Role;
 
 /// Cases with one signature. Where that says little, they also have the same kinds of transformation.
@@ -51,7 +53,11 @@ pub fn group(mut reproducers: Vec<Reproducer>) -> Vec<Group> {
     reproducers.sort_by_key(|it| (it.instructions, it.transformations, it.kinds.clone()));
     let mut by_signature: BTreeMap<_, BTreeMap<BTreeSet<String>, Vec<_>>> = BTreeMap::new();
     for case in reproducers {
-        let is_vague = case.signature.as_deref().is_none_or(signature::is_vague);
+        // All wrong results print the same line.
+        let is_vague = case
+            .signature
+            .as_deref()
+            .is_none_or(|it| signature::is_vague(it) || [DIFFERENT, SPOILT].contains(&it));
         let kinds = case.telling_kinds().filter(|_| is_vague).collect();
         let alike = by_signature.entry(case.signature.clone()).or_default();
         alike.entry(kinds).or_default().push(case);
@@ -103,6 +109,12 @@ mod tests {
             Vec::from_iter(&groups[0].kinds),
             ["add_dead_break", "store"]
         );
+    }
+
+    #[test]
+    fn wrong_results_are_split_by_their_kinds() {
+        let wrong = |kind| case(kind, Some(DIFFERENT), 10, kind);
+        assert_eq!(group(vec![wrong("store"), wrong("add_dead_break")]).len(), 2);
     }
 
     #[test]

@@ -310,3 +310,65 @@ impl Guard {
         found.cloned().unwrap_or_default()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pipeline::{Setup, Size};
+    use crate::spirv::listing::shader;
+
+    /// Adds `step` to a counter until that is 4, and draws `shown`.
+    fn counting(step: &str, shown: &str) -> Input {
+        let module = shader(&format!(
+            "
+            OpEntryPoint Fragment %main \"main\" %colour
+            OpExecutionMode %main OriginUpperLeft
+            OpDecorate %colour Location 0
+            %colour = OpVariable %Output_float Output
+            %open = OpUndef %float
+            %entry = OpLabel
+            OpBranch %loop
+            %loop = OpLabel
+            %i = OpPhi %int %int_0 %entry %next %loop
+            %next = OpIAdd %int %i {step}
+            %goes_on = OpSLessThan %bool %next %int_4
+            OpLoopMerge %after %loop None
+            OpBranchConditional %goes_on %loop %after
+            %after = OpLabel
+            OpStore %colour {shown}
+            OpReturn
+            "
+        ));
+        Input::shader(module.to_bytes())
+    }
+
+    #[test]
+    fn a_demand_to_end_admits_undefined_results_but_no_endless_loop() {
+        let input = counting("%int_1", "%float_1");
+        let candidates = [
+            counting("%int_2", "%float_0"),
+            counting("%int_1", "%open"),
+            counting("%int_0", "%float_1"),
+        ];
+        for (demand, admitted) in [
+            (Demand::Ends, [true, true, false]),
+            (Demand::Defined, [true, false, false]),
+        ] {
+            let reference = Reference {
+                sought: Sought::Other,
+                demand: Some(demand),
+                setup: Setup {
+                    size: Size {
+                        width: 2,
+                        height: 2,
+                    },
+                    ..Setup::default()
+                },
+                host: None,
+                original: input.bytes.clone(),
+            };
+            let guard = Guard::new(&reference, &input, &Cancellation::default()).unwrap();
+            assert_eq!(candidates.each_ref().map(|it| guard.admits(it)), admitted);
+        }
+    }
+}

@@ -1,3 +1,4 @@
+mod defined;
 mod flow;
 mod large;
 mod passes;
