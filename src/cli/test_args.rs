@@ -178,6 +178,12 @@ impl TestArgs {
     ) -> Result<TestSettings, Failure> {
         let recover = self.recover.as_ref();
         let recover = recover.map(|it| CommandLine::parse(Role::Recovery, it));
+        let demand = self.keep_defined.then_some(Demand::Defined).or(basic.demand);
+        let mut validator = self.validation.validator(observer)?;
+        // What breaks Vulkan's rules has no right result.
+        if demand == Some(Demand::Defined) {
+            validator = validator.map(Validator::only_for_vulkan);
+        }
         Ok(TestSettings {
             repetition: match (self.flaky, self.repeat) {
                 (true, _) => Repetition::Adaptive,
@@ -186,10 +192,7 @@ impl TestArgs {
             },
             timeout: self.timeout.or(basic.timeout),
             setup: self.driver.setup.setup(Default::default()),
-            demand: self
-                .keep_defined
-                .then_some(Demand::Defined)
-                .or(basic.demand),
+            demand,
             working_folder: match self.isolate {
                 true => WorkingFolder::Isolated,
                 false => basic.working_folder,
@@ -199,7 +202,7 @@ impl TestArgs {
                 false => Temporaries::Remove,
             },
             recovery: Arc::new(Recovery::new(recover.transpose()?)),
-            validator: self.validation.validator(observer)?,
+            validator,
             ..basic
         })
     }

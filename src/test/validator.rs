@@ -43,6 +43,14 @@ impl Validator {
         }))
     }
 
+    /// The same, but it holds every module to Vulkan's rules.
+    pub fn only_for_vulkan(self) -> Validator {
+        Validator {
+            command: self.for_vulkan.clone(),
+            ..self
+        }
+    }
+
     pub fn command(&self) -> &CommandLine {
         &self.command
     }

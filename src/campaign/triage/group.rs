@@ -51,16 +51,18 @@ impl Reproducer {
 /// The groups of one signature stand together. The commonest signature and group come first.
 pub fn group(mut reproducers: Vec<Reproducer>) -> Vec<Group> {
     reproducers.sort_by_key(|it| (it.instructions, it.transformations, it.kinds.clone()));
-    let mut by_signature: BTreeMap<_, BTreeMap<BTreeSet<String>, Vec<_>>> = BTreeMap::new();
+    let mut by_signature: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
     for case in reproducers {
         // All wrong results print the same line.
         let is_vague = case
             .signature
             .as_deref()
             .is_none_or(|it| signature::is_vague(it) || [DIFFERENT, SPOILT].contains(&it));
-        let kinds = case.telling_kinds().filter(|_| is_vague).collect();
+        let kinds = BTreeSet::from_iter(case.telling_kinds().filter(|_| is_vague));
+        // A bug must not hide behind a smaller case that shows none.
+        let is_doubtful = case.diagnosis.as_ref().is_some_and(Diagnosis::is_doubtful);
         let alike = by_signature.entry(case.signature.clone()).or_default();
-        alike.entry(kinds).or_default().push(case);
+        alike.entry((is_doubtful, kinds)).or_default().push(case);
     }
     let mut by_signature = Vec::from_iter(by_signature);
     by_signature

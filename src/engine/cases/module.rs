@@ -15,7 +15,7 @@ use crate::reduce::{Interface, Memory, Reduction, Scope, StreamReduction, is_vis
 use crate::replay::Variant;
 use crate::spirv::{Id, Module};
 use crate::support::Digest;
-use crate::test::{Aim, Filter, Input};
+use crate::test::{Aim, Filter, Input, Rules, Standard};
 
 pub struct ModuleCase<'o> {
     /// The shader and its facts, as a recording of no transformations.
@@ -52,10 +52,12 @@ impl Aimed {
 
 impl Content for Aimed {
     fn input(&self) -> Input {
-        Input {
-            aim: self.aim,
-            ..Input::shader(self.module.to_bytes())
+        let mut input = Input::shader(self.module.to_bytes());
+        input.aim = self.aim;
+        if self.aim.standard == Standard::Interpreter {
+            input.modules = vec![(input.bytes.clone(), Rules::Vulkan)];
         }
+        input
     }
 
     fn size(&self) -> Size {
