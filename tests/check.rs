@@ -26,7 +26,7 @@ fn the_status_says_whether_the_same_bug_is_still_there() {
         ("exit 125", 125, "cannot tell"),
         ("exec no-such-tool", 125, "cannot start"),
         ("exit 0", 0, "mended"),
-("echo rejected; exit 3", 0, "still fails (exit status 3)"),
+        ("echo rejected; exit 3", 0, "still fails (exit status 3)"),
     ] {
         sandbox.write("failure", failure);
         // As `git bisect run` would, from another folder.
@@ -155,5 +155,8 @@ fn a_bug_that_has_only_become_rarer_is_not_mended() {
 fn a_triage_without_results_cannot_tell() {
     let sandbox = Sandbox::with_test("no-such-tool");
     sandbox.run(&["triage", ".", "--test", "./test.sh", "--no-validate"], 1);
-    assert_says(&sandbox.run(&["check", "triaged"], 125), &["failed on 1 case"]);
+    assert_says(
+        &sandbox.run(&["check", "triaged"], 125),
+        &["failed on 1 case"],
+    );
 }

@@ -35,7 +35,12 @@ fn through_tells_a_right_tool_from_a_wrong_one_and_from_one_that_fails() {
     let sandbox = sandbox();
     for (shader, tool, status, message) in [
         ("stripes.spv", "cp", 0, "the results agree"),
-        ("stripes.spv", "./adds.sh", 1, "output 0 at (0, 1): expected"),
+        (
+            "stripes.spv",
+            "./adds.sh",
+            1,
+            "output 0 at (0, 1): expected",
+        ),
         ("stripes.spv", "./divides.sh", 1, "divided by zero"),
         ("stripes.spv", "false", 4, "the tool failed"),
         ("stripes.spv", "true", 4, "wrote no valid shader"),
@@ -59,7 +64,10 @@ fn a_miscompiled_picture_shrinks_to_one_defined_pixel() {
     assert_eq!(diagnosis["difference"]["position"], "(0, 0)");
     let left = summary["minimal"]["instructions"].as_u64().unwrap();
     assert!(left <= 30, "{left} instructions");
-    sandbox.run(&["interpret", "shrunk/minimal.spv", "--strict", "--size=4x4"], 0);
+    sandbox.run(
+        &["interpret", "shrunk/minimal.spv", "--strict", "--size=4x4"],
+        0,
+    );
 
     sandbox.run(&["check", "shrunk"], 1);
     let mended = ["check", "shrunk", "--through=cp {} {out}", "--size=1x1"];
@@ -110,7 +118,11 @@ fn a_shader_job_gives_the_test_its_uniforms() {
     let job = r#"{"turns": {"func": "glUniform1i", "args": [21], "binding": 0}}"#;
     sandbox.write("shader.json", job);
     sandbox.script("test.sh", r#"cp "$2" seen.facts; false"#);
-    let arguments = ["stripes.spv", "--test=./test.sh {} {facts}", "--keep-defined"];
+    let arguments = [
+        "stripes.spv",
+        "--test=./test.sh {} {facts}",
+        "--keep-defined",
+    ];
     assert_says(&reduce(&sandbox, &arguments, 3), &["shader.json"]);
     assert_says(&sandbox.text("seen.facts"), &["21"]);
 }
@@ -119,7 +131,14 @@ fn a_shader_job_gives_the_test_its_uniforms() {
 fn a_hunt_finds_only_what_the_tool_gets_wrong() {
     let sandbox = sandbox();
     let hunt = |tool: &str| {
-        let arguments = ["hunt", "offsets.spv", "--seeds=3", "--count=30", "--force", tool];
+        let arguments = [
+            "hunt",
+            "offsets.spv",
+            "--seeds=3",
+            "--count=30",
+            "--force",
+            tool,
+        ];
         sandbox.run(&[&arguments[..], &QUICK].concat(), 0)
     };
     assert_says(&hunt("--through=cp {} {out}"), &["0 interesting"]);

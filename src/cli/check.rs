@@ -103,7 +103,7 @@ struct Checker<'c> {
 impl Checker<'_> {
     /// A group is mended only if all its cases are. Returns the worst answer.
     fn check_groups(&self, folder: &Path, triage: &Triage) -> Result<Answer, Failure> {
-let groups = &triage.groups;
+        let groups = &triage.groups;
         // A stored test changes the working folder.
         let folder = path::absolute(folder).unwrap_or(folder.into());
         let mut answers = vec![];
@@ -112,9 +112,9 @@ let groups = &triage.groups;
             for case in &group.cases {
                 if !matches!(worst, Answer::StillThere(_)) {
                     worst = worst.max(match Stored::open(&folder.join(&case.folder)) {
-Ok(stored) => self.check(&stored)?,
-Err(error) => Answer::CannotTell(error.to_string()),
-});
+                        Ok(stored) => self.check(&stored)?,
+                        Err(error) => Answer::CannotTell(error.to_string()),
+                    });
                 }
             }
             let verdict = match &worst {
@@ -138,7 +138,8 @@ Err(error) => Answer::CannotTell(error.to_string()),
         let without_result = triage.failed.len() + triage.unfinished.len();
         if without_result > 0 {
             let cases = count(without_result, "case");
-            self.console.warn(&format!("the triage failed on {cases}, or did not finish"));
+            self.console
+                .warn(&format!("the triage failed on {cases}, or did not finish"));
         }
         let nothing = || Answer::CannotTell("it has no result".into());
         Ok(answers.into_iter().max().unwrap_or_else(nothing))
@@ -164,11 +165,21 @@ Err(error) => Answer::CannotTell(error.to_string()),
                 "the result does not say how the bug shows in this test. Add --crash, --grep, --hang or --exit-code".into(),
             ))?;
         }
-        Ok(check::check(stored, &test, self.cancellation, self.console)?)
+        Ok(check::check(
+            stored,
+            &test,
+            self.cancellation,
+            self.console,
+        )?)
     }
 
     fn stored_test(&self, stored: &Stored) -> Result<TestSettings, Failure> {
-        let flags = self.args.test.flags().unwrap_or(&stored.input.flags).clone();
+        let flags = self
+            .args
+            .test
+            .flags()
+            .unwrap_or(&stored.input.flags)
+            .clone();
         let test = &stored.recheck.test;
         let mut words = test.words.clone();
         if let Some(at) = words.iter().position(|word| word == FLAGS) {
@@ -197,6 +208,9 @@ Err(error) => Answer::CannotTell(error.to_string()),
             path: folder.clone(),
             error,
         })?;
-        Ok(TestSettings { flags, ..test.settings(Matchers::default())? })
+        Ok(TestSettings {
+            flags,
+            ..test.settings(Matchers::default())?
+        })
     }
 }

@@ -178,7 +178,10 @@ impl TestArgs {
     ) -> Result<TestSettings, Failure> {
         let recover = self.recover.as_ref();
         let recover = recover.map(|it| CommandLine::parse(Role::Recovery, it));
-        let demand = self.keep_defined.then_some(Demand::Defined).or(basic.demand);
+        let demand = self
+            .keep_defined
+            .then_some(Demand::Defined)
+            .or(basic.demand);
         let mut validator = self.validation.validator(observer)?;
         // What breaks Vulkan's rules has no right result.
         if demand == Some(Demand::Defined) {

@@ -76,7 +76,7 @@ impl BatchArgs {
                 EarlierResults::Resume
             },
             deep: false,
-interface: Interface::Reduce,
+            interface: Interface::Reduce,
             reading: Reading::Exact,
             engine: engine::Settings {
                 jobs: self.jobs.into(),
@@ -105,7 +105,7 @@ pub fn run(
     let mut settings = args.batch.settings(args.test.test(console)?, args.output);
     settings.engine.confirmation = confirmation(args.no_confirm);
     settings.deep = args.deep;
-settings.interface = interface(args.keep_interface);
+    settings.interface = interface(args.keep_interface);
     settings.reading = args.test.reading();
     if args.deep {
         check_deep(&settings.test, console);

@@ -57,7 +57,11 @@ impl<K: Case> Engine<'_, K> {
             Ok(None) => return Err(stopped_showing),
             // These end with a result, which must not be one that has just failed.
             Err(stop @ (Stop::TestLimit | Stop::Cancelled)) => {
-                let first = self.trail.accepted.iter().position(|it| self.is_refuted(it));
+                let first = self
+                    .trail
+                    .accepted
+                    .iter()
+                    .position(|it| self.is_refuted(it));
                 match first.unwrap_or(0).checked_sub(1) {
                     Some(before) => self.go_back_to(before)?,
                     None => return Err(stopped_showing),
@@ -88,7 +92,10 @@ impl<K: Case> Engine<'_, K> {
     }
 
     fn is_refuted(&self, candidate: &Candidate<K::Content>) -> bool {
-        let confirmation = self.tester.checkpoint.get(candidate.digest(), Round::Confirmation);
+        let confirmation = self
+            .tester
+            .checkpoint
+            .get(candidate.digest(), Round::Confirmation);
         confirmation.is_some_and(|it| it.verdict.is_some() && !it.is_interesting())
     }
 

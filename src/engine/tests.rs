@@ -218,7 +218,13 @@ fn a_stop_on_the_way_back_does_not_leave_the_refuted_candidate() {
             max_tests: Some(most),
             ..Settings::default()
         };
-        let outcome = run(&Letters::Cut, &harness, &settings, &Cancellation::default(), &|_| {});
+        let outcome = run(
+            &Letters::Cut,
+            &harness,
+            &settings,
+            &Cancellation::default(),
+            &|_| {},
+        );
         assert!(outcome.unwrap().input.bytes.contains(&b'q'), "{most} runs");
     }
 }

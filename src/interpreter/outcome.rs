@@ -217,6 +217,7 @@ impl Outcome {
     }
 
     /// What is known of each pixel or value of a resource.
+    #[cfg(test)]
     pub fn bounds(&self, resource: ResourceId) -> impl Iterator<Item = (Position, Knowns)> {
         let contents = &self.resources[resource.0];
         contents

@@ -21,6 +21,7 @@ pub struct Trace {
 }
 
 impl Trace {
+    #[cfg(test)]
     pub fn is_reached(&self, block: Id) -> bool {
         self.taken.contains_key(&block)
     }

@@ -102,21 +102,8 @@ impl Recorder<'_> {
         })
     }
 
-    /// Counts from the nearest result, so that the name survives most changes to the block.
     pub fn at(&self, site: Site) -> Option<InstructionDescriptor> {
-        let body = self.module().block(site.block)?.body.get(..=site.index)?;
-        let (op, base) = (
-            body[site.index].op,
-            body.iter().rposition(|inst| inst.id.is_some()),
-        );
-        let passed = body[base.unwrap_or(0)..site.index]
-            .iter()
-            .filter(|inst| inst.op == op);
-        Some(InstructionDescriptor {
-            base_instruction_result_id: base.map_or(site.block, |base| body[base].id).0,
-            target_instruction_opcode: op.0,
-            num_opcodes_to_ignore: passed.count() as u32,
-        })
+        self.cx.descriptor(site)
     }
 
     pub fn at_use(&self, used: Use) -> Option<IdUseDescriptor> {

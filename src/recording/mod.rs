@@ -94,11 +94,6 @@ impl Recording {
         bundle.encode_to_vec()
     }
 
-    /// The facts, as the contents of a `.facts` file.
-    pub(crate) fn facts_file(&self) -> String {
-        json::facts_file(&self.facts)
-    }
-
     /// The transformations alone, as spirv-fuzz writes them.
     pub(crate) fn to_sequence(&self) -> Vec<u8> {
         self.bare_bundle().encode_to_vec()

@@ -16,6 +16,7 @@ use snapshots::Snapshots;
 use validity::{Admission, stays_valid};
 
 use crate::facts::Facts;
+use crate::proto::Kind;
 use crate::recording::{Recording, Step};
 use crate::spirv::Module;
 use crate::transform::{Context, OverflowPool, Refusal};
@@ -42,6 +43,9 @@ struct Replayed {
 
 /// A step, with its position in the recording.
 pub type Placed = (usize, Step);
+
+/// Offers another message for the step at a position, which does not apply in this state.
+type Adapt<'a> = dyn Fn(usize, &Context) -> Option<Kind> + 'a;
 
 impl Variant {
     /// Replays the first `count` steps. The overflow pool starts above the ids of all of them.
@@ -99,17 +103,22 @@ impl Variant {
 
     /// Replays another sequence on the same original, taking each step whose precondition holds.
     pub fn derive(&self, sequence: &[Placed]) -> Variant {
-        self.derive_admitting(sequence, Admission::Applicable)
+        self.derive_admitting(sequence, Admission::Applicable, &|_, _| None)
     }
 
     /// As [`Variant::derive`], without the steps that make the result invalid. If this variant is
     /// invalid itself, that may be what is wanted of it, and they stay.
     pub fn derive_valid(&self, sequence: &[Placed]) -> Variant {
-        let mut derived = self.derive(sequence);
+        self.derive_adapting(sequence, &|_, _| None)
+    }
+
+    /// As [`Variant::derive_valid`], with a second chance for each step that is refused.
+    pub fn derive_adapting(&self, sequence: &[Placed], adapt: &Adapt) -> Variant {
+        let mut derived = self.derive_admitting(sequence, Admission::Applicable, adapt);
         if self.is_valid() {
             let fork = self.context_after(self.shared_steps(sequence));
             if !stays_valid(&fork.module, derived.module()) {
-                derived = self.derive_admitting(sequence, Admission::Valid);
+                derived = self.derive_admitting(sequence, Admission::Valid, adapt);
             }
             derived.0.is_valid.get_or_init(|| true);
         }
@@ -129,7 +138,12 @@ impl Variant {
             .count()
     }
 
-    fn derive_admitting(&self, sequence: &[Placed], admission: Admission) -> Variant {
+    fn derive_admitting(
+        &self,
+        sequence: &[Placed],
+        admission: Admission,
+        adapt: &Adapt,
+    ) -> Variant {
         debug_assert!(sequence.is_sorted_by(|a, b| a.0 < b.0), "positions ascend");
         let shared = self.shared_steps(sequence);
         let mut end = self.context_after(shared);
@@ -147,31 +161,14 @@ impl Variant {
             is_valid: OnceCell::new(),
         };
         for (position, step) in &sequence[shared..] {
-            // What no longer applies is skipped.
-            let _ = replayed.push(*position, step, admission);
+            if replayed.push(*position, step, admission).is_err()
+                && let Some(adapted) = adapt(*position, &replayed.end)
+            {
+                // What still does not apply is skipped.
+                let _ = replayed.push(*position, &Step::new(adapted), admission);
+            }
         }
         Variant(Rc::new(replayed))
-    }
-
-    /// The same steps, each finding its place from the original's ids instead of another step's, so
-    /// that fewer depend on each other.
-    pub fn anchored_in_original(&self) -> Variant {
-        let mut cx = self.context_after(0);
-        let original = cx.module.clone();
-        let anchor = |(position, step): Placed| {
-            let moved = step
-                .kind()
-                .and_then(|kind| kind.anchored_in(&original, &cx));
-            match moved.filter(|moved| moved.apply(&mut cx).is_ok()) {
-                Some(moved) => (position, Step::new(moved)),
-                None => {
-                    // If it no longer applies, `derive` leaves it out.
-                    let _ = step.kind().map(|kind| kind.apply(&mut cx));
-                    (position, step)
-                }
-            }
-        };
-        self.derive(&self.placed().map(anchor).collect::<Vec<_>>())
     }
 
     /// The module and the facts after the first `count` steps.

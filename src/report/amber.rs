@@ -194,4 +194,3 @@ impl Report<'_> {
         Ok(generated)
     }
 }
-

@@ -218,7 +218,14 @@ impl Report<'_> {
             pictures: pictures.as_ref(),
             amber: amber_fails.then_some(AMBER_FILE),
             no_amber,
-            ..Contents::new(self, &shown, &invocation, comparison.as_ref(), &test_files, driver)
+            ..Contents::new(
+                self,
+                &shown,
+                &invocation,
+                comparison.as_ref(),
+                &test_files,
+                driver,
+            )
         };
         let repro = Repro {
             outcome: self.outcome,
@@ -242,11 +249,16 @@ impl Report<'_> {
         self.add_origin(&invocation, &mut files);
         files.share(pictures.iter().flat_map(|it| it.files.clone()));
         let scripts = test_files.scripts.iter().map(|it| it.copy.clone());
-        files.archive.extend(scripts.chain([File::new(SUMMARY, format!("{summary:#}\n"))]));
+        files
+            .archive
+            .extend(scripts.chain([File::new(SUMMARY, format!("{summary:#}\n"))]));
         files.write(output)?;
 
-        let mut receipt = Receipt::new(self, output.path(), &files.archive, &test_files, &redaction);
-        let no_amber = contents.no_amber.map(|why| format!("There is no {AMBER_FILE}: {why}."));
+        let mut receipt =
+            Receipt::new(self, output.path(), &files.archive, &test_files, &redaction);
+        let no_amber = contents
+            .no_amber
+            .map(|why| format!("There is no {AMBER_FILE}: {why}."));
         receipt.remarks.extend(no_amber);
         Ok(receipt)
     }
@@ -275,7 +287,11 @@ impl Report<'_> {
             files.add([facts], invocation.command.mentions(FACTS));
         }
         let host = self.test.pipeline.as_ref().map(|it| &it.source);
-        if let Some(source) = self.script.or(host).filter(|_| self.original == Original::Attached) {
+        if let Some(source) = self
+            .script
+            .or(host)
+            .filter(|_| self.original == Original::Attached)
+        {
             let mut source = source.clone();
             source.gather_files(|name| name == ORIGINAL_SCRIPT);
             let script = (ORIGINAL_SCRIPT.into(), source.script.to_bytes().into());

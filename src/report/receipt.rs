@@ -104,7 +104,9 @@ fn remark_on_original(report: &Report) -> &'static str {
         (false, _) if summary.minimal.is_none() => {
             "It holds the whole original shader, which only --deep cuts down."
         }
-        (is_cut, _) if !is_cut || is_input => "It holds the whole input, since nothing was cut from that.",
+        (is_cut, _) if !is_cut || is_input => {
+            "It holds the whole input, since nothing was cut from that."
+        }
         (_, false) => "It holds the unreduced input, as --attach-original asks.",
         _ if report.test.command.mentions(ORIGINAL) => {
             "It holds the whole original shader, since the test needs it."
@@ -193,8 +195,7 @@ fn in_script(script: &[u8]) -> BTreeSet<Trace> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Status;
-use crate::spirv::assemble::assemble;
+    use crate::spirv::assemble::assemble;
 
     #[test]
     fn names_and_source_text_are_found_in_binaries_and_scripts() {

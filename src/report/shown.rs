@@ -111,4 +111,3 @@ pub fn first_lines(text: &str, most: usize) -> String {
         None => text.into(),
     }
 }
-

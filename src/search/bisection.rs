@@ -1,8 +1,8 @@
 //! Finding the few items that the test needs, from the last to the first.
 //!
-//! Each round keeps the list's tail, from the latest culprit on, with whatever enables it. It then
-//! bisects for the shortest prefix that must be added. The last item of that prefix is the next
-//! culprit; if no prefix is needed, the search is over. Cuts halve the prior, not the length.
+//! Each round keeps the culprits found so far, with whatever enables them. It then bisects for the
+//! shortest prefix that must be added. The last item of that prefix is the next culprit; if no prefix
+//! is needed, the search is over. Each cut halves the prior, not the length.
 
 use std::rc::Rc;
 
@@ -12,8 +12,9 @@ use super::{Question, Search};
 #[derive(Clone)]
 pub struct Bisection<L> {
     pub best: L,
-    /// The items found to be needed for their own sake, last first.
-    pub culprits: Vec<usize>,
+    culprits: Vec<usize>,
+    /// Once the test is known to need one of the suspects, fewer than this are not worth more tests.
+    fewest_suspects: usize,
     round: Rc<Round<L>>,
     /// The number of suspects that the test needs lies in `low..=high`.
     low: usize,
@@ -21,53 +22,63 @@ pub struct Bisection<L> {
 }
 
 struct Round<L> {
-    tail: Vec<usize>,
-    /// The tail and its enablers.
+    /// The culprits and their enablers.
     least: L,
-    /// All other items.
+    /// The other items before the latest culprit to be found.
     suspects: Vec<usize>,
-    /// `cumulative[n]` is proportional to the chance that at most `n` suspects are needed.
+    /// `cumulative[n]` is the chance that at most `n` suspects are needed.
     cumulative: Vec<f64>,
+}
+
+impl<L: List> Round<L> {
+    fn new(best: &L, culprits: &[usize], before: usize) -> Round<L> {
+        let least = with_enablers(best, 0, culprits);
+        let is_suspect = |&item: &usize| item < before && !has_all(&least, &[item]);
+        let suspects = Vec::from_iter(best.items().iter().copied().filter(is_suspect));
+        let prior = best.prior(&suspects, culprits);
+        debug_assert!(
+            prior.weights.len() == suspects.len() && prior.weights.iter().all(|&it| it > 0.0)
+        );
+        let scale = (1.0 - prior.none) / prior.weights.iter().sum::<f64>();
+        let mut cumulative = vec![prior.none];
+        for weight in prior.weights {
+            cumulative.push(cumulative[cumulative.len() - 1] + weight * scale);
+        }
+        Round {
+            least,
+            suspects,
+            cumulative,
+        }
+    }
 }
 
 impl<L: List> Bisection<L> {
     /// `list` must be interesting.
     pub fn new(list: L) -> Self {
-        Bisection::begin_round(list, vec![])
+        Bisection::knowing(list, &[], 0)
     }
 
-    fn begin_round(best: L, culprits: Vec<usize>) -> Self {
-        let start = culprits.last().map_or(best.items().len(), |first| {
-            best.items().partition_point(|it| it < first)
-        });
-        let (head, tail) = best.items().split_at(start);
-        let least = with_enablers(&best, 0, tail);
-        let suspects: Vec<usize> = head
-            .iter()
-            .copied()
-            .filter(|&item| !has_all(&least, &[item]))
-            .collect();
-
-        let prior = best.prior(&suspects, &culprits);
-        let done = chance_of_no_more(culprits.len());
-        let mut cumulative = vec![prior.iter().sum::<f64>() * done / (1.0 - done)];
-        prior
-            .iter()
-            .for_each(|weight| cumulative.push(cumulative[cumulative.len() - 1] + weight));
-
-        let (high, tail) = (suspects.len(), tail.to_vec());
+    /// Looks for more culprits beside those known, as long as there are `fewest_suspects` to drop.
+    pub fn knowing(best: L, culprits: &[usize], fewest_suspects: usize) -> Self {
+        let is_left = |&item: &usize| has_all(&best, &[item]);
+        let culprits = Vec::from_iter(culprits.iter().copied().filter(is_left));
+        let round = Round::new(&best, &culprits, usize::MAX);
         Bisection {
             best,
             culprits,
-            round: Rc::new(Round {
-                tail,
-                least,
-                suspects,
-                cumulative,
-            }),
+            fewest_suspects,
             low: 0,
-            high,
+            high: round.suspects.len(),
+            round: Rc::new(round),
         }
+    }
+
+    fn begin_round(&mut self, culprit: usize) {
+        self.culprits.retain(|&item| has_all(&self.best, &[item]));
+        self.culprits.push(culprit);
+        self.culprits.sort_unstable();
+        self.round = Rc::new(Round::new(&self.best, &self.culprits, culprit));
+        (self.low, self.high) = (0, self.round.suspects.len());
     }
 
     /// The cut to test, and the chance that it is enough.
@@ -77,39 +88,43 @@ impl<L: List> Bisection<L> {
         let chance = |cut: usize| (cumulative[cut] - below) / (cumulative[self.high] - below);
         let unevenness = |cut: &usize| (chance(*cut) - 0.5).abs();
         let even = (self.low..self.high).min_by(|a, b| unevenness(a).total_cmp(&unevenness(b)));
-        // An empty list that is interesting is news to the user, so that is always asked first.
-        let cut = even
-            .filter(|_| self.low > 0 || !self.culprits.is_empty())
-            .unwrap_or(self.low);
+        let cut = even.unwrap_or(self.low);
         (cut, chance(cut))
     }
 
     fn candidate(&self, cut: usize) -> L {
         let Round {
-            tail,
-            least,
-            suspects,
-            ..
+            least, suspects, ..
         } = &*self.round;
         let Some(last) = cut.checked_sub(1).map(|at| suspects[at]) else {
             return least.clone();
         };
         let count = self.best.items().partition_point(|&item| item <= last);
         let usual = prefix_and(&self.best, count, least.items());
-        // The prefix can change what the tail needs.
-        if has_all(&usual, tail) {
+        // The prefix can change what the culprits need.
+        if has_all(&usual, &self.culprits) {
             usual
         } else {
-            with_enablers(&self.best, count, tail)
+            with_enablers(&self.best, count, &self.culprits)
         }
     }
-}
 
-/// Most bugs need one or two items. One that has needed many probably needs more.
-fn chance_of_no_more(culprits: usize) -> f64 {
-    match culprits {
-        0 => 0.02,
-        found => (2.0 / (found as f64 + 2.0)).min(0.5),
+    /// Begins the next round if this one has found its culprit.
+    fn settled(&self) -> Self {
+        let mut state = self.clone();
+        if self.low == self.high && self.low > 0 {
+            state.begin_round(self.round.suspects[self.low - 1]);
+        }
+        state
+    }
+
+    fn is_over(&self) -> bool {
+        self.high == 0 || self.low > 0 && self.round.suspects.len() < self.fewest_suspects
+    }
+
+    /// The items found to be needed for their own sake, in ascending order.
+    pub fn culprits(&self) -> Vec<usize> {
+        self.settled().culprits
     }
 }
 
@@ -117,13 +132,7 @@ impl<L: List> Search for Bisection<L> {
     type Candidate = L;
 
     fn ask(&self) -> Option<Question<Self>> {
-        let mut state = self.clone();
-        while state.low == state.high {
-            state
-                .culprits
-                .push(state.round.suspects[state.low.checked_sub(1)?]);
-            state = Bisection::begin_round(state.best, state.culprits);
-        }
+        let state = Some(self.settled()).filter(|it| !it.is_over())?;
         debug_assert!(state.low < state.high && state.high <= state.round.suspects.len());
         let (cut, odds) = state.choose_cut();
         let candidate = state.candidate(cut);

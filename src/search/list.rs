@@ -9,18 +9,23 @@ pub trait List: Clone {
     /// beside a test, above all when `items` starts as this list does.
     fn keep(&self, items: &[usize]) -> Self;
 
-    /// For each of `suspects`, how likely it is, beside the others, to be the last of them that the
-    /// test needs. `culprits` are the later items found to be needed so far.
-    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64>;
-
-    /// The same items, altered a little so that they depend less on one another.
-    fn reanchored(&self) -> Self;
+    /// Which of `suspects` is the last that the test needs beside `culprits`, if any is.
+    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Prior;
 
     /// Pairs of items of which one may undo or rely on the other.
     fn related_pairs(&self) -> Vec<[usize; 2]>;
 
     /// Whether a test could not tell the two apart.
     fn is_equivalent(&self, other: &Self) -> bool;
+}
+
+/// What a search expects before it has asked. This changes how many tests it takes, never whether its
+/// result is right.
+pub struct Prior {
+    /// The chance that no suspect is needed.
+    pub none: f64,
+    /// For each suspect, a positive weight in proportion to its chance.
+    pub weights: Vec<f64>,
 }
 
 pub(super) fn has_all(list: &impl List, wanted: &[usize]) -> bool {

@@ -1,11 +1,13 @@
 //! Making a short list 1-minimal, with no assumption that the test is monotonic.
 //!
-//! Bisection leaves the culprits and their enablers. One test first tries the list re-anchored, which
-//! frees the enablers that only gave another item its place. Then each item is dropped in turn, from
-//! the last to the first and round again, until every removal in a row has failed: that is what makes
-//! the result 1-minimal. Last come the few pairs that can only go together.
+//! Bisection leaves the culprits and their enablers. One test drops whatever no longer enables any.
+//! Then each item is dropped in turn, until every removal from one list has failed: that is what makes
+//! the result 1-minimal. A success makes all earlier failures worthless, so the removals that are
+//! likeliest to succeed come first. Last come the few pairs that can only go together.
 
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::list::{List, has_all, with_enablers};
 use super::{Question, Search};
@@ -16,18 +18,18 @@ const ODDS: f64 = 0.1;
 #[derive(Clone)]
 pub struct Minimization<L> {
     pub best: L,
+    culprits: Rc<[usize]>,
+    /// All items, in the order in which their removal is tried.
+    queue: Rc<[usize]>,
     stage: Stage<L>,
 }
 
 #[derive(Clone)]
 enum Stage<L> {
-    /// As `Unneeded`, after re-anchoring the list so that its culprits need fewer enablers.
-    Reanchor(Vec<usize>),
-    /// Drops, at once, all that is neither one of these culprits nor enables one.
-    Unneeded(Vec<usize>),
-    /// Tries to drop each item, going backwards from `before` and round again, until all in a row
-    /// have `failed`.
-    Singles { before: usize, failed: usize },
+    /// Drops, at once, all that is neither a culprit nor enables one.
+    Unneeded,
+    /// Tries to drop the next item of the queue. Holds the items that each failed removal left.
+    Singles(Vec<Rc<[usize]>>),
     /// Tries these lists, each of which lacks a group that can only go together.
     Groups(Rc<[L]>, usize),
 }
@@ -35,41 +37,72 @@ enum Stage<L> {
 impl<L: List> Minimization<L> {
     /// `best` must be interesting.
     pub fn new(best: L, culprits: &[usize]) -> Self {
-        let mut culprits: Vec<usize> = culprits
-            .iter()
-            .copied()
-            .filter(|&item| has_all(&best, &[item]))
-            .collect();
-        culprits.sort_unstable();
+        let is_left = |&item: &usize| has_all(&best, &[item]);
+        let culprits: Rc<[usize]> = culprits.iter().copied().filter(is_left).collect();
+        // Removing an enabler takes a culprit along, so it fails if removing that does.
+        let mut queue = Vec::from_iter(best.items().iter().rev().copied());
+        queue.sort_by_key(|item| !culprits.contains(item));
         Minimization {
             best,
-            stage: Stage::Reanchor(culprits),
+            culprits,
+            queue: queue.into(),
+            stage: Stage::Unneeded,
         }
     }
 
-    /// If `candidate` is interesting, single removals start over from the item before `before`.
+    /// If `candidate` is interesting, the first `tried` items of the queue go to its end.
     fn question(
         &self,
         candidate: L,
         odds: f64,
-        before: usize,
+        tried: usize,
         otherwise: Stage<L>,
-    ) -> Option<Question<Self>> {
+    ) -> Question<Self> {
+        let is_left = |&item: &usize| has_all(&candidate, &[item]);
+        let (front, back) = self.queue.split_at(tried);
         let if_interesting = Minimization {
             best: candidate.clone(),
-            stage: Stage::Singles { before, failed: 0 },
+            culprits: self.culprits.iter().copied().filter(is_left).collect(),
+            queue: back.iter().chain(front).copied().filter(is_left).collect(),
+            stage: if tried > 0 {
+                Stage::Unneeded
+            } else {
+                Stage::Singles(vec![])
+            },
         };
-        Some(Question {
+        Question {
             candidate,
             odds,
             if_interesting,
             otherwise: self.at(otherwise),
-        })
+        }
+    }
+
+    /// Dropping a pair, with all that depends on it, is worth a test only if the failure of each single
+    /// removal says nothing about it: the two cancel out, or dropping both spares what either alone
+    /// would take along.
+    fn without_groups(&self, singles: &[Rc<[usize]>]) -> Rc<[L]> {
+        let list = &self.best;
+        let singles = FxHashMap::from_iter(self.queue.iter().copied().zip(singles));
+        let left_without = |item: usize| singles[&item];
+        let worthwhile = list.related_pairs().into_iter().filter_map(|pair| {
+            let shorter = without(list, &pair);
+            let spares = |item| {
+                shorter
+                    .items()
+                    .iter()
+                    .any(|kept| left_without(item).binary_search(kept).is_err())
+            };
+            (pair.into_iter().all(spares) || shorter.is_equivalent(list)).then_some(shorter)
+        });
+        worthwhile.collect()
     }
 
     fn at(&self, stage: Stage<L>) -> Self {
         Minimization {
             best: self.best.clone(),
+            culprits: self.culprits.clone(),
+            queue: self.queue.clone(),
             stage,
         }
     }
@@ -79,51 +112,26 @@ impl<L: List> Search for Minimization<L> {
     type Candidate = L;
 
     fn ask(&self) -> Option<Question<Self>> {
-        let items = self.best.items();
-        match self.stage {
-            Stage::Reanchor(ref culprits) => {
-                let unneeded = Stage::Unneeded(culprits.clone());
-                let reanchored = self.best.reanchored();
-                let least =
-                    has_all(&reanchored, culprits).then(|| with_enablers(&reanchored, 0, culprits));
-                let tight = with_enablers(&self.best, 0, culprits);
-                match least.filter(|least| least.items().len() < tight.items().len()) {
-                    Some(least) => self.question(least, 0.6, usize::MAX, unneeded),
-                    None => self.at(unneeded).ask(),
+        debug_assert_eq!(self.queue.len(), self.best.items().len());
+        match &self.stage {
+            Stage::Unneeded => match with_enablers(&self.best, 0, &self.culprits) {
+                least if least.items().len() == self.queue.len() => {
+                    self.at(Stage::Singles(vec![])).ask()
                 }
-            }
-            Stage::Unneeded(ref culprits) => {
-                let singles = Stage::Singles {
-                    before: usize::MAX,
-                    failed: 0,
+                least => Some(self.question(least, 0.5, 0, Stage::Singles(vec![]))),
+            },
+            Stage::Singles(failed) => {
+                let Some(&item) = self.queue.get(failed.len()) else {
+                    return self.at(Stage::Groups(self.without_groups(failed), 0)).ask();
                 };
-                match with_enablers(&self.best, 0, culprits) {
-                    least if least.items().len() == items.len() => self.at(singles).ask(),
-                    least => self.question(least, 0.5, usize::MAX, singles),
-                }
+                let candidate = without(&self.best, &[item]);
+                let failed = [failed.as_slice(), &[candidate.items().into()]].concat();
+                Some(self.question(candidate, ODDS, failed.len(), Stage::Singles(failed)))
             }
-            Stage::Singles { before, failed } if failed < items.len() => {
-                let item = *items
-                    .iter()
-                    .rfind(|&&item| item < before)
-                    .or(items.last())?;
-                self.question(
-                    without(&self.best, &[item]),
-                    ODDS,
-                    item,
-                    Stage::Singles {
-                        before: item,
-                        failed: failed + 1,
-                    },
-                )
+            Stage::Groups(lists, next) => {
+                let otherwise = Stage::Groups(lists.clone(), next + 1);
+                Some(self.question(lists.get(*next)?.clone(), ODDS, 0, otherwise))
             }
-            Stage::Singles { .. } => self.at(Stage::Groups(without_groups(&self.best), 0)).ask(),
-            Stage::Groups(ref lists, next) => self.question(
-                lists.get(next)?.clone(),
-                ODDS,
-                usize::MAX,
-                Stage::Groups(lists.clone(), next + 1),
-            ),
         }
     }
 }
@@ -137,27 +145,4 @@ fn without<L: List>(list: &L, dropped: &[usize]) -> L {
             .filter(|item| !dropped.contains(item))
             .collect::<Vec<_>>(),
     )
-}
-
-/// Dropping a pair, with all that depends on it, is worth a test only if the failure of each single
-/// removal says nothing about it: the two cancel out, or dropping both spares what either alone
-/// would take along.
-fn without_groups<L: List>(list: &L) -> Rc<[L]> {
-    let singles: Vec<Vec<usize>> = list
-        .items()
-        .iter()
-        .map(|&item| without(list, &[item]).items().to_vec())
-        .collect();
-    let left_without = |item: usize| &singles[list.items().partition_point(|&other| other < item)];
-    let worthwhile = list.related_pairs().into_iter().filter_map(|pair| {
-        let shorter = without(list, &pair);
-        let spares = |item| {
-            shorter
-                .items()
-                .iter()
-                .any(|kept| left_without(item).binary_search(kept).is_err())
-        };
-        (pair.into_iter().all(spares) || shorter.is_equivalent(list)).then_some(shorter)
-    });
-    worthwhile.collect()
 }

@@ -8,11 +8,13 @@ mod bisection;
 mod drive;
 mod list;
 mod minimization;
+mod optimism;
 
 pub use bisection::Bisection;
 pub use drive::{Oracle, drive};
-pub use list::List;
+pub use list::{List, Prior};
 pub use minimization::Minimization;
+pub use optimism::{Optimism, Stride};
 
 pub trait Search: Clone {
     type Candidate;

@@ -9,7 +9,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::{Bisection, List, Minimization, Oracle, drive};
+use super::{
+    Bisection, List, Minimization, Optimism, Oracle, Prior, Question, Search, Stride, drive,
+};
 
 /// When an item stays, in terms of earlier items.
 #[derive(Clone, Debug)]
@@ -61,15 +63,12 @@ impl List for Items {
         }
     }
 
-    fn prior(&self, suspects: &[usize], _: &[usize]) -> Vec<f64> {
-        suspects
-            .iter()
-            .map(|item| 1.0 + (item % 3) as f64)
-            .collect()
-    }
-
-    fn reanchored(&self) -> Items {
-        self.clone()
+    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Prior {
+        let weight = |item: &usize| 1.0 + (item % 3) as f64;
+        Prior {
+            none: if culprits.is_empty() { 0.001 } else { 0.5 },
+            weights: suspects.iter().map(weight).collect(),
+        }
     }
 
     fn related_pairs(&self) -> Vec<[usize; 2]> {
@@ -146,8 +145,9 @@ fn shrink(
         answers,
         rounds: 0,
     };
-    let Ok(Bisection { best, culprits, .. }) = drive(Bisection::new(list.clone()), &mut bench);
-    let Ok(minimal) = drive(Minimization::new(best, &culprits), &mut bench);
+    let Ok(bisected) = drive(Bisection::new(list.clone()), &mut bench);
+    let culprits = bisected.culprits();
+    let Ok(minimal) = drive(Minimization::new(bisected.best, &culprits), &mut bench);
     (minimal.best.kept, bench.rounds)
 }
 
@@ -231,4 +231,51 @@ fn drops_a_pair_that_only_goes_together() {
     };
     let Ok(minimal) = drive(Minimization::new(list, &[0, 1, 2]), &mut bench);
     assert_eq!(minimal.best.kept, [2]);
+}
+
+/// Tries to drop each item once, from the first to the last.
+#[derive(Clone)]
+struct OneByOne {
+    best: Items,
+    next: usize,
+}
+
+impl Search for OneByOne {
+    type Candidate = Items;
+
+    fn ask(&self) -> Option<Question<Self>> {
+        let mut rest = self.best.kept.clone();
+        rest.remove(rest.iter().position(|&item| item == self.next)?);
+        let then = |best: &Items| OneByOne {
+            best: best.clone(),
+            next: self.next + 1,
+        };
+        let candidate = self.best.keep(&rest);
+        Some(Question {
+            odds: 0.5,
+            if_interesting: then(&candidate),
+            otherwise: then(&self.best),
+            candidate,
+        })
+    }
+}
+
+#[test]
+fn optimism_ends_where_the_search_would_in_far_fewer_tests() {
+    for stride in [Stride::FIRST, Stride::Everything] {
+        let mut bench = Bench {
+            predicate: &|items| items.contains(&70) && items.contains(&71),
+            jobs: 1,
+            in_lockstep: false,
+            answers: HashMap::new(),
+            rounds: 0,
+        };
+        let best = Items::all(vec![Rule::Free; 200]);
+        let Ok(end) = drive(
+            Optimism::new(OneByOne { best, next: 0 }, stride),
+            &mut bench,
+        );
+        assert_eq!(end.search.best.kept, [70, 71]);
+        assert!(bench.rounds <= 30, "{} tests", bench.rounds);
+    }
 }

@@ -96,6 +96,23 @@ impl Context {
         Ok((block.site(index), inst))
     }
 
+    /// Names an instruction from the nearest result, so that the name survives most changes to its block.
+    pub fn descriptor(&self, site: Site) -> Option<proto::InstructionDescriptor> {
+        let body = self.module.block(site.block)?.body.get(..=site.index)?;
+        let (op, base) = (
+            body[site.index].op,
+            body.iter().rposition(|inst| inst.id.is_some()),
+        );
+        let passed = body[base.unwrap_or(0)..site.index]
+            .iter()
+            .filter(|inst| inst.op == op);
+        Some(proto::InstructionDescriptor {
+            base_instruction_result_id: base.map_or(site.block, |base| body[base].id).0,
+            target_instruction_opcode: op.0,
+            num_opcodes_to_ignore: passed.count() as u32,
+        })
+    }
+
     /// The instruction that a descriptor names, if one of kind `op` may go before it.
     pub fn insertion_point(
         &self,

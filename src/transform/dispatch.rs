@@ -1,6 +1,6 @@
 //! The table of kinds.
 
-use super::{Checked, Context, NamedIds, Refusal, Role, Transform};
+use super::{Checked, Context, NamedIds, Refusal, Risk, Role, Transform};
 use crate::proto::{self, Kind};
 
 fn run<T: Transform>(message: &T, cx: &mut Context) -> Checked<Option<T>> {
@@ -54,6 +54,12 @@ macro_rules! kinds {
             pub fn role(&self) -> Role {
                 match self {
                     $(Kind::$variant(_) => proto::$message::ROLE,)*
+                }
+            }
+
+            pub fn risk(&self) -> Risk {
+                match self {
+                    $(Kind::$variant(_) => proto::$message::RISK,)*
                 }
             }
 

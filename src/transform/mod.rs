@@ -15,12 +15,12 @@ mod regions;
 mod synonyms;
 mod types;
 
-mod anchor;
 mod context;
 mod dispatch;
 mod fresh;
 mod known_constants;
 mod named_ids;
+mod references;
 mod refusal;
 mod region;
 #[cfg(test)]
@@ -33,6 +33,7 @@ pub use context::Context;
 pub use fresh::OverflowPool;
 pub use known_constants::Relevance;
 pub use named_ids::NamedIds;
+pub use references::{Place, References};
 pub use refusal::{Checked, Refusal};
 
 /// What a kind of transformation is for, which says how likely it is to be what a bug needs.
@@ -47,12 +48,23 @@ pub enum Role {
     Change,
 }
 
+/// How often a kind has been what a bug needs, beside others of its role. Only the search's prior goes by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Risk {
+    /// It mostly reorders or annotates, which compilers seldom get wrong.
+    Low,
+    Usual,
+    /// It makes control flow or data flow that front ends seldom write.
+    High,
+}
+
 /// A precondition and an effect. Both must agree with spirv-fuzz on every valid module.
 trait Transform: Clone {
     /// What `check` looked up and `apply` needs.
     type Plan;
 
     const ROLE: Role = Role::Change;
+    const RISK: Risk = Risk::Usual;
 
     /// Whether the kind implements [`Transform::complete`].
     const DRAWS_OVERFLOW_IDS: bool = false;
@@ -85,7 +97,7 @@ mod prelude {
     pub(super) use super::fresh::{FreshIds, IdMap, OverflowPool, ids, seconds};
     pub(super) use super::refusal::{Checked, OrRefuse, Refusal, require};
     pub(super) use super::wording::{list, place, storage_class, use_of};
-    pub(super) use super::{NamedIds, Relevance, Role, Transform};
+    pub(super) use super::{NamedIds, Relevance, Risk, Role, Transform};
     pub(super) use crate::facts::Datum;
     pub(super) use crate::proto;
     pub(super) use crate::spirv::{

@@ -62,7 +62,10 @@ fn a_name_that_the_bug_needs_is_pointed_out() {
 #[test]
 fn a_result_that_is_still_the_input_is_pointed_out() {
     let sandbox = Sandbox::new();
-    let output = sandbox.run(&[&REDUCE[..5], &["cmp original.spv", "--max-tests=2"]].concat(), 0);
+    let output = sandbox.run(
+        &[&REDUCE[..5], &["cmp original.spv", "--max-tests=2"]].concat(),
+        0,
+    );
     assert_says(&output, &["It holds the whole input"]);
 }
 

@@ -73,6 +73,9 @@ fn a_script_is_shown_and_run_with_its_files() {
     let again = ["--attach-original", "-o", "whole"];
     sender.run(&[&command[..], &again].concat(), 0);
     unzip(&sender, "whole/report.zip", "unpacked");
-    assert_says(&sender.text("unpacked/original/original.amber"), &["BUFFER other"]);
+    assert_says(
+        &sender.text("unpacked/original/original.amber"),
+        &["BUFFER other"],
+    );
     assert_says(&finish(&mut repro(&send(sender)), 0), &["the bug showed"]);
 }

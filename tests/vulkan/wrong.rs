@@ -25,7 +25,12 @@ fn driver() -> FaultyDriver {
 #[ignore = "needs lavapipe, spirv-tools and cc"]
 fn the_script_of_a_wrong_result_fails_until_the_driver_is_right() {
     let driver = driver();
-    run(&driver, "none", "amber stripes.spv --size=4x4 -o case.amber", 0);
+    run(
+        &driver,
+        "none",
+        "amber stripes.spv --size=4x4 -o case.amber",
+        0,
+    );
     for input in ["stripes.spv --size=4x4", "case.amber"] {
         let reduce = format!("reduce {input} --vulkan=wrong --max-tests=8 --force");
         assert_says(&run(&driver, "none", &reduce, 3), &["No result is wrong"]);

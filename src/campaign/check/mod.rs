@@ -88,7 +88,9 @@ pub fn check(
         let observation = harness.observe(&request, &supervision)?;
         let observation = observation.ok_or(CheckError::Cancelled)?;
         let answer = match vulkan::refusal(&test.command, &observation.run) {
-            Some(why) if observation.finding == Finding::Miss => return Ok(Answer::CannotTell(why)),
+            Some(why) if observation.finding == Finding::Miss => {
+                return Ok(Answer::CannotTell(why));
+            }
             _ => read(&observation, baseline.as_ref()),
         };
         match answer {
@@ -104,7 +106,8 @@ pub fn check(
             Decision::Reject if tally.runs() < least_runs => {}
             Decision::Reject if tally.hits > 0 => {
                 let (hits, runs) = (tally.hits, tally.runs());
-                let rare = format!("it showed in only {hits} of {runs} runs, which may be false alarms");
+                let rare =
+                    format!("it showed in only {hits} of {runs} runs, which may be false alarms");
                 return Ok(Answer::CannotTell(rare));
             }
             Decision::Reject => {

@@ -116,7 +116,10 @@ mod tests {
     #[test]
     fn wrong_results_are_split_by_their_kinds() {
         let wrong = |kind| case(kind, Some(DIFFERENT), 10, kind);
-        assert_eq!(group(vec![wrong("store"), wrong("add_dead_break")]).len(), 2);
+        assert_eq!(
+            group(vec![wrong("store"), wrong("add_dead_break")]).len(),
+            2
+        );
     }
 
     #[test]

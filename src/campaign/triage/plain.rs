@@ -24,8 +24,7 @@ pub fn own_cases(mut plain: Vec<Found>, recordings: &[Found]) -> Vec<Found> {
     }
     plain.retain(|Found { path, .. }| {
         let binary = path.with_extension("spv");
-        let has_binary_twin =
-            is_assembly(path) && (binary.is_file() || claimed.contains(&binary));
+        let has_binary_twin = is_assembly(path) && (binary.is_file() || claimed.contains(&binary));
         !has_binary_twin && !claimed.contains(path) && !is_by_product(path)
     });
 
@@ -48,8 +47,7 @@ fn is_assembly(path: &Path) -> bool {
 /// A reduction's output folder stands for one case: its bundle, or else its result.
 fn is_by_product(path: &Path) -> bool {
     let is_result = path.ends_with(MINIMAL_SHADER) || path.ends_with(MINIMAL_SCRIPT);
-    engine::is_output_file(path)
-        && (!is_result || path.with_file_name(REDUCED_BUNDLE).exists())
+    engine::is_output_file(path) && (!is_result || path.with_file_name(REDUCED_BUNDLE).exists())
 }
 
 /// The digests of a recording's original and its variant.

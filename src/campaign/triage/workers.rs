@@ -82,7 +82,7 @@ fn settle(
         Some(Fate::Failed { error })
     })?;
     let flaky = settings.test.repetition == Repetition::Adaptive;
- let record = Record { test, flaky, fate };
+    let record = Record { test, flaky, fate };
     if let Err(error) = case.save(&record) {
         observer.warn(&error.to_string());
     }

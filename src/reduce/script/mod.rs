@@ -15,8 +15,8 @@ mod shaders;
 use std::rc::Rc;
 
 pub use candidate::{Builder, Candidate};
-pub use passes::stripped;
 use cutting::Cutting;
+pub use passes::stripped;
 use shaders::Shaders;
 
 use super::{Interface, Run};

@@ -1,40 +1,85 @@
 //! A variant, as the list of its transformations.
 
+use std::rc::Rc;
+
 use super::prior;
+use super::reanchor::History;
 use crate::replay::{Placed, Variant};
-use crate::search::List;
+use crate::search::{List, Prior};
 
 /// The items are positions in the recording.
-impl List for Variant {
+#[derive(Clone)]
+pub struct Steps {
+    pub variant: Variant,
+    /// With this, a step that no longer applies is re-anchored if it can be.
+    history: Option<Rc<History>>,
+}
+
+impl Steps {
+    /// A list in which each step stays as it is, or goes.
+    pub fn fixed(variant: &Variant) -> Steps {
+        Steps {
+            variant: variant.clone(),
+            history: None,
+        }
+    }
+
+    pub fn reanchoring(variant: &Variant) -> Steps {
+        Steps {
+            variant: variant.clone(),
+            history: Some(Rc::new(History::of(variant))),
+        }
+    }
+}
+
+impl From<Steps> for Variant {
+    fn from(steps: Steps) -> Variant {
+        steps.variant
+    }
+}
+
+fn select(variant: &Variant, items: &[usize]) -> Vec<Placed> {
+    let step = |&item: &usize| {
+        let index = variant.positions().binary_search(&item).ok()?;
+        Some((item, variant.steps()[index].clone()))
+    };
+    items.iter().filter_map(step).collect()
+}
+
+impl List for Steps {
     fn items(&self) -> &[usize] {
-        self.positions()
+        self.variant.positions()
     }
 
-    fn keep(&self, items: &[usize]) -> Variant {
-        let mut mine = self.items().iter().zip(self.steps());
-        let find = |&item: &usize| {
-            mine.find(|(position, _)| **position == item)
-                .map(|(_, step)| (item, step.clone()))
+    fn keep(&self, items: &[usize]) -> Steps {
+        let variant = match &self.history {
+            None => self.variant.derive_valid(&select(&self.variant, items)),
+            Some(history) => history
+                .variant
+                .derive_adapting(&select(&history.variant, items), &|position, cx| {
+                    history.reanchor(position, cx)
+                }),
         };
-        self.derive_valid(&items.iter().filter_map(find).collect::<Vec<Placed>>())
+        Steps {
+            variant,
+            history: self.history.clone(),
+        }
     }
 
-    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {
-        prior::weigh(self, suspects, culprits)
-    }
-
-    fn reanchored(&self) -> Variant {
-        self.anchored_in_original()
+    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Prior {
+        match self.history {
+            None => prior::among_all(&self.variant, suspects, culprits),
+            Some(_) => prior::among_enablers(&self.variant, suspects),
+        }
     }
 
     fn related_pairs(&self) -> Vec<[usize; 2]> {
-        prior::related_pairs(self)
+        prior::related_pairs(&self.variant)
     }
 
-    fn is_equivalent(&self, other: &Variant) -> bool {
+    fn is_equivalent(&self, other: &Steps) -> bool {
         // The id bound in the header never comes down again.
-        self.module()
-            .instructions()
-            .eq(other.module().instructions())
+        let theirs = other.variant.module().instructions();
+        self.variant.module().instructions().eq(theirs)
     }
 }

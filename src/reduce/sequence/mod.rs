@@ -1,20 +1,27 @@
 //! Shrinking a sequence of transformations.
 //!
-//! Bisection finds the few steps that the test needs. Then two phases take turns until neither gains
-//! anything: cutting down each added function, and removing single steps. They help each other, since
-//! a smaller function needs fewer declarations, and fewer steps need less of a function.
+//! Bisection finds the few steps that the test needs. A second bisection, in which steps are
+//! re-anchored, frees them from those that they depend on only by chance. Then two phases take turns
+//! until neither gains anything: cutting down each added function, and removing single steps. They
+//! help each other, since a smaller function needs fewer declarations, and fewer steps need less of a
+//! function.
 
 mod functions;
 mod list;
 mod prior;
+mod reanchor;
 
 use std::rc::Rc;
 
+use list::Steps;
 use rustc_hash::FxHashMap;
 
 use super::{Memory, Reduction};
 use crate::replay::Variant;
-use crate::search::{Bisection, Minimization, Question, Search};
+use crate::search::{Bisection, Minimization, Optimism, Question, Search, Stride};
+
+/// Fewer enablers than this are left to the single removals, which must try each of them anyway.
+const FEWEST_TO_REANCHOR: usize = 8;
 
 /// One search of a shrink. Drive it to its end, and go on with [`Phase::next`].
 #[derive(Clone)]
@@ -25,10 +32,11 @@ pub struct Phase {
 
 #[derive(Clone)]
 enum Current {
-    Bisection(Bisection<Variant>),
+    Bisection(Bisection<Steps>),
+    Reanchoring(Bisection<Steps>),
     /// Cuts down the function that the step at this index adds.
-    Function(usize, Box<Reduction<Variant>>),
-    Minimization(Minimization<Variant>),
+    Function(usize, Box<Optimism<Reduction<Variant>>>),
+    Minimization(Minimization<Steps>),
 }
 
 /// What earlier phases hand on.
@@ -45,7 +53,7 @@ impl Phase {
     /// `full` must be interesting.
     pub fn first(full: Variant) -> Phase {
         Phase {
-            search: Current::Bisection(Bisection::new(full)),
+            search: Current::Bisection(Bisection::new(Steps::fixed(&full))),
             findings: Rc::default(),
         }
     }
@@ -54,6 +62,7 @@ impl Phase {
     pub fn name(&self) -> &'static str {
         match self.search {
             Current::Bisection(_) => "bisecting",
+            Current::Reanchoring(_) => "re-anchoring",
             Current::Function(..) => "reducing added functions",
             Current::Minimization(_) => "removing singly",
         }
@@ -62,42 +71,40 @@ impl Phase {
     /// The smallest interesting variant so far.
     pub fn best(&self) -> &Variant {
         match &self.search {
-            Current::Bisection(search) => &search.best,
-            Current::Function(_, search) => &search.best,
-            Current::Minimization(search) => &search.best,
+            Current::Bisection(search) | Current::Reanchoring(search) => &search.best.variant,
+            Current::Function(_, it) => &it.search.best,
+            Current::Minimization(search) => &search.best.variant,
         }
     }
 
     /// The phase after this one, which has ended. `None` when the shrink is over.
     pub fn next(&self) -> Option<Phase> {
-        let (best, mut findings) = (self.best(), Findings::clone(&self.findings));
-        let mut unreduced = best.steps().len();
-        match &self.search {
-            Current::Bisection(search) => findings.culprits = search.culprits.clone(),
+        let mut findings = Findings::clone(&self.findings);
+        let (best, count) = (self.best(), self.best().steps().len());
+        let search = match &self.search {
+            Current::Bisection(search) => {
+                let steps = Steps::reanchoring(best);
+                Current::Reanchoring(Bisection::knowing(
+                    steps,
+                    &search.culprits(),
+                    FEWEST_TO_REANCHOR,
+                ))
+            }
+            Current::Reanchoring(search) => {
+                findings.culprits = search.culprits();
+                findings.function_or_minimization(best, count)?
+            }
             Current::Function(at, search) => {
-                let memory = Memory::clone(&search.memory);
+                let memory = Memory::clone(&search.search.memory);
                 findings.memories.insert(best.positions()[*at], memory);
-                unreduced = *at;
+                findings.function_or_minimization(best, *at)?
             }
             Current::Minimization(_) => {
-                let before = findings.minimized.replace(best.clone())?;
-                if before.steps().len() == best.steps().len() {
-                    return None;
-                }
+                let before = findings.minimized.replace(best.clone());
+                before.filter(|before| count < before.steps().len())?;
+                findings.function_or_minimization(best, count)?
             }
-        }
-        // From the last function to the first, since one can only call those before it.
-        let function = (0..unreduced).rev().find_map(|at| {
-            let memory = findings.memories.get(&best.positions()[at]);
-            let reduction = functions::reduction(best, at, memory.cloned().unwrap_or_default())?;
-            Some(Current::Function(at, Box::new(reduction)))
-        });
-        let search = function.or_else(|| {
-            let before = findings.minimized.replace(best.clone());
-            let is_new = before.is_none_or(|before| !has_same_steps(&before, best));
-            is_new
-                .then(|| Current::Minimization(Minimization::new(best.clone(), &findings.culprits)))
-        })?;
+        };
         Some(Phase {
             search,
             findings: Rc::new(findings),
@@ -105,7 +112,7 @@ impl Phase {
     }
 
     /// A question of the current search, as one of this phase.
-    fn lift<S: Search<Candidate = Variant>>(
+    fn lift<S: Search<Candidate: Into<Variant>>>(
         &self,
         search: &S,
         wrap: impl Fn(S) -> Current,
@@ -116,10 +123,39 @@ impl Phase {
             findings: self.findings.clone(),
         };
         Some(Question {
-            candidate: question.candidate,
+            candidate: question.candidate.into(),
             odds: question.odds,
             if_interesting: phase(question.if_interesting),
             otherwise: phase(question.otherwise),
+        })
+    }
+}
+
+impl Findings {
+    /// Takes the last function that one of the first `count` steps adds, since a function can only call
+    /// those before it. With none left, minimizes `best` unless that has been done.
+    fn function_or_minimization(&mut self, best: &Variant, count: usize) -> Option<Current> {
+        let function = (0..count).rev().find_map(|at| {
+            let memory = self.memories.get(&best.positions()[at]);
+            let reduction = functions::reduction(best, at, memory.cloned().unwrap_or_default())?;
+            // A function that only enables a culprit can usually be emptied at once.
+            let is_culprit = self.culprits.contains(&best.positions()[at]);
+            let stride = if is_culprit || memory.is_some() {
+                Stride::FIRST
+            } else {
+                Stride::Everything
+            };
+            Some(Current::Function(
+                at,
+                Box::new(Optimism::new(reduction, stride)),
+            ))
+        });
+        function.or_else(|| {
+            let before = self.minimized.replace(best.clone());
+            let is_new = before.is_none_or(|before| !has_same_steps(&before, best));
+            is_new.then(|| {
+                Current::Minimization(Minimization::new(Steps::fixed(best), &self.culprits))
+            })
         })
     }
 }
@@ -135,6 +171,7 @@ impl Search for Phase {
     fn ask(&self) -> Option<Question<Phase>> {
         match &self.search {
             Current::Bisection(search) => self.lift(search, Current::Bisection),
+            Current::Reanchoring(search) => self.lift(search, Current::Reanchoring),
             Current::Function(at, search) => {
                 self.lift(&**search, |it| Current::Function(*at, Box::new(it)))
             }

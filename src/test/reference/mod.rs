@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::sync::Arc;
 
-pub use diagnosis::{Conclusion, Diagnosis};
+pub use diagnosis::Diagnosis;
 pub use failing::{Failing, allowed};
 pub use guard::{Flaws, Guard, Objection};
 

@@ -20,6 +20,8 @@ const OPPOSITES: [(Op, Op); 11] = [
 impl Transform for proto::TransformationInvertComparisonOperator {
     type Plan = (Site, Op);
 
+    const RISK: Risk = Risk::Low;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }

@@ -33,6 +33,8 @@ const COMMUTATIVE: [Op; 25] = [
 impl Transform for proto::TransformationSwapCommutableOperands {
     type Plan = Site;
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<Site> {
         let (site, inst) = cx.locate(&self.instruction_descriptor)?;
         require!(

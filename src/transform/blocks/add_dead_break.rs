@@ -7,6 +7,8 @@ impl Transform for proto::TransformationAddDeadBreak {
     /// The result, since checking dominance takes a module with the edge in it.
     type Plan = Module;
 
+    const RISK: Risk = Risk::High;
+
     fn check(&self, cx: &Context) -> Checked<Module> {
         let (from, to) = (cx.block(self.from_block)?, cx.block(self.to_block)?);
         from.sole_successor()?;

@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationMergeBlocks {
     type Plan = BlockMerge;
 
+    const RISK: Risk = Risk::High;
+
     fn check(&self, cx: &Context) -> Checked<BlockMerge> {
         BlockMerge::plan(&cx.module, cx.block(self.block_id)?.id())
     }

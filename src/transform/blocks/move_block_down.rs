@@ -6,6 +6,8 @@ impl Transform for proto::TransformationMoveBlockDown {
     /// The next block.
     type Plan = Id;
 
+    const RISK: Risk = Risk::High;
+
     fn check(&self, cx: &Context) -> Checked<Id> {
         let block = cx.def(self.block_id)?.id;
         let (function, position) = cx

@@ -6,6 +6,8 @@ impl Transform for proto::TransformationPermutePhiOperands {
     /// The `OpPhi` and its new operands.
     type Plan = (Site, Vec<Id>);
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let (site, phi) = cx.local(self.result_id)?;
         require!(phi.op == Op::Phi, phi.id, "is not an OpPhi");

@@ -12,6 +12,8 @@ pub struct Plan {
 impl Transform for proto::TransformationSwapConditionalBranchOperands {
     type Plan = Plan;
 
+    const RISK: Risk = Risk::Low;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }

@@ -7,6 +7,8 @@ impl Transform for proto::TransformationCompositeInsert {
     /// Where it goes, and the type of the composite.
     type Plan = (Site, Id);
 
+    const RISK: Risk = Risk::High;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }

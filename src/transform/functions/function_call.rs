@@ -8,6 +8,8 @@ impl Transform for proto::TransformationFunctionCall {
     /// The call, and where it goes.
     type Plan = (Instruction, Site);
 
+    const RISK: Risk = Risk::High;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }

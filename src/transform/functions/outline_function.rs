@@ -28,6 +28,8 @@ impl Plan {
 
 impl Transform for proto::TransformationOutlineFunction {
     type Plan = Plan;
+
+    const RISK: Risk = Risk::High;
     const DRAWS_OVERFLOW_IDS: bool = true;
 
     fn fresh_ids(&self) -> Vec<u32> {

@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationSwapTwoFunctions {
     type Plan = (Id, Id);
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<(Id, Id)> {
         Ok((
             cx.function(self.function_id1)?.id(),

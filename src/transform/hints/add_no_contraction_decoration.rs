@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAddNoContractionDecoration {
     type Plan = ();
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<()> {
         let Instruction { id, op, .. } = *cx.def(self.result_id)?;
         let is_arithmetic = (Op::SNegate..=Op::SMulExtended).contains(&op)

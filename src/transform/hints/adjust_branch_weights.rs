@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationAdjustBranchWeights {
     type Plan = (Site, [u32; 2]);
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let (site, branch) = cx.locate(&self.instruction_descriptor)?;
         require!(

@@ -10,6 +10,8 @@ const PROMISES: FunctionControl = FunctionControl::PURE.union(FunctionControl::C
 impl Transform for proto::TransformationSetFunctionControl {
     type Plan = ();
 
+    const RISK: Risk = Risk::High;
+
     fn check(&self, cx: &Context) -> Checked<()> {
         let function = cx.function(self.function_id)?;
         let added = FunctionControl::from_bits(self.function_control & !function.def.word(0));

@@ -8,6 +8,8 @@ impl Transform for proto::TransformationSetSelectionControl {
     /// The `OpSelectionMerge`.
     type Plan = Site;
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<Site> {
         require!(
             (self.selection_control as usize) < CONTROLS.len(),

@@ -8,6 +8,7 @@ impl Transform for proto::TransformationAddLocalVariable {
     type Plan = Id;
 
     const ROLE: Role = Role::Preparation;
+    const RISK: Risk = Risk::Low;
 
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]

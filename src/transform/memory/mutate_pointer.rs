@@ -6,6 +6,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationMutatePointer {
     type Plan = (Site, [Instruction; 3]);
 
+    const RISK: Risk = Risk::High;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.fresh_id]
     }

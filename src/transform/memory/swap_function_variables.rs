@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationSwapFunctionVariables {
     type Plan = (Site, Site);
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let variable = |id: u32| {
             let (site, def) = cx.local(id)?;

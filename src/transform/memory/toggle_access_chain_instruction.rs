@@ -6,6 +6,8 @@ impl Transform for proto::TransformationToggleAccessChainInstruction {
     /// The access chain and its new opcode.
     type Plan = (Site, Op);
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let (site, chain) = cx.locate(&self.instruction_descriptor)?;
         match chain.op {

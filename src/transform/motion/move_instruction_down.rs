@@ -6,6 +6,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationMoveInstructionDown {
     type Plan = Site;
 
+    const RISK: Risk = Risk::Low;
+
     fn check(&self, cx: &Context) -> Checked<Site> {
         let (site, inst) = cx.locate(&self.instruction)?;
         let effect = Effect::of(&cx.module, inst);

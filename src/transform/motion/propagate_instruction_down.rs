@@ -24,6 +24,8 @@ struct Join {
 
 impl Transform for proto::TransformationPropagateInstructionDown {
     type Plan = Plan;
+
+    const RISK: Risk = Risk::High;
     const DRAWS_OVERFLOW_IDS: bool = true;
 
     fn fresh_ids(&self) -> Vec<u32> {

@@ -13,6 +13,8 @@ pub struct Plan {
 impl Transform for proto::TransformationPermuteFunctionParameters {
     type Plan = Plan;
 
+    const RISK: Risk = Risk::Low;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.function_type_fresh_id]
     }

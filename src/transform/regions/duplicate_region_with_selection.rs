@@ -22,6 +22,8 @@ enum Needs {
 
 impl Transform for proto::TransformationDuplicateRegionWithSelection {
     type Plan = Plan;
+
+    const RISK: Risk = Risk::High;
     const DRAWS_OVERFLOW_IDS: bool = true;
 
     fn fresh_ids(&self) -> Vec<u32> {

@@ -7,6 +7,8 @@ impl Transform for proto::TransformationWrapRegionInSelection {
     /// The entry's `OpBranch`, and the operands that it gets.
     type Plan = (Site, [Id; 3]);
 
+    const RISK: Risk = Risk::High;
+
     fn check(&self, cx: &Context) -> Checked<Self::Plan> {
         let header = cx.block(self.region_entry_block_id)?;
         let (entry, exit) = (header.id(), cx.block(self.region_exit_block_id)?.id());

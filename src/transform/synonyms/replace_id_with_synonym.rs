@@ -7,6 +7,7 @@ impl Transform for proto::TransformationReplaceIdWithSynonym {
     type Plan = Use;
 
     const ROLE: Role = Role::Preparation;
+    const RISK: Risk = Risk::High;
 
     fn check(&self, cx: &Context) -> Checked<Use> {
         let used = cx.locate_use(&self.id_use_descriptor)?;

@@ -109,6 +109,7 @@ fn cut(pass: &Pass, module: &Module, is_wanted: impl Fn(&Cut) -> bool) -> Module
         size: Size::of(module, DEFINED),
         task: &task,
         run: Some(&run),
+        goes_on: &|| true,
     };
     let cuts = (pass.cuts)(&analysis);
     let wanted = Vec::from_iter(cuts.iter().filter(|it| is_wanted(it)));
@@ -175,7 +176,10 @@ fn a_value_becomes_what_it_always_held_or_else_what_it_held_in_the_sample() {
     assert_eq!(picture(&after), picture(&before));
 
     let after = cut(&TRACED_VALUES, &before, about("x"));
-    assert_eq!(run(&after).trace().constant(named("result")), Some(&[2][..]));
+    assert_eq!(
+        run(&after).trace().constant(named("result")),
+        Some(&[2][..])
+    );
 }
 
 #[test]

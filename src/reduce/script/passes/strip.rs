@@ -27,11 +27,14 @@ pub fn stripped(source: &Source) -> Source {
             };
             texts.any(|it| includes(it.as_bytes())) || source.files.values().any(|it| includes(it))
         };
-        let is_used = |node: &&Node| match declared(node).map(|(kind, at)| (kind, node.head.word(at))) {
-            Some(it @ (Kind::Shader, _)) => mentions.contains(&it),
-            Some(it @ (Kind::VirtualFile, name)) => mentions.contains(&it) || is_included(node, name),
-            _ => true,
-        };
+        let is_used =
+            |node: &&Node| match declared(node).map(|(kind, at)| (kind, node.head.word(at))) {
+                Some(it @ (Kind::Shader, _)) => mentions.contains(&it),
+                Some(it @ (Kind::VirtualFile, name)) => {
+                    mentions.contains(&it) || is_included(node, name)
+                }
+                _ => true,
+            };
         let used = Vec::from_iter(nodes.iter().filter(is_used).cloned());
         if used.len() == nodes.len() {
             return source;
