@@ -86,7 +86,8 @@ fn recovery_runs_once_and_alone() {
 #[test]
 fn a_candidate_that_cannot_be_tested_is_skipped_and_not_stored() {
     let sandbox = Sandbox::with_test(&format!(
-        "! cmp -s \"$1\" original.spv || [ -e back ] || exit 125\n{BUG}"
+        "{BUG} || [ -e untestable ] || cp \"$1\" untestable
+        ! cmp -s \"$1\" untestable || [ -e back ] || exit 125\n{BUG}"
     ));
     assert_says(
         &sandbox.shrink(&[], 0),

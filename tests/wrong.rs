@@ -17,8 +17,8 @@ fn sandbox() -> Sandbox {
     for name in ["stripes.spv", "power.spv", "offsets.spv"] {
         sandbox.write(name, fs::read(format!("{FIXTURES}/{name}")).unwrap());
     }
-    // From OpISub to OpIAdd, and to OpUDiv.
-    for (name, opcode) in [("adds.sh", "80"), ("divides.sh", "86")] {
+    // From OpISub to OpIAdd, and to OpSDiv.
+    for (name, opcode) in [("adds.sh", "80"), ("divides.sh", "87")] {
         let edit = format!(r"s/\x82\x00\x05\x00/\x{opcode}\x00\x05\x00/g");
         sandbox.script(name, &format!(r#"LC_ALL=C sed '{edit}' "$1" >"$2""#));
     }

@@ -31,34 +31,47 @@ impl Debugger {
         find_on_path("gdb".as_ref()).map(Debugger)
     }
 
-    /// The command that runs `test` under gdb. It needs a file, which goes into `folder`.
+    /// The command that runs `test` under gdb. It needs some files, which go into `folder`.
+    ///
+    /// In its usual mode gdb halts all processes whenever one exits, and can deadlock if another is
+    /// just starting. So the test runs in the background in non-stop mode, and gdb waits for input
+    /// that never comes, until the signal makes it quit.
     pub fn command(&self, test: &Command, signal: Signal, folder: &Path) -> io::Result<Command> {
-        // gdb stops whenever any process exits, and only the first is there throughout.
-        let script = folder.join("backtrace.gdb");
-        let commands = format!(
-            "set $caught = 0\ncatch signal {signal}\ncondition 1 $caught = 1\nrun\n\
-             while !$caught\ninferior 1\ncontinue\nend\n\
-             sharedlibrary\necho {MARK}\\n\nbacktrace {DEEPEST}\ninfo proc mappings\n"
-        );
-        fs::write(&script, commands)?;
-        let mut gdb = Command::new(&self.0);
-        gdb.args(["-nx", "-batch"]);
+        let mut gdb = Command::new("/bin/sh");
+        let with_idle_input = r#"input=$1; shift; mkfifo "$input" && exec "$@" <>"$input""#;
+        gdb.args(["-c", with_idle_input, "sh"]);
+        gdb.arg(folder.join("gdb-input")).arg(&self.0);
+        gdb.args(["-nx", "-quiet"]);
         // One by one, so that an older gdb only passes over those that it lacks.
         for setting in [
+            "set confirm off",
+            "set pagination off",
+            "set width 0",
+            "set non-stop on",
             "set auto-load off",
             "set auto-solib-add off",
             "set debuginfod enabled off",
             "set detach-on-fork off",
-            "set schedule-multiple on",
             "set print frame-arguments none",
             "set print frame-info location-and-address",
             "handle all nostop noprint pass",
         ] {
             gdb.args(["-iex", setting]);
         }
-        // gdb can start only a binary, and the test's output must not mix with its own.
-        let quietly = ["/bin/sh", "-c", "exec \"$@\" >/dev/null 2>&1", "sh"];
-        gdb.arg("-x").arg(script).arg("--args").args(quietly);
+        let start = format!(
+            "catch signal {signal}\ncommands\n\
+             sharedlibrary\necho {MARK}\\n\nbacktrace {DEEPEST}\ninfo proc mappings\nquit\n\
+             end\nrun &\n"
+        );
+        // An error ends a script, so a second one sees whether the test has started.
+        let check = "if $_thread == 0\nquit\nend\n";
+        for (name, commands) in [("start.gdb", start.as_str()), ("check.gdb", check)] {
+            fs::write(folder.join(name), commands)?;
+            gdb.arg("-x").arg(folder.join(name));
+        }
+        // The test's output must not mix with gdb's. If it ends without the signal, the shell raises it.
+        let quietly = format!(r#""$@" </dev/null >/dev/null 2>&1; kill -{} $$"#, signal.0);
+        gdb.args(["--args", "/bin/sh", "-c", &quietly, "sh"]);
         gdb.arg(test.get_program()).args(test.get_args());
         gdb.env("SHELL", "/bin/sh");
         Ok(gdb)

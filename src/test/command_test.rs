@@ -143,7 +143,8 @@ impl Test for CommandTest {
             return Ok(None);
         };
         let request = Request {
-            time_limit: request.time_limit.map(|limit| limit + DEBUGGER_TIME),
+            // Even if the test has no limit yet, since gdb can get stuck where the test does not.
+            time_limit: Some(request.time_limit.unwrap_or(DEBUGGER_TIME) + DEBUGGER_TIME),
             ..*request
         };
         let run = self.start(&request, &|test, folder| {

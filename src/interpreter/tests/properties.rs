@@ -6,12 +6,12 @@ use rand_chacha::ChaCha8Rng;
 use spirv::GlslStd450Op as Glsl;
 
 use super::*;
-use crate::Recording;
 use crate::fuzzing::{check_interpreter, damage_shader};
 use crate::interpreter::interval::{Interval, Precision};
 use crate::interpreter::operations::{Compute, Operation, table};
 use crate::interpreter::registers::{Register, Registers};
 use crate::interpreter::value::{Origin, Value, Width};
+use crate::recording::Recording;
 use crate::spirv::Op;
 
 const FIXTURES: [&str; 6] = [

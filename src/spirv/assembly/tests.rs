@@ -89,7 +89,7 @@ fn a_newer_name_is_left_to_the_comment() {
 fn an_extended_instruction_is_named_in_place_or_in_a_comment() {
     for (set, number, operands, text) in [
         (3, 91, &[70][..], "native_rsqrt %70"),
-        (3, 171, &[70, 71, 4], "!0xab %70 %71 !0x4 ; vloadn"),
+        (3, 171, &[70, 71, 4], "vloadn %70 %71 4"),
         (2, 35, &[70], "35 %70 ; DebugSource"),
         (13, 1, &[70, 70, 70], "FMin3AMD %70 %70 %70"),
         (15, 1, &[70, 71], "1 %70 %71 ; Kernel"),

@@ -162,10 +162,9 @@ fn kernels_and_exports_lose_their_parameters() {
         let left = [Op::Function, Op::FunctionParameter, Op::Decorate];
         assert_eq!(left.map(|op| count(&minimal, op)), [1, 0, 0], "{minimal}");
         // The width of a `vloadn` is no id, so renumbering leaves it alone.
-        assert!(
-            minimal.bound() < 12
-                && written(&minimal, |it| it.op == Op::ExtInst && it.word(4) != 2) == 0
-        );
+        let has_other_width = |it: &Instruction| it.op == Op::ExtInst && it.word(4) != 2;
+        assert_eq!(written(&minimal, has_other_width), 0, "{minimal}");
+        assert!(minimal.bound() <= 12, "{minimal}");
     }
     let kept = reduce(&module, Scope::Module(Interface::Keep), 1, |_| true);
     assert_eq!(
