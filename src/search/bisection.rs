@@ -2,10 +2,11 @@
 //!
 //! Each round keeps the culprits found so far, with whatever enables them. It then bisects for the
 //! shortest prefix that must be added. The last item of that prefix is the next culprit; if no prefix
-//! is needed, the search is over. Each cut halves the prior, not the length.
+//! is needed, the search is over. Each cut goes by the prior, not by the length.
 
 use std::rc::Rc;
 
+use super::cuts::best_cut;
 use super::list::{List, has_all, prefix_and, with_enablers};
 use super::{Question, Search};
 
@@ -26,8 +27,8 @@ struct Round<L> {
     least: L,
     /// The other items before the latest culprit to be found.
     suspects: Vec<usize>,
-    /// `cumulative[n]` is the chance that at most `n` suspects are needed.
-    cumulative: Vec<f64>,
+    /// `chances[n]` is the chance that just the first `n` suspects are needed.
+    chances: Vec<f64>,
 }
 
 impl<L: List> Round<L> {
@@ -40,14 +41,12 @@ impl<L: List> Round<L> {
             prior.weights.len() == suspects.len() && prior.weights.iter().all(|&it| it > 0.0)
         );
         let scale = (1.0 - prior.none) / prior.weights.iter().sum::<f64>();
-        let mut cumulative = vec![prior.none];
-        for weight in prior.weights {
-            cumulative.push(cumulative[cumulative.len() - 1] + weight * scale);
-        }
+        let mut chances = vec![prior.none];
+        chances.extend(prior.weights.iter().map(|weight| weight * scale));
         Round {
             least,
             suspects,
-            cumulative,
+            chances,
         }
     }
 }
@@ -83,13 +82,10 @@ impl<L: List> Bisection<L> {
 
     /// The cut to test, and the chance that it is enough.
     fn choose_cut(&self) -> (usize, f64) {
-        let cumulative = &self.round.cumulative;
-        let below = self.low.checked_sub(1).map_or(0.0, |cut| cumulative[cut]);
-        let chance = |cut: usize| (cumulative[cut] - below) / (cumulative[self.high] - below);
-        let unevenness = |cut: &usize| (chance(*cut) - 0.5).abs();
-        let even = (self.low..self.high).min_by(|a, b| unevenness(a).total_cmp(&unevenness(b)));
-        let cut = even.unwrap_or(self.low);
-        (cut, chance(cut))
+        let chances = &self.round.chances[self.low..=self.high];
+        let cut = best_cut(chances);
+        let odds = chances[..=cut].iter().sum::<f64>() / chances.iter().sum::<f64>();
+        (self.low + cut, odds)
     }
 
     fn candidate(&self, cut: usize) -> L {

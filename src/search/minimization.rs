@@ -39,9 +39,9 @@ impl<L: List> Minimization<L> {
     pub fn new(best: L, culprits: &[usize]) -> Self {
         let is_left = |&item: &usize| has_all(&best, &[item]);
         let culprits: Rc<[usize]> = culprits.iter().copied().filter(is_left).collect();
-        // Removing an enabler takes a culprit along, so it fails if removing that does.
+        // The test has shown that it needs the culprits, so they come last.
         let mut queue = Vec::from_iter(best.items().iter().rev().copied());
-        queue.sort_by_key(|item| !culprits.contains(item));
+        queue.sort_by_key(|item| culprits.contains(item));
         Minimization {
             best,
             culprits,
@@ -60,9 +60,14 @@ impl<L: List> Minimization<L> {
     ) -> Question<Self> {
         let is_left = |&item: &usize| has_all(&candidate, &[item]);
         let (front, back) = self.queue.split_at(tried);
+        // What could not go is needed for its own sake, as far as is known.
+        let mut culprits =
+            Vec::from_iter(self.culprits.iter().chain(front).copied().filter(is_left));
+        culprits.sort_unstable();
+        culprits.dedup();
         let if_interesting = Minimization {
             best: candidate.clone(),
-            culprits: self.culprits.iter().copied().filter(is_left).collect(),
+            culprits: culprits.into(),
             queue: back.iter().chain(front).copied().filter(is_left).collect(),
             stage: if tried > 0 {
                 Stage::Unneeded

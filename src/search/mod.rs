@@ -5,6 +5,7 @@
 //! ahead, and a run is resumed by giving the answers again.
 
 mod bisection;
+mod cuts;
 mod drive;
 mod list;
 mod minimization;

@@ -17,7 +17,7 @@ use crate::transform::{Risk, Role};
 /// A declaration that nothing uses rarely trips a compiler, and a fact never does.
 const ONLY_DECLARES: f64 = 0.1;
 const LOW_RISK: f64 = 0.4;
-const HIGH_RISK: f64 = 2.5;
+const HIGH_RISK: f64 = 4.0;
 
 /// The prior for a whole recording. `suspects` and `culprits` are given by position.
 pub fn among_all(variant: &Variant, suspects: &[usize], culprits: &[usize]) -> Prior {
