@@ -14,7 +14,7 @@ const QUICK: [&str; 3] = ["--no-validate", "--jobs=1", "--size=4x4"];
 /// With the fixtures, and tools that each replace one opcode of five words by another.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["stripes.spv", "power.spv", "offsets.spv"] {
+    for name in ["stripes.spv", "power.spv", "offsets.spv", "cancelling.spv"] {
         sandbox.write(name, fs::read(format!("{FIXTURES}/{name}")).unwrap());
     }
     // From OpISub to OpIAdd, and to OpSDiv.
@@ -151,4 +151,27 @@ fn a_hunt_finds_only_what_the_tool_gets_wrong() {
     let case = &sandbox.list("hunted/cases")[0];
     let summary = sandbox.json(format!("hunted/cases/{case}/summary.json"));
     assert_eq!(summary["diagnosis"]["verdict"], "wrong_result");
+}
+
+#[test]
+#[ignore = "needs spirv-opt"]
+fn a_tool_may_rearrange_floats() {
+    let sandbox = sandbox();
+    let tool = ["--", "spirv-opt", "-O", "{}", "-o", "{out}"];
+    let arguments = [&["through", "cancelling.spv", "--size=2x2"][..], &tool].concat();
+    assert_says(&sandbox.run(&arguments, 0), &["which Vulkan allows"]);
+}
+
+#[test]
+#[ignore = "needs lavapipe"]
+fn a_driver_may_rearrange_floats() {
+    let sandbox = sandbox();
+    let arguments = [
+        "vulkan",
+        "cancelling.spv",
+        "--size=2x2",
+        "--against-interpreter",
+    ];
+    assert_says(&sandbox.run(&arguments, 0), &["which Vulkan allows"]);
+    reduce(&sandbox, &["cancelling.spv", "--vulkan", "wrong"], 3);
 }

@@ -251,9 +251,21 @@ fn load_and_run(path: &Path, args: &VulkanArgs, console: &Console) -> Result<Ans
             let expected = expected.transpose()?;
             let finished = run(main)?;
             if let Some(expected) = &reference {
-                let comparison =
-                    wrong::Comparison::with_device(&inputs, expected, finished.contents);
-                return comparison.report(&args.files, &driver.setup);
+                let compare =
+                    |contents| wrong::Comparison::with_device(&inputs, expected, contents);
+                let is_right_if_exact = || {
+                    let Some(exact) = main.workload.exact() else {
+                        return Ok(false);
+                    };
+                    let finished = device.run(&exact, driver.time_limit(&exact), at_unmet);
+                    let finished = finished.map_err(|error| run_failure(path, error))?;
+                    Ok(compare(finished.contents).faults(&driver.setup).is_none())
+                };
+                return compare(finished.contents).report(
+                    &args.files,
+                    &driver.setup,
+                    is_right_if_exact,
+                );
             }
             let (results, tolerance) = (
                 Results::new(&main.workload, finished.contents),

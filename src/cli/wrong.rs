@@ -11,7 +11,9 @@ use super::interpret::{interpret, not_defined};
 use super::workload::{Answer, FileArgs, Input, Inputs, SetupArgs, conclude, failure_in};
 use super::{Failure, print};
 use crate::interpreter::{self, Cost, Mismatch, Options, Outcome};
-use crate::pipeline::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS, Purpose, Results, Workload};
+use crate::pipeline::{
+    BAD_INPUT_STATUS, CANNOT_RUN_STATUS, Purpose, Results, Workload, exact_module,
+};
 use crate::recording::read_shader;
 use crate::spirv::Module;
 use crate::support::Cancellation;
@@ -25,6 +27,9 @@ use crate::test::{CommandLine, PLACEHOLDER, Role};
 const TOOL_FAILED_STATUS: u8 = 4;
 /// A tool may make a shader slower, but one that takes this many times the steps has lost its end.
 const MOST_SLOWDOWN: u64 = 64;
+
+const ONLY_REARRANGED: &str = " once float arithmetic is decorated NoContraction. Without that they differ, \
+which Vulkan allows";
 
 const AFTER_HELP: &str = "\
 Exit status: 0 the results agree; 1 they differ, or the tool's output is not well defined; 2 usage or bad input; 3 the \
@@ -64,6 +69,8 @@ pub struct Comparison<'c> {
     expected: &'c Outcome,
     mismatches: Vec<Mismatch>,
     got: Vec<Vec<u8>>,
+    /// Why a tool's output is not well defined, in which case it has no results.
+    spoilt: Option<String>,
 }
 
 impl<'c> Comparison<'c> {
@@ -74,32 +81,70 @@ impl<'c> Comparison<'c> {
             expected,
             mismatches: expected.compare_with_device(&got),
             got,
+            spoilt: None,
         }
     }
 
-    /// Prints how they compare, and writes the files that were asked for.
-    pub fn report(mut self, files: &FileArgs, setup: &SetupArgs) -> Result<Answer, Failure> {
+    fn results(&self) -> [Results<'c>; 2] {
         let workload = &self.inputs.main.workload;
-        let [got, expected] =
-            [self.got, self.expected.contents()].map(|it| Results::new(workload, it));
-        let tolerance = setup.tolerance();
-        files.save(self.inputs, &got, Some(&expected), tolerance)?;
-        self.mismatches.retain(|it| it.count > tolerance.outliers);
-        let is_tolerated =
-            setup.has_tolerance() && got.differences(&expected, tolerance).is_empty();
-        let failing = self.mismatches.iter().filter_map(Failing::of);
-        let lines = String::from_iter(failing.map(|it| format!("  {it}\n")));
-        if is_tolerated || lines.is_empty() {
-            let extent = self
-                .expected
-                .doubt()
-                .map_or("", |_| ", where those are known");
-            print(format!(
-                "the results agree with the interpreter's{extent}\n"
-            ))?;
-            return Ok(Answer::Good);
+        [self.got.clone(), self.expected.contents()].map(|it| Results::new(workload, it))
+    }
+
+    /// The lines that say what is wrong, if anything is.
+    pub fn faults(&self, setup: &SetupArgs) -> Option<String> {
+        if let Some(why) = &self.spoilt {
+            return Some(format!(
+                "{SPOILT}
+{why}
+"
+            ));
         }
-        print(format!("{DIFFERENT}\n{lines}")).map(|()| Answer::Bad)
+        let tolerance = setup.tolerance();
+        let counted = self
+            .mismatches
+            .iter()
+            .filter(|it| it.count > tolerance.outliers);
+        let lines = String::from_iter(counted.filter_map(Failing::of).map(|it| {
+            format!(
+                "  {it}
+"
+            )
+        }));
+        let is_tolerated = || {
+            let [got, expected] = self.results();
+            setup.has_tolerance() && got.differences(&expected, tolerance).is_empty()
+        };
+        (!lines.is_empty() && !is_tolerated()).then(|| {
+            format!(
+                "{DIFFERENT}
+{lines}"
+            )
+        })
+    }
+
+    /// Prints how they compare, and writes the files that were asked for. `is_right_if_exact` tries
+    /// again with arithmetic that may not be rearranged.
+    pub fn report(
+        self,
+        files: &FileArgs,
+        setup: &SetupArgs,
+        is_right_if_exact: impl FnOnce() -> Result<bool, Failure>,
+    ) -> Result<Answer, Failure> {
+        if self.spoilt.is_none() {
+            let [got, expected] = self.results();
+            files.save(self.inputs, &got, Some(&expected), setup.tolerance())?;
+        }
+        let extent = match self.faults(setup) {
+            Some(_) if is_right_if_exact()? => ONLY_REARRANGED,
+            Some(faults) => return print(faults).map(|()| Answer::Bad),
+            None if self.expected.doubt().is_some() => ", where those are known",
+            None => "",
+        };
+        print(format!(
+            "the results agree with the interpreter's{extent}
+"
+        ))
+        .map(|()| Answer::Good)
     }
 }
 
@@ -115,19 +160,41 @@ fn compare_through(args: &ThroughArgs, console: &Console) -> Result<Answer, Fail
         .load(&args.shader, &args.setup, Purpose::Run, console)?;
     let input = read_shader(&args.shader)?;
     let expected = expected_of(&inputs.main)?;
-    let output = run_tool(&tool, &args.shader)?;
+    let compare = |given: Option<&Module>| {
+        let output = run_tool(&tool, &args.shader, given)?;
+        let workload = with_module(&inputs.main.workload, &input, &output);
+        compare_output(&inputs, &expected, &workload)
+    };
+    let is_right_if_exact = || match exact_module(&input) {
+        Some(exact) => Ok(compare(Some(&exact))?.faults(&args.setup).is_none()),
+        None => Ok(false),
+    };
+    compare(None)?.report(&args.files, &args.setup, is_right_if_exact)
+}
 
+/// `workload` has the tool's output in the place of its input.
+fn compare_output<'c>(
+    inputs: &'c Inputs,
+    expected: &'c Outcome,
+    workload: &Workload,
+) -> Result<Comparison<'c>, Failure> {
     let (usual, cost) = (Cost::DEFAULT_LIMITS, expected.cost());
     let limits = Cost {
         steps: MOST_SLOWDOWN * cost.steps + (1 << 16),
         work: usual.work.max(MOST_SLOWDOWN * cost.work),
         ..usual
     };
-    let workload = with_module(&inputs.main.workload, &input, &output);
-    let spoilt =
-        |why: &dyn std::fmt::Display| print(format!("{SPOILT}\n{why}\n")).map(|()| Answer::Bad);
+    let spoilt = |why: &dyn std::fmt::Display| {
+        Ok(Comparison {
+            inputs,
+            expected,
+            mismatches: vec![],
+            got: vec![],
+            spoilt: Some(why.to_string()),
+        })
+    };
     let got = match interpreter::run(
-        &workload,
+        workload,
         &Options {
             limits,
             ..Options::default()
@@ -145,7 +212,7 @@ fn compare_through(args: &ThroughArgs, console: &Console) -> Result<Answer, Fail
                 CANNOT_RUN_STATUS
             };
             return Err(failure_in(
-                &args.shader,
+                &inputs.main.path,
                 format!("in the tool's output: {error}"),
                 status,
             ));
@@ -158,13 +225,13 @@ fn compare_through(args: &ThroughArgs, console: &Console) -> Result<Answer, Fail
     {
         return spoilt(doubt);
     }
-    let comparison = Comparison {
-        inputs: &inputs,
-        expected: &expected,
+    Ok(Comparison {
+        inputs,
+        expected,
         mismatches,
         got: got.contents(),
-    };
-    comparison.report(&args.files, &args.setup)
+        spoilt: None,
+    })
 }
 
 pub fn require_out(tool: &CommandLine) -> Result<(), Failure> {
@@ -187,15 +254,24 @@ fn with_module(workload: &Workload, input: &Module, output: &Module) -> Workload
     changed
 }
 
-/// The tool stays in our process group, so that whatever ends this test ends it too.
-fn run_tool(tool: &CommandLine, shader: &Path) -> Result<Module, Failure> {
+/// Runs it on `shader`, or on a module in its stead. The tool stays in our process group, so that whatever
+/// ends this test ends it too.
+fn run_tool(
+    tool: &CommandLine,
+    shader: &Path,
+    instead: Option<&Module>,
+) -> Result<Module, Failure> {
     let failed = |what: String, status| failure_in(shader, format!("the tool {what}"), status);
-    let folder = tempfile::tempdir()
-        .map_err(|error| failed(format!("has no place to write: {error}"), BAD_INPUT_STATUS))?;
-    let out = folder.path().join("out.spv");
+    let no_place = |error| failed(format!("has no place to write: {error}"), BAD_INPUT_STATUS);
+    let folder = tempfile::tempdir().map_err(no_place)?;
+    let [out, other] = ["out.spv", "in.spv"].map(|name| folder.path().join(name));
+    let given = match instead {
+        Some(module) => std::fs::write(&other, module.to_bytes()).map(|()| &*other),
+        None => Ok(shader),
+    };
     let mut command = tool
         .with_value(OUT, &out)
-        .with_value(PLACEHOLDER, shader)
+        .with_value(PLACEHOLDER, given.map_err(no_place)?)
         .build_bare();
     let ending = Ending::of(
         command

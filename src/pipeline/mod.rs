@@ -11,6 +11,7 @@
 mod binding;
 mod command;
 mod error;
+mod exact;
 mod expectation;
 mod format;
 mod generate;
@@ -34,6 +35,7 @@ pub use binding::{
 };
 pub use command::{Attribute, Clear, Command, Draw, Indices, Rate, Steps, Topology};
 pub use error::{BAD_INPUT_STATUS, CANNOT_RUN_STATUS, NO_DEVICE, PipelineError, UNMET};
+pub use exact::exact_module;
 pub use expectation::{Check, Comparison, Expectation, ExpectedValue, Margin, Scalar, Unmet};
 pub use format::{Channel, ChannelEncoding, Component, Format};
 pub use generate::{Generated, Purpose, Setup, Targets, generate, location_count, ports};

@@ -54,10 +54,10 @@ pub enum SubgroupSize {
 }
 
 impl Shader {
-    /// With the entry point `main`, and nothing specialised.
     /// The name of one that is generated to fill a lone shader's pipeline.
     pub const COMPANION: &str = "companion";
 
+    /// With the entry point `main`, and nothing specialised.
     pub fn new(name: impl Into<String>, stage: Stage, module: Module) -> Shader {
         Shader {
             name: name.into(),
