@@ -25,7 +25,8 @@ fn the_status_says_whether_the_same_bug_is_still_there() {
         ("echo 'ir.cpp:12: Assertion y failed'", 125, "another way"),
         ("exit 125", 125, "cannot tell"),
         ("exec no-such-tool", 125, "cannot start"),
-        ("exit 0", 0, "mended"),
+        ("exit 0", 0, "fixed"),
+        ("no-such-tool | cat", 125, "a program is missing"),
         ("echo rejected; exit 3", 0, "still fails (exit status 3)"),
     ] {
         sandbox.write("failure", failure);
@@ -85,7 +86,7 @@ fn an_archives_command_runs_only_when_trusted() {
 #[test]
 fn a_triage_lists_the_groups_that_are_mended() {
     let sandbox = Sandbox::with_test(
-        "if has 461; then [ -e mended ] || echo 'Assertion late failed'; else has 185 && echo 'Assertion early failed'; fi",
+        "if has 461; then [ -e fixed ] || echo 'Assertion late failed'; else has 185 && echo 'Assertion early failed'; fi",
     );
     sandbox.write("crashes/.keep", "");
     let (whole, first) = ("crashes/whole.pb", "crashes/first.pb");
@@ -109,9 +110,9 @@ fn a_triage_lists_the_groups_that_are_mended() {
     );
     assert_says(
         &sandbox.run(&["check", "triaged"], 1),
-        &["Of 2 groups: 0 mended."],
+        &["Of 2 groups: 0 fixed."],
     );
-    sandbox.write("mended", "");
+    sandbox.write("fixed", "");
     let text = sandbox.run(&["check", "triaged"], 1);
     let answer = |signature: &str| {
         text.lines()
@@ -120,7 +121,7 @@ fn a_triage_lists_the_groups_that_are_mended() {
             .unwrap()
     };
     assert!(
-        answer("Assertion late failed").ends_with(": mended"),
+        answer("Assertion late failed").ends_with(": fixed"),
         "{text}"
     );
     assert!(
@@ -131,12 +132,12 @@ fn a_triage_lists_the_groups_that_are_mended() {
 
 #[test]
 fn a_flaky_result_gets_enough_runs() {
-    let sandbox = Sandbox::with_test("[ ! -e mended ] && [ $((run % 3)) = 0 ] && has 185");
+    let sandbox = Sandbox::with_test("[ ! -e fixed ] && [ $((run % 3)) = 0 ] && has 185");
     sandbox.shrink(&["--flaky"], 0);
     for _ in 0..3 {
         sandbox.run(&["check", "shrunk"], 1);
     }
-    sandbox.write("mended", "");
+    sandbox.write("fixed", "");
     sandbox.run(&["check", "shrunk"], 0);
 }
 

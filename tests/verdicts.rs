@@ -166,3 +166,11 @@ fn verbose_logs_each_candidate_and_what_the_test_said() {
     );
     assert!(!sandbox.shrink(&["--resume"], 0).contains("Miss"));
 }
+
+#[test]
+fn recovery_also_follows_a_run_that_hangs() {
+    let sandbox = Sandbox::with_test(&format!("[ $run -lt 6 ] || [ -e back ] || hang\n{BUG}"));
+    let text = sandbox.shrink(&["--recover", "touch back", "--timeout", "3"], 0);
+    assert_says(&text, &["running `touch back` to recover"]);
+    assert!(sandbox.result() == unbroken_result().0);
+}

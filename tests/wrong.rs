@@ -70,8 +70,8 @@ fn a_miscompiled_picture_shrinks_to_one_defined_pixel() {
     );
 
     sandbox.run(&["check", "shrunk"], 1);
-    let mended = ["check", "shrunk", "--through=cp {} {out}", "--size=1x1"];
-    sandbox.run(&mended, 0);
+    let fixed = ["check", "shrunk", "--through=cp {} {out}", "--size=1x1"];
+    sandbox.run(&fixed, 0);
 }
 
 #[test]
@@ -174,4 +174,17 @@ fn a_driver_may_rearrange_floats() {
     ];
     assert_says(&sandbox.run(&arguments, 0), &["which Vulkan allows"]);
     reduce(&sandbox, &["cancelling.spv", "--vulkan", "wrong"], 3);
+}
+
+#[test]
+fn a_tool_that_fails_is_neither_right_nor_fixed() {
+    let sandbox = sandbox();
+    let output = reduce(&sandbox, &["stripes.spv", "--through", "false {} {out}"], 1);
+    assert_says(&output, &["No results could be compared"]);
+    reduce(
+        &sandbox,
+        &["stripes.spv", "--through", "./adds.sh {} {out}"],
+        0,
+    );
+    sandbox.run(&["check", "shrunk", "--through=false {} {out}"], 125);
 }

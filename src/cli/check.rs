@@ -101,7 +101,7 @@ struct Checker<'c> {
 }
 
 impl Checker<'_> {
-    /// A group is mended only if all its cases are. Returns the worst answer.
+    /// A group is fixed only if all its cases are. Returns the worst answer.
     fn check_groups(&self, folder: &Path, triage: &Triage) -> Result<Answer, Failure> {
         let groups = &triage.groups;
         // A stored test changes the working folder.
@@ -130,9 +130,9 @@ impl Checker<'_> {
             print(format!("{signature}\n  {cases}: {verdict}\n"))?;
             answers.push(worst);
         }
-        let mended = answers.iter().filter(|it| **it == Answer::Gone).count();
+        let fixed = answers.iter().filter(|it| **it == Answer::Gone).count();
         print(format!(
-            "Of {}: {mended} mended.\n",
+            "Of {}: {fixed} fixed.\n",
             count(groups.len(), "group")
         ))?;
         let without_result = triage.failed.len() + triage.unfinished.len();
@@ -153,9 +153,10 @@ impl Checker<'_> {
         };
         // Our own tests know by themselves what the bug looks like.
         let is_said = args.matchers().to_string() != Matchers::default().to_string();
+        let names_ours = args.names_a_test() && test.command.is_own_program();
         if is_said && !args.names_a_test() {
             test.matchers = args.matchers();
-        } else if !is_said && !(args.names_a_test() && test.command.is_own_program()) {
+        } else if !is_said && !names_ours {
             // The status with which our own tests report a wrong result means nothing to another.
             let is_ours_alone = |it: &Matchers| {
                 args.names_a_test() && stored.recheck.test.is_own && it.exit_code.is_some()

@@ -3,9 +3,10 @@
 use std::io;
 
 use crate::amber::ScriptError;
-use crate::engine::EngineError;
+use crate::engine::{EngineError, Goal};
 use crate::interpreter::NOT_DEFINED_STATUS;
 use crate::recording::InputError;
+use crate::sys::Ending;
 use crate::sys::OutputError;
 use crate::test::TestError;
 
@@ -41,6 +42,12 @@ impl Failure {
         match self {
             Failure::Command { status, .. } | Failure::Answer(status) => *status,
             Failure::Usage(_) => 2,
+            // Nothing was compared, so nothing is shown to be right.
+            Failure::Engine(EngineError::NotInteresting {
+                ending,
+                goal: Goal::WrongResult,
+                ..
+            }) if *ending != Ending::Exited(0) => 1,
             Failure::Engine(EngineError::NotInteresting { .. }) => 3,
             Failure::Engine(EngineError::NotDefined { .. }) => NOT_DEFINED_STATUS,
             _ => 1,

@@ -203,11 +203,11 @@ impl Checkpoint {
         let header = Header::deserialize(header).map_err(|_| refuse("it is damaged"))?;
         if header.inputs != *inputs {
             return Err(refuse(
-                "it belongs to other inputs: the sequence, the shader or the facts differ",
+                "it belongs to other inputs: the sequence, the shader, the script, or a file of facts or data differs",
             ));
         } else if !test.matches(&header.test) {
             return Err(refuse(
-                "it belongs to another test: the command, its script, the matchers, the limit of --hang, --flags, \
+                "it belongs to another test: the command, its script, the matchers, the limit of --hang, --flags, --pipeline, \
                  --repeat, --isolate or the validator differ",
             ));
         }

@@ -26,7 +26,7 @@ pub enum EngineError {
     #[error(
         "{subject} is not interesting, so there is nothing to shrink\n  test:     {command}\n  expected: {expected}\n  \
          got:      {ending}\n  output:   {output}\n{}",
-        advice(*ending, *is_comparison)
+        advice(*ending, *goal)
     )]
     NotInteresting {
         subject: &'static str,
@@ -34,8 +34,7 @@ pub enum EngineError {
         expected: String,
         ending: Ending,
         output: String,
-        /// Whether the test is one of ours that looks for a wrong result.
-        is_comparison: bool,
+        goal: Goal,
     },
     #[error(
         "{subject} is not well defined, so a wrong result would be nobody's bug: {explanation}\nCheck that --facts, --size \
@@ -87,16 +86,27 @@ pub enum EngineError {
     CannotResume { path: PathBuf, reason: &'static str },
 }
 
-fn advice(ending: Ending, is_comparison: bool) -> &'static str {
-    match ending {
-        Ending::Exited(0) if is_comparison => {
+/// What a test looks for.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal {
+    /// It is one of our comparisons.
+    WrongResult,
+    Other,
+}
+
+fn advice(ending: Ending, goal: Goal) -> &'static str {
+    match (ending, goal) {
+        (Ending::Exited(0), Goal::WrongResult) => {
             "No result is wrong on these inputs. Others can be given with --facts, --size and --groups"
         }
-        Ending::TimedOut => "Raise --timeout, or pass --hang if the hang is the bug",
-        Ending::Signalled(_) => "Pass --crash if the crash is the bug",
-        Ending::Exited(_) => {
-            "Try the test by hand; `spirv-shrink replay` writes a recording's variant. To look for a failure, `spirv-shrink SEQ` takes --crash, --grep or \
-             --exit-code; if it fails only sometimes, --flaky or --repeat"
+        (Ending::TimedOut, _) => "Raise --timeout, or pass --hang if the hang is the bug",
+        (_, Goal::WrongResult) => {
+            "No results could be compared. If this failure is the bug, look for it with --vulkan crash, or with --test and --crash"
+        }
+        (Ending::Signalled(_), _) => "Pass --crash if the crash is the bug",
+        (Ending::Exited(_), _) => {
+            "Try the test by hand; for a recording, `spirv-shrink replay` writes the variant. To look for a failure, pass \
+             --crash, --grep or --exit-code; if it fails only sometimes, --flaky or --repeat"
         }
     }
 }

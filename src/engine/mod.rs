@@ -28,6 +28,8 @@ use std::path::PathBuf;
 pub use case::{Case, Content, ResultFile, Size};
 pub use checkpoint::Observed;
 pub use error::EngineError;
+#[cfg(feature = "cli")]
+pub use error::Goal;
 pub use events::{Event, Observer, Progress};
 pub use outcome::{Outcome, Shaders};
 pub use output::{

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::candidate::Candidate;
 use super::checkpoint::Checkpoint;
+use super::error::Goal;
 use super::output::OutputFolder;
 use super::results::Disk;
 use super::screen::Screen;
@@ -159,13 +160,10 @@ impl<K: Case> Engine<'_, K> {
             command: description.command.clone(),
             expected: description.expected.clone(),
             ending: last.run.ending,
-            is_comparison: self
-                .tester
-                .context
-                .harness
-                .reference
-                .as_ref()
-                .is_some_and(|it| it.sought != Sought::Other),
+            goal: match &self.tester.context.harness.reference {
+                Some(reference) if reference.sought != Sought::Other => Goal::WrongResult,
+                _ => Goal::Other,
+            },
             output: last.run.excerpt(),
         })
     }

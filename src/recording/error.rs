@@ -9,6 +9,13 @@ use super::sequence::MOST_STEPS;
 use crate::spirv::ModuleError;
 
 /// An input that cannot be used. Its message names the file, the cause and the remedy.
+///
+/// ```
+/// let Err(error) = spirv_shrink::Recording::open("missing.pb", None, None) else {
+///     panic!("there is no such file");
+/// };
+/// assert!(error.path().ends_with("missing.pb"));
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 pub struct InputError {

@@ -53,6 +53,7 @@ pub fn as_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
 pub enum Content {
     Shader,
     Assembly,
+    Script,
     Sequence,
     Facts,
     OtherText,
@@ -73,6 +74,7 @@ impl Content {
                     _ => Content::OtherText,
                 }
             }
+            Some(text) if text.trim_start().starts_with("#!amber") => Content::Script,
             Some(text) if text.contains("OpCapability") || text.contains("OpMemoryModel") => {
                 Content::Assembly
             }
@@ -109,8 +111,9 @@ impl Content {
     pub fn advice(self) -> &'static str {
         match self {
             Content::Shader | Content::Assembly => {
-                "The sequence comes first, and the shader after --shader"
+                "The sequence comes first, and the shader after --shader. A shader with no recording goes to `spirv-shrink reduce`"
             }
+            Content::Script => "Pass it to `spirv-shrink reduce`, or name it with --pipeline",
             Content::Sequence => "Pass it as the first argument; the files may be swapped",
             Content::Facts => "Pass it with --facts; the files may be swapped",
             Content::OtherText | Content::OtherBinary => {
@@ -125,6 +128,7 @@ impl fmt::Display for Content {
         f.write_str(match self {
             Content::Shader => "a SPIR-V shader",
             Content::Assembly => "SPIR-V assembly",
+            Content::Script => "an Amber script",
             Content::Sequence => "a sequence of transformations",
             Content::Facts => "a facts file",
             Content::OtherText => "some other text",

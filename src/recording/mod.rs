@@ -64,26 +64,59 @@ impl Recording {
     }
 
     /// The original shader, as a little-endian SPIR-V binary.
+    ///
+    /// ```
+    /// # let recording = spirv_shrink::Recording::open("examples/stand-in/seq.pb", None, None)?;
+    /// assert_eq!(recording.original()[..4], 0x0723_0203_u32.to_le_bytes());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn original(&self) -> &[u8] {
         &self.original
     }
 
     /// The number of transformations.
+    ///
+    /// ```
+    /// # let recording = spirv_shrink::Recording::open("examples/stand-in/seq.pb", None, None)?;
+    /// assert_eq!(recording.len(), 236);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn len(&self) -> usize {
         self.steps.len()
     }
 
     /// Whether there are no transformations.
+    ///
+    /// ```
+    /// # let recording = spirv_shrink::Recording::open("examples/stand-in/seq.pb", None, None)?;
+    /// assert!(recording.first(0).is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }
 
     /// The recording of only the first `count` transformations.
+    ///
+    /// ```
+    /// # let recording = spirv_shrink::Recording::open("examples/stand-in/seq.pb", None, None)?;
+    /// assert_eq!(recording.first(10).len(), 10);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn first(&self, count: usize) -> Recording {
         self.with_steps(self.steps.iter().take(count).cloned().collect())
     }
 
     /// The whole recording as the contents of one file, which spirv-fuzz also reads as a sequence.
+    ///
+    /// ```
+    /// # let recording = spirv_shrink::Recording::open("examples/stand-in/seq.pb", None, None)?;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("first.pb");
+    /// std::fs::write(&path, recording.first(10).to_bundle())?;
+    /// assert_eq!(spirv_shrink::Recording::open(&path, None, None)?.len(), 10);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn to_bundle(&self) -> Vec<u8> {
         let bundle = proto::Bundle {
             format_version: BUNDLE_VERSION,

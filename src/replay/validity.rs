@@ -5,7 +5,7 @@
 //! rare, so only the end of a replay is verified. If that fails, it is replayed once more, skipping each
 //! step after which the verifier objects.
 
-use crate::spirv::{Function, Module};
+use crate::spirv::{Function, Module, Op};
 
 /// Which steps a replay takes.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,8 +22,22 @@ pub fn stays_valid(before: &Module, after: &Module) -> bool {
         let old = before.function(function.id());
         old.is_some_and(|old| std::ptr::eq(old, function))
             || after.verify_edit(before, function.id()).is_ok()
+                && (old.is_some() || !returns_opaque_member(after, function))
             // No step is to blame for a function that was invalid already.
             || old.is_some() && before.verify_function(function.id()).is_err()
     };
     after.functions().all(is_valid)
+}
+
+/// An outlined region returns its values in a struct, where Vulkan allows no image or sampler.
+fn returns_opaque_member(module: &Module, function: &Function) -> bool {
+    let is_opaque = |ty| {
+        matches!(
+            module.op(ty),
+            Some(Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
+        )
+    };
+    let result = module.members(function.signature()).next();
+    let result = result.filter(|&ty| module.op(ty) == Some(Op::TypeStruct));
+    result.is_some_and(|ty| module.members(ty).any(is_opaque))
 }

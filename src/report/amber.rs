@@ -5,12 +5,10 @@ use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
 use super::pictures::Pictures;
 use super::{AMBER_FILE, File, Report};
 use crate::amber::Host;
-use crate::amber::export::{Comparison, Expected, Export};
+use crate::amber::export::{Comparison, Expected, Export, run_twice};
 use crate::engine::is_name_taken;
 use crate::pipeline::{Generated, Purpose, ROBUST_BUFFER_ACCESS, Setup, Tolerance, generate};
 use crate::reduce::script::stripped;
@@ -41,13 +39,6 @@ impl AmberScript {
     pub fn files(self) -> impl Iterator<Item = File> {
         [self.script].into_iter().chain(self.beside)
     }
-
-    /// Whether Amber can see the bug. For a wrong result, that takes an expectation.
-    pub fn can_fail(&self, test: &TestSettings) -> bool {
-        let mut lines = self.script.bytes.lines();
-        test.sought() == Sought::Other
-            || lines.any(|it| it.trim_ascii_start().starts_with(b"EXPECT"))
-    }
 }
 
 impl Report<'_> {
@@ -66,6 +57,11 @@ impl Report<'_> {
         Some(script.map_err(|error| error.to_string()))
     }
 
+    /// Whether Amber can see the bug. For a wrong result, that takes an expectation of ours.
+    pub(super) fn amber_can_fail(&self) -> bool {
+        matches!(self.test.sought(), Sought::Other | Sought::Difference) || self.failing().is_some()
+    }
+
     fn script_for(
         &self,
         module: Option<&Module>,
@@ -79,6 +75,9 @@ impl Report<'_> {
                 self.comparing(module, pictures).map(AmberScript::alone)
             }
             (_, host, Some(failing)) => self.expecting(failing, host),
+            (Some(_), Some(variant), None) if self.test.sought() == Sought::Difference => {
+                self.comparing_in(variant, pictures)
+            }
             (_, Some(Host { source, .. }), None) => {
                 Ok(AmberScript::new(source.script.to_bytes(), source.files))
             }
@@ -167,6 +166,16 @@ impl Report<'_> {
         let heading = self.heading("The reference and the variant must give the same result.");
         let pixels = pictures.map(|it| it.pixels.each_ref().map(Vec::as_slice));
         Ok(comparison.script(&heading, pixels, Tolerance::default(), &ranges)?)
+    }
+
+    /// Runs the script of `--pipeline` with the variant, which `host` has in it, and with the original.
+    fn comparing_in(&self, host: Host, pictures: Option<&Pictures>) -> Attempt<AmberScript> {
+        let original = self.origin.module();
+        let scripts = [&host.source.script, &host.source_with(&original)?.script];
+        let pixels = pictures.map(|it| it.pixels.each_ref().map(Vec::as_slice));
+        let workload = host.workload_with(&original)?;
+        let script = run_twice(scripts, &workload, pixels, Tolerance::default())?;
+        Ok(AmberScript::new(script, host.source.files.clone()))
     }
 
     /// Whether the result reads none of the uniforms that the facts give.

@@ -103,14 +103,23 @@ struct Files {
     archive: Vec<File>,
 }
 
+/// Who gets a file: only the sender's folder, or the archive too.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    Sender,
+    Public,
+}
+
 impl Files {
     fn share(&mut self, files: impl IntoIterator<Item = File>) {
-        self.add(files, true);
+        self.add(files, Audience::Public);
     }
 
-    fn add(&mut self, files: impl IntoIterator<Item = File>, is_published: bool) {
+    fn add(&mut self, files: impl IntoIterator<Item = File>, audience: Audience) {
         for file in files {
-            self.archive.extend(is_published.then(|| file.clone()));
+            if audience == Audience::Public {
+                self.archive.push(file.clone());
+            }
             self.folder.push(file);
         }
     }
@@ -212,7 +221,7 @@ impl Report<'_> {
         let amber = self.amber_script(shown.module, pictures.as_ref(), output.path());
         let no_amber = amber.as_ref().and_then(|it| it.as_ref().err().cloned());
         let amber = amber.and_then(Result::ok);
-        let amber_fails = amber.as_ref().is_some_and(|it| it.can_fail(self.test));
+        let amber_fails = amber.is_some() && self.amber_can_fail();
         let invocation = Invocation::new(self, &shown, amber.as_ref());
         let contents = Contents {
             pictures: pictures.as_ref(),
@@ -245,7 +254,7 @@ impl Report<'_> {
         files.archive.extend(self.results());
         files.share(shown.listing_file.clone());
         let compared = comparison.iter().flat_map(Comparison::files);
-        files.add(compared, !self.withholds());
+        files.add(compared, self.audience_of_input());
         self.add_origin(&invocation, &mut files);
         files.share(pictures.iter().flat_map(|it| it.files.clone()));
         let scripts = test_files.scripts.iter().map(|it| it.copy.clone());
@@ -263,6 +272,14 @@ impl Report<'_> {
         Ok(receipt)
     }
 
+    /// Of what quotes the unreduced input.
+    fn audience_of_input(&self) -> Audience {
+        match self.withholds() {
+            true => Audience::Sender,
+            false => Audience::Public,
+        }
+    }
+
     /// The archive's copies of the files that the reduction wrote.
     fn results(&self) -> impl Iterator<Item = File> {
         let is_unreduced = |name: &str| {
@@ -276,15 +293,19 @@ impl Report<'_> {
     fn add_origin(&self, invocation: &Invocation, files: &mut Files) {
         let command = &self.test.command;
         if self.outcome.shaders.is_some() || command.mentions(ORIGINAL) {
-            let is_published = !self.withholds() || command.mentions(ORIGINAL);
-            files.add(
-                [File::new(ORIGINAL_FILE, self.origin.original())],
-                is_published,
-            );
+            let audience = match command.mentions(ORIGINAL) {
+                true => Audience::Public,
+                false => self.audience_of_input(),
+            };
+            files.add([File::new(ORIGINAL_FILE, self.origin.original())], audience);
         }
         if command.mentions(FACTS) {
             let facts = File::new(FACTS_FILE, self.test.facts_file(self.origin));
-            files.add([facts], invocation.command.mentions(FACTS));
+            let audience = match invocation.command.mentions(FACTS) {
+                true => Audience::Public,
+                false => Audience::Sender,
+            };
+            files.add([facts], audience);
         }
         let host = self.test.pipeline.as_ref().map(|it| &it.source);
         if let Some(source) = self

@@ -10,6 +10,7 @@ use super::Baseline;
 use super::backtrace::Debugger;
 use super::closure::ClosureTest;
 use super::command_test::CommandTest;
+use super::crash_sites::CrashSites;
 use super::presets::{self, Preset};
 use super::reference::{Diagnosis, Reference};
 use super::vulkan::{self, VulkanTest};
@@ -30,6 +31,7 @@ pub struct Harness<'t> {
     recovery: Arc<Recovery>,
     /// Whether a hit must fail as the baseline does.
     holds_to_signature: bool,
+    crash_sites: CrashSites,
     pub policy: Box<dyn Policy>,
     pub time_limit: TimeLimit,
     pub description: Description,
@@ -126,6 +128,7 @@ impl<'t> Harness<'t> {
             filters: Vec::from_iter(validator.map(|it| Box::new(it) as Box<dyn Filter>)),
             recovery: settings.recovery.clone(),
             holds_to_signature: !settings.matchers.any_failure,
+            crash_sites: CrashSites::default(),
             policy: settings.repetition.policy(),
             time_limit: settings.time_limit(),
             description,
@@ -142,6 +145,7 @@ impl<'t> Harness<'t> {
             filters: vec![],
             recovery: Arc::default(),
             holds_to_signature: false,
+            crash_sites: CrashSites::default(),
             policy: repetition.policy(),
             time_limit: TimeLimit::Adaptive { first: None },
             reference: None,
@@ -213,7 +217,13 @@ impl<'t> Harness<'t> {
         if let (Some(Some(wanted)), Some(stack)) = (wanted, &hit.stack)
             && stack.frames != *wanted
         {
-            hit.finding = Finding::OtherFailure;
+            let again = || match supervision.budget.take() {
+                true => self.test.debug(request, signal),
+                false => Ok(None),
+            };
+            if self.crash_sites.is_another_bug(&stack.frames, again)? {
+                hit.finding = Finding::OtherFailure;
+            }
         }
         Ok((!(request.stop)()).then_some(hit))
     }
@@ -266,6 +276,7 @@ impl<'t> Harness<'t> {
         supervision: &Supervision,
     ) -> Result<Option<Observation>, TestError> {
         let mut pauses = supervision.patience.pauses().into_iter();
+        let mut has_timed_out = false;
         loop {
             let observation = self.recovery.guard(|| {
                 if (request.stop)() || !supervision.budget.take() {
@@ -273,15 +284,21 @@ impl<'t> Harness<'t> {
                 }
                 self.test.run(request)
             })?;
-            let Some(Finding::Inconclusive(reason)) = observation.as_ref().map(|it| &it.finding)
-            else {
-                return Ok(observation);
+            let is_last = match observation.as_ref().map(|it| &it.finding) {
+                Some(Finding::Inconclusive(reason)) => {
+                    log::debug!("the test could not tell: {reason}");
+                    false
+                }
+                // It may be the device that hangs. If it is the candidate, a second try shows that.
+                Some(Finding::TimedOut) if self.recovery.has_command() => {
+                    std::mem::replace(&mut has_timed_out, true)
+                }
+                _ => return Ok(observation),
             };
-            log::debug!("the test could not tell: {reason}");
             // Also after the last try, since this very candidate may be what takes the device down.
             self.recovery
                 .recover(supervision.cancellation, supervision.notify)?;
-            match pauses.next() {
+            match pauses.next().filter(|_| !is_last) {
                 Some(pause) => wait(pause, request.stop),
                 None => return Ok(observation),
             }

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use super::Aim;
 use crate::support::Digest;
 
+/// A relative path, and the contents of that file.
+pub type FileBeside = (PathBuf, Arc<[u8]>);
+
 #[derive(Clone, Default)]
 pub struct Input {
     /// The contents of the file whose path the test gets.
@@ -13,7 +16,7 @@ pub struct Input {
     /// Of that file's name.
     pub extension: &'static str,
     /// Files that it names, by their paths relative to it.
-    pub beside: Vec<(PathBuf, Arc<[u8]>)>,
+    pub beside: Vec<FileBeside>,
     /// The SPIR-V modules in it, for filters to look at.
     pub modules: Vec<(Arc<[u8]>, Rules)>,
     /// The words that take the place of `{flags}`.

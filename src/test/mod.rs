@@ -12,6 +12,7 @@ mod closure;
 mod command;
 mod command_test;
 mod crash;
+mod crash_sites;
 mod error;
 mod fingerprint;
 mod harness;

@@ -12,7 +12,7 @@ pub struct Recovery {
     command: Option<CommandLine>,
     /// Tests share the device, and the command has it alone.
     device: RwLock<()>,
-    /// How many runs could not tell.
+    /// How many runs could not tell, or timed out.
     troubles: AtomicU64,
     /// How many of those came before the command's latest run.
     handled: AtomicU64,
@@ -24,6 +24,10 @@ impl Recovery {
             command,
             ..Recovery::default()
         }
+    }
+
+    pub(super) fn has_command(&self) -> bool {
+        self.command.is_some()
     }
 
     /// Keeps the command from running until the result is dropped.
@@ -38,7 +42,9 @@ impl Recovery {
     ) -> Result<Option<Observation>, TestError> {
         let _shared = self.share_device();
         let observation = run()?;
-        if let Some(Finding::Inconclusive(_)) = observation.as_ref().map(|it| &it.finding) {
+        if let Some(Finding::Inconclusive(_) | Finding::TimedOut) =
+            observation.as_ref().map(|it| &it.finding)
+        {
             self.troubles.fetch_add(1, Ordering::Relaxed);
         }
         Ok(observation)

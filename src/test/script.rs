@@ -1,8 +1,8 @@
 //! The Amber script that a test gets for a shader, where it asks with `{amber}`.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
+use super::input::FileBeside;
 use super::{AMBER, Input, ORIGINAL, PLACEHOLDER, TestError, TestSettings};
 use crate::amber::Host;
 use crate::amber::export::{Expected, Export};
@@ -56,7 +56,7 @@ impl ScriptMaker {
         }
     }
 
-    fn files(&self, shader: &[u8]) -> Result<Vec<(PathBuf, Arc<[u8]>)>, String> {
+    fn files(&self, shader: &[u8]) -> Result<Vec<FileBeside>, String> {
         let module = Module::from_bytes(shader).map_err(|error| error.to_string())?;
         let (script, beside) = match self {
             ScriptMaker::Hosted(host) => {

@@ -130,7 +130,11 @@ pub fn refusal(command: &CommandLine, run: &Run) -> Option<String> {
     // Every comparison starts by running the original.
     let spoils_comparisons = command.mentions(ORIGINAL) && run.ending != Ending::Exited(0);
     let is_own = command.is_own(SUBCOMMAND) || command.is_own(through::SUBCOMMAND);
-    (is_own && (is_refused || spoils_comparisons)).then(|| {
+    let has_compared = [0, DIFFERENT_STATUS]
+        .map(|it| Ending::Exited(it.into()))
+        .contains(&run.ending);
+    let tool_has_failed = command.is_own(through::SUBCOMMAND) && !has_compared;
+    (is_own && (is_refused || spoils_comparisons || tool_has_failed)).then(|| {
         let output = run.text();
         let message = output
             .lines()

@@ -216,14 +216,19 @@ impl Features {
         queues: &[vk::DeviceQueueCreateInfo],
         needs: &[Need],
     ) -> VkResult<ash::Device> {
-        let is_robust = needs
-            .iter()
-            .any(|it| matches!(&it.what, Needed::Feature(name) if name == ROBUSTNESS[0]));
+        let is_needed = |wanted: &str| {
+            let mut all = needs.iter();
+            all.any(|it| matches!(&it.what, Needed::Feature(name) if name == wanted))
+        };
+        let is_wanted = |name: &str| match name {
+            // With this on, a shader that emits points must write their size.
+            "shaderTessellationAndGeometryPointSize" => is_needed(name),
+            _ => !ROBUSTNESS.contains(&name) || is_needed(ROBUSTNESS[0]),
+        };
         let flags = |names: &str, offered: &dyn Fn(usize, &str) -> bool| {
             let mut flags = [vk::FALSE; FLAGS];
             for (at, name) in names.split(' ').enumerate() {
-                flags[at] =
-                    (offered(at, name) && (is_robust || !ROBUSTNESS.contains(&name))).into();
+                flags[at] = (offered(at, name) && is_wanted(name)).into();
             }
             flags
         };

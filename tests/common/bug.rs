@@ -1,4 +1,4 @@
-//! A made-up bug in the example, which `sh` can look for.
+//! A planted bug in the example, which `sh` can look for.
 
 use std::collections::HashSet;
 use std::process::Command;

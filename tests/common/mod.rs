@@ -62,15 +62,15 @@ impl Sandbox {
     /// Another process writes the file. If this one did, a child that some other thread was just
     /// starting could hold it open, and running it would fail with "text file busy".
     pub fn executable(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
-        let draft = name.as_ref().with_added_extension("draft");
-        self.write(&draft, contents);
+        let partial = name.as_ref().with_added_extension("partial");
+        self.write(&partial, contents);
         finish(
             Command::new("cp")
-                .arg(self.path(&draft))
+                .arg(self.path(&partial))
                 .arg(self.path(&name)),
             0,
         );
-        fs::remove_file(self.path(draft)).unwrap();
+        fs::remove_file(self.path(partial)).unwrap();
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 

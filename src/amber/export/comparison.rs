@@ -81,40 +81,57 @@ impl Comparison {
     ) -> Result<String, Unwritable> {
         let workload = &self.export.workload;
         let writer = Writer::write(workload)?;
-        let limit = pictures.map(|[expected, actual]| {
-            let squares = expected
-                .iter()
-                .zip(actual)
-                .map(|(&a, &b)| f64::from(a.abs_diff(b)).powi(2));
-            let error = f64::sqrt(squares.sum::<f64>() / expected.len().max(1) as f64);
-            f64::min(error / 2.0, (tolerance.share * 255.0).floor())
+        let pairs = self.pairs.iter().filter_map(|pair| {
+            let [reference, variant] = pair.map(|id| writer.declared[id.0].as_ref());
+            Some(Pair {
+                reference: reference?.0.clone(),
+                variant: variant?.0.clone(),
+                is_picture: reference?.1.element[0] == Number::COLOUR,
+            })
         });
-        let mut lines = vec![];
-        if limit.is_some() {
-            lines.push("# As EQ_BUFFER, but with room for rounding.".into());
-        }
-        for pair in &self.pairs {
-            let [Some((reference, spelling)), Some((variant, _))] =
-                pair.map(|id| writer.declared[id.0].as_ref())
-            else {
-                continue;
-            };
-            match limit {
-                None => lines.push(format!("EXPECT {variant} EQ_BUFFER {reference}")),
-                Some(limit) if spelling.element[0] == Number::COLOUR => {
-                    lines.push(format!(
-                        "EXPECT {variant} RMSE_BUFFER {reference} TOLERANCE {limit:.4}"
-                    ));
-                }
-                Some(_) => {}
-            }
-        }
-        if !lines.iter().any(|line| line.starts_with("EXPECT")) {
-            return Err(Unwritable::NothingToCompare);
-        }
+        let mut lines = equalities(pairs, pictures, tolerance)?;
         lines.extend(self.export.expectations(&writer, Expected::Ranges(ranges)));
         Ok(writer.finish(&self.export.heading(heading), lines))
     }
+}
+
+/// What a script calls the two copies of a result.
+pub(super) struct Pair {
+    pub reference: String,
+    pub variant: String,
+    pub is_picture: bool,
+}
+
+/// The lines that expect each pair to be equal.
+pub(super) fn equalities(
+    pairs: impl Iterator<Item = Pair>,
+    pictures: Option<[&[u8]; 2]>,
+    tolerance: Tolerance,
+) -> Result<Vec<String>, Unwritable> {
+    let limit = pictures.map(|[expected, actual]| {
+        let squares = expected
+            .iter()
+            .zip(actual)
+            .map(|(&a, &b)| f64::from(a.abs_diff(b)).powi(2));
+        let error = f64::sqrt(squares.sum::<f64>() / expected.len().max(1) as f64);
+        f64::min(error / 2.0, (tolerance.share * 255.0).floor())
+    });
+    let line = |Pair {
+                    reference,
+                    variant,
+                    is_picture,
+                }| match limit {
+        None => Some(format!("EXPECT {variant} EQ_BUFFER {reference}")),
+        Some(limit) => is_picture
+            .then(|| format!("EXPECT {variant} RMSE_BUFFER {reference} TOLERANCE {limit:.4}")),
+    };
+    let mut lines = Vec::from_iter(pairs.filter_map(line));
+    if lines.is_empty() {
+        return Err(Unwritable::NothingToCompare);
+    } else if limit.is_some() {
+        lines.insert(0, "# As EQ_BUFFER, but with room for rounding.".into());
+    }
+    Ok(lines)
 }
 
 /// With `role` in the names of its pipeline, its own shader and its results.

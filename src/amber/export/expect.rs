@@ -95,10 +95,10 @@ impl Subject<'_> {
                 .spelling
                 .split(element(start))
                 .map(|(it, place)| it.read(place).abs());
-            match numbers.get(&start).unwrap_or(&spelled) {
-                &number if number.is_integer() => 0.0,
+            match *numbers.get(&start).unwrap_or(&spelled) {
+                number if number.is_integer() => 0.0,
                 // For a float's bits, in units of the last place.
-                &Number::FLOAT if spelled == Number::UINT => (share * f64::from(1 << 23)).round(),
+                Number::FLOAT if spelled == Number::UINT => (share * f64::from(1 << 23)).round(),
                 _ if spelled.is_integer() => 0.0,
                 _ if spelled.encoding != Encoding::Float => {
                     (share * 256f64.powi(spelled.bytes as i32)).floor()

@@ -10,6 +10,7 @@ mod data;
 mod expect;
 mod fit;
 mod pipeline;
+mod twice;
 mod writer;
 
 pub use assembly::ShaderText;
@@ -17,6 +18,7 @@ pub use comparison::Comparison;
 pub use data::{text_of, wrap};
 pub use expect::Allowed;
 use expect::Subject;
+pub use twice::run_twice;
 use writer::Writer;
 
 use super::syntax::{Node, Script, quote};
@@ -132,8 +134,7 @@ impl Export {
     }
 }
 
-/// A user's script, whose `workload` this is, with these ranges in the place of its own expectations.
-pub fn with_expectations(script: &Script, workload: &Workload, allowed: &[Allowed]) -> Vec<u8> {
+fn without_expectations(script: &Script) -> Script {
     fn strip(nodes: &mut Vec<Node>) {
         nodes.retain(|node| node.keyword() != "EXPECT");
         let loops = nodes.iter_mut().filter(|node| node.keyword() == "REPEAT");
@@ -141,7 +142,12 @@ pub fn with_expectations(script: &Script, workload: &Workload, allowed: &[Allowe
     }
     let mut script = script.clone();
     strip(&mut script.nodes);
-    let mut bytes = script.to_bytes();
+    script
+}
+
+/// A user's script, whose `workload` this is, with these ranges in the place of its own expectations.
+pub fn with_expectations(script: &Script, workload: &Workload, allowed: &[Allowed]) -> Vec<u8> {
+    let mut bytes = without_expectations(script).to_bytes();
     bytes.extend(b"\n# What the shaders must compute\n");
     for (id, resource) in workload.results() {
         let own = Vec::from_iter(allowed.iter().filter(|it| it.resource == id).copied());

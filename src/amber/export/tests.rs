@@ -289,3 +289,40 @@ fn odd_instructions_assemble_to_the_same_code() {
     assert_eq!(again.def(odd.unwrap().id_at(0)).unwrap().word(0), 4);
     assert!(again.to_string().contains("\"BLEND\""));
 }
+
+#[test]
+fn a_script_that_runs_twice_shares_no_buffer_between_the_runs() {
+    // Some names are also keywords, and the first pipeline has no target of its own.
+    let text = "#!amber
+        SHADER vertex vertex PASSTHROUGH
+        BUFFER color FORMAT R8G8B8A8_UNORM
+        BUFFER uniform DATA_TYPE float DATA 1 END
+        PIPELINE graphics first
+          ATTACH vertex
+          BIND BUFFER uniform AS uniform DESCRIPTOR_SET 0 BINDING 0
+        END
+        PIPELINE graphics second
+          ATTACH vertex
+          BIND BUFFER color AS color LOCATION 0
+        END
+        REPEAT 2
+          RUN first DRAW_RECT POS 0 0 SIZE 8 8
+          EXPECT uniform IDX 0 EQ 1
+        END
+        CLEAR second";
+    let import = |bytes: &[u8]| {
+        let source = Source::from_bytes(Path::new("case.amber"), bytes).unwrap();
+        let workload = import_with(&source, |_| Ok(Module::empty())).unwrap();
+        (source.script, workload)
+    };
+    let (script, once) = import(text.as_bytes());
+    let bytes = run_twice([&script; 2], &once, None, Default::default()).unwrap();
+    let (script, twice) = import(&bytes);
+    assert_eq!(twice.resources.len(), 2 * once.resources.len());
+    assert_eq!(twice.pipelines.len(), 4);
+    assert_eq!(twice.results().count(), 2 * once.results().count());
+    let expectations = script.lines().filter(|line| line.word(0) == "EXPECT");
+    let mut compared = Vec::from_iter(expectations.map(|line| line.word(3)));
+    compared.sort_unstable();
+    assert_eq!(compared, ["reference_color", "reference_framebuffer"]);
+}

@@ -14,6 +14,8 @@ mod run;
 mod sampler;
 mod state;
 
+pub(super) use finish::DEFAULT_TARGET;
+
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Testing a stored result again, to see whether its bug has been mended.
+//! Testing a stored result again, to see whether its bug has been fixed.
 
 mod stored;
 
@@ -13,7 +13,7 @@ use crate::sys::Ending;
 use crate::test::policy::{Decision, EVEN_ODDS, Experience, Flaky, Purpose, Tally};
 use crate::test::{
     Baseline, Budget, Filtering, Finding, Harness, Input, Observation, Patience, Policy, Request,
-    Supervision, TestSettings, signature, vulkan,
+    Run, Supervision, TestSettings, signature, vulkan,
 };
 
 /// Where the test has no limit of its own. It is generous, since the build under test may be far
@@ -31,7 +31,7 @@ pub enum Answer {
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Answer::Gone => f.write_str("mended"),
+            Answer::Gone => f.write_str("fixed"),
             Answer::CannotTell(reason) => write!(f, "cannot tell: {reason}"),
             Answer::StillThere(None) => f.write_str("still there"),
             Answer::StillThere(Some(signature)) => write!(f, "still there: {signature}"),
@@ -87,7 +87,8 @@ pub fn check(
         };
         let observation = harness.observe(&request, &supervision)?;
         let observation = observation.ok_or(CheckError::Cancelled)?;
-        let answer = match vulkan::refusal(&test.command, &observation.run) {
+        let refusal = vulkan::refusal(&test.command, &observation.run);
+        let answer = match refusal.or_else(|| missing_program(&observation.run)) {
             Some(why) if observation.finding == Finding::Miss => {
                 return Ok(Answer::CannotTell(why));
             }
@@ -135,6 +136,17 @@ fn policy_for<'h>(stored: &Stored, harness: &'h Harness) -> (&'h dyn Policy, Pur
         misses: rate.runs.saturating_sub(rate.hits),
     };
     (&Flaky, Purpose::Confirmation, experience)
+}
+
+/// A script goes on without a program that its shell cannot find, and then sees no bug.
+fn missing_program(run: &Run) -> Option<String> {
+    let is_about_one =
+        |line: &&str| line.ends_with(": not found") || line.ends_with(": command not found");
+    let output = run.text();
+    Some(format!(
+        "a program is missing: {}",
+        output.lines().find(is_about_one)?
+    ))
 }
 
 /// What one run says.

@@ -123,7 +123,7 @@ impl Case {
         }
     }
 
-    /// Whether another attempt would add nothing. A failure may have been mended since.
+    /// Whether another attempt would add nothing. A failure may have been fixed since.
     pub fn is_settled(&self, settings: &Settings) -> bool {
         let (test, deep) = (&settings.test, self.depth(settings));
         self.record().is_some_and(|record| match record.fate {

@@ -57,7 +57,7 @@ pub fn triage(
         .filter(|(at, _)| shard.is_none_or(|shard| shard.holds(*at)));
     let mine: Vec<&Case> = mine.map(|(_, case)| case).collect();
     let of_other_test = |case: &&Case| case.record().filter(|record| !test.matches(&record.test));
-    // A failure is no result: the test may have been broken, and mended since.
+    // A failure is no result: the test may have been broken, and fixed since.
     if !replace
         && mine
             .iter()

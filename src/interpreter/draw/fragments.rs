@@ -136,7 +136,6 @@ impl<'a> Fragments<'a> {
         mesh: &Mesh,
         invocations: &mut u32,
     ) -> Result<(), Stop> {
-        let has_side_effects = unit.as_ref().is_some_and(|it| it.program.writes_resources);
         for (number, triangle) in mesh.triangles.iter().enumerate() {
             let Some(triangle) = triangle else { continue };
             let [columns, rows] = [0, 1].map(|axis| self.pixels(triangle, axis));
@@ -157,7 +156,8 @@ impl<'a> Fragments<'a> {
                 };
                 self.cover(&mut tile, [&columns, &rows]);
                 machine.spend(u64::from((tile.covered | tile.doubtful).count_ones()))?;
-                self.give_up(machine, &tile, tile.doubtful, NEAR_EDGE, has_side_effects)?;
+                let program = unit.as_ref().map(|it| &it.program);
+                self.give_up(machine, &tile, tile.doubtful, NEAR_EDGE, program)?;
                 match unit.as_deref_mut() {
                     _ if tile.covered == 0 => {}
                     Some(unit) => self.shade(
@@ -283,8 +283,9 @@ impl<'a> Fragments<'a> {
         tile: &Tile,
         which: Mask,
         cause: Cause,
-        has_side_effects: bool,
+        program: Option<&Program>,
     ) -> Result<(), Stop> {
+        let has_side_effects = program.is_some_and(|it| it.writes_resources);
         for lane in lanes(which) {
             let invocation = Some(Invocation::Pixel(tile.pixel(lane)));
             // A pixel at an edge is no fault of the shader, and does no harm if it is drawn over.
@@ -306,9 +307,7 @@ impl<'a> Fragments<'a> {
             match self.targets.test(cx.machine, &tile.fragment(lane)) {
                 Ok(true) => continue,
                 Ok(false) => {}
-                Err(cause) => {
-                    self.give_up(cx.machine, tile, 1 << lane, cause, program.writes_resources)?
-                }
+                Err(cause) => self.give_up(cx.machine, tile, 1 << lane, cause, Some(program))?,
             }
             live &= !(1 << lane);
         }
@@ -351,13 +350,7 @@ impl<'a> Fragments<'a> {
         for &(lanes, cause) in &wave.lost {
             cx.machine
                 .lose(cause, Some(wave.launch.invocations[first_lane(lanes)]));
-            self.give_up(
-                cx.machine,
-                tile,
-                lanes & live,
-                cause,
-                program.writes_resources,
-            )?;
+            self.give_up(cx.machine, tile, lanes & live, cause, Some(program))?;
         }
         let finished = live & !(wave.launch.helpers | wave.killed | wave.lost_lanes());
         self.targets.write(

@@ -56,7 +56,7 @@ impl Lowering<'_, '_> {
                 product
             }
             (Op::FDiv, &[a, b]) => self.scale_by(operation, [a, b], width),
-            (Op::FAdd | Op::FSub, &[a, b]) => self.add(operation, [a, b], op == Op::FSub, width),
+            (Op::FAdd | Op::FSub, &[a, b]) => self.add(operation, [a, b], op, width),
             _ => self.convert(operation, operands, width, result_width),
         }
     }
@@ -228,12 +228,13 @@ impl Lowering<'_, '_> {
         &mut self,
         operation: Operation,
         operands: [Register; 2],
-        is_subtraction: bool,
+        op: Op,
         width: Width,
     ) -> Register {
         if !self.may_reorder() {
             return self.apply(operation, &operands, width);
         }
+        let is_subtraction = op == Op::FSub;
         let (mut terms, precision) = (Terms::new(), self.precision(width));
         for (register, is_negated, room) in [
             (operands[0], false, MOST_TERMS - 1),

@@ -141,7 +141,7 @@ impl Contents {
                 .resize(self.bytes.len().max(place.offset + number.bytes), 0);
             let seed = filling.seed.at(place.offset as u64);
             let value = match place.column {
-                Some(_) => seed.matrix_entry(place.column == place.row),
+                Some(column) => seed.matrix_entry(place.row, column),
                 None => seed.value(number, filling.largest_integer),
             };
             number.write(value, &mut self.bytes[place.offset..]);

@@ -35,7 +35,7 @@ impl Seed {
     }
 
     /// An entry of a matrix near the identity, which leaves a mesh in view.
-    pub fn matrix_entry(self, is_diagonal: bool) -> f64 {
-        f64::from(is_diagonal) + (self.fraction() - 0.5) / 8.0
+    pub fn matrix_entry(self, row: Option<u32>, column: u32) -> f64 {
+        f64::from(row == Some(column)) + (self.fraction() - 0.5) / 8.0
     }
 }

@@ -18,7 +18,7 @@ pub struct Task<C> {
     /// The bug is thought to be near these.
     pub touched: FxHashSet<Id>,
     pub to_candidate: Box<ToCandidate<C>>,
-    /// Functions that the verifier rejected from the start. Only the validator can judge those.
+    /// Functions that the verifier rejected from the start. Only the validator can check those.
     unverifiable: FxHashSet<Id>,
 }
 
@@ -48,6 +48,7 @@ pub struct Size {
     /// A loop counts for more, since the selection that replaces it may need a condition.
     pub instructions: usize,
     in_functions: usize,
+    named_entry_points: usize,
     words: usize,
     array_elements: u64,
     hints: usize,
@@ -68,6 +69,9 @@ impl Size {
             match inst.op {
                 Op::TypeArray => {
                     size.array_elements += u64::from(module.part_count(inst.id).unwrap_or(0))
+                }
+                Op::EntryPoint => {
+                    size.named_entry_points += usize::from(super::passes::has_own_name(inst))
                 }
                 _ => size.hints += usize::from(super::passes::has_control_hint(inst)),
             }

@@ -206,11 +206,11 @@ impl<C: Clone + 'static> Reduction<C> {
                 self.memory.effort
             );
             let mut question = self.question(built, change_of(&group), odds);
-            question.otherwise.failed_group = Rc::new(keys);
             if let [only] = group[..] {
                 Rc::make_mut(&mut question.otherwise.memory)
                     .note_failure(only.key, candidates.size);
             }
+            question.otherwise.failed_group = Rc::new(keys);
             return Some(question);
         }
         None

@@ -149,8 +149,10 @@ impl Builder {
     ) -> Option<Candidate> {
         let bytes: Arc<[u8]> = source.script.to_bytes().into();
         Script::parse(&bytes).ok()?;
-        flaws(&source, &modules)
-            .is_subset(&self.tolerated)
+        let flaws = flaws(&source, &modules);
+        let new = flaws.difference(&self.tolerated).next();
+        new.inspect(|flaw| log::debug!("skipping a candidate whose parts do not fit: {flaw}"))
+            .is_none()
             .then(|| Candidate {
                 source: Rc::new(source),
                 digest: Digest::of(&bytes),

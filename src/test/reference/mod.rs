@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::sync::Arc;
 
+type NamedFiles = BTreeMap<String, Arc<[u8]>>;
+
 pub use diagnosis::Diagnosis;
 pub use failing::{Failing, allowed};
 pub use guard::{Flaws, Guard, Objection};
@@ -97,7 +99,7 @@ impl Reference {
         input: &Input,
         failing: &Failing,
         stop: &dyn Fn() -> bool,
-    ) -> Result<(Vec<u8>, BTreeMap<String, Arc<[u8]>>), Box<dyn Error>> {
+    ) -> Result<(Vec<u8>, NamedFiles), Box<dyn Error>> {
         let workload = self.workload(input)?;
         let source = match &self.host {
             _ if !input.is_shader() => source_of(input)?,

@@ -74,7 +74,7 @@ impl Pointer {
         Ok([self.id, Id(scope), Id(semantics)])
     }
 
-    /// Judged by the pointer's own type, so a pointer to a member of a `BufferBlock` is read-only.
+    /// It goes by the pointer's own type, so a pointer to a member of a `BufferBlock` is read-only.
     pub fn is_read_only(self, module: &Module) -> bool {
         if !module.has_capability(Capability::Shader) {
             return self.class == StorageClass::UniformConstant;

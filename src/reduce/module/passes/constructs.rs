@@ -36,6 +36,27 @@ pub fn collapse(analysis: &Analysis) -> Vec<Cut> {
     cuts
 }
 
+/// Removes a selection's arms, but still branches on its condition, which an optimiser must then
+/// compute. SPIR-V 1.6 forbids such a branch.
+pub fn to_idle_branches(analysis: &Analysis) -> Vec<Cut> {
+    let idle = |block: &Block| {
+        let (header, merge) = (block.id(), block.merge_block()?);
+        let condition = block.terminator().id_at(0);
+        let branch = Instruction::effect(Op::BranchConditional, [condition, merge, merge]);
+        let cut = Cut::new(header, move |editor| {
+            editor.set_ending(header, [branch.clone()])
+        });
+        (!analysis.dependants(block.terminator()).is_empty()).then(|| cut.about(block.terminator()))
+    };
+    let blocks = analysis
+        .blocks()
+        .filter(|_| analysis.module.version() < (1, 6));
+    blocks
+        .filter(|block| block.is_selection_header() && block.terminator().op != Op::Switch)
+        .filter_map(idle)
+        .collect()
+}
+
 /// An `OpSelectionMerge` can go if all arms but one break or continue.
 pub fn drop_selection_merges(analysis: &Analysis) -> Vec<Cut> {
     let headers = analysis

@@ -6,6 +6,8 @@ use crate::reduce::module::interface::storage_class;
 use crate::reduce::module::prelude::*;
 use crate::spirv::Capability;
 
+const USUAL_NAME: &str = "main";
+
 /// Removes an entry point with its execution modes. Only a library can do without any.
 pub fn remove(analysis: &Analysis) -> Vec<Cut> {
     let module = analysis.module;
@@ -87,6 +89,25 @@ pub fn promote(analysis: &Analysis) -> Vec<Cut> {
         .enumerate()
         .map(promotion)
         .collect()
+}
+
+pub fn has_own_name(entry: &Instruction) -> bool {
+    entry.string(2) != USUAL_NAME
+}
+
+/// Calls the only entry point `main`, since its own name may say what its owner would not publish.
+pub fn rename(analysis: &Analysis) -> Vec<Cut> {
+    match analysis.module.section(Section::EntryPoints) {
+        [entry] if has_own_name(entry) && !analysis.scope.keeps_interface() => {
+            let mut renamed = entry.clone();
+            renamed.operands.truncate(2);
+            let renamed = renamed
+                .with_string(USUAL_NAME)
+                .with_ids(entry.ids().skip(1));
+            vec![Cut::replacing(entry, renamed)]
+        }
+        _ => vec![],
+    }
 }
 
 /// Drops the execution modes that no stage requires.

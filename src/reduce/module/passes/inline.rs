@@ -3,7 +3,7 @@
 //! The blocks move, and keep their ids. A function with several returns is wrapped in a switch of one
 //! case, from which each return breaks. Where that is invalid or gains nothing, as for a return in a
 //! loop, all returns but the last leave the caller too. That changes what the shader does, which the
-//! test is there to judge.
+//! test is there to decide.
 
 use crate::reduce::module::prelude::*;
 

@@ -27,6 +27,7 @@ mod unused;
 mod values;
 
 pub use compact::compact_ids;
+pub use entry_points::has_own_name;
 pub use hints::has_control_hint;
 
 use super::Scope;
@@ -90,6 +91,7 @@ pub const DANGLING: Pass = pass("mentions of missing ids", dangling::remove, Rew
 pub const DEBUG_PIECES: Pass = pass("pieces of debug information", debug::pieces, Rewrite, 0.2);
 pub const STRINGS: Pass = pass("strings", strings::shorten, Rewrite, 0.2);
 pub const MODES: Pass = pass("execution modes", entry_points::strip_modes, Rewrite, 0.1);
+pub const ENTRY_NAME: Pass = pass("the entry point's name", entry_points::rename, Rewrite, 0.2);
 pub const STAGE: Pass =
     pass("vertex stage", entry_points::to_vertex_stage, Rewrite, 0.1).unlikely();
 pub const VARIABLES: Pass = pass(
@@ -144,6 +146,13 @@ pub const SELECTIONS: Pass = pass(
     Replacement,
     0.6,
 );
+pub const IDLE_BRANCHES: Pass = pass(
+    "selections to idle branches",
+    constructs::to_idle_branches,
+    Replacement,
+    0.6,
+)
+.unlikely();
 pub const BRANCHES: Pass = pass("branches", branches::take_one_arm, Removal, 0.5);
 pub const CASES: Pass = pass("switch cases", branches::drop_cases, Removal, 0.3);
 pub const LOOPS: Pass = pass("loops to selections", loops::run_once, Replacement, 0.6);
@@ -212,6 +221,7 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[LAST_USERS],
             &[OUTER_GLOBALS],
             &[LONE_CONDITIONS],
+            &[IDLE_BRANCHES],
             &[LONE_OPERANDS],
             &[OPERANDS],
             &[CONSTANTS],
@@ -225,7 +235,7 @@ pub fn stages(scope: Scope) -> &'static [&'static [Pass]] {
             &[TYPES],
             &[STRUCTS],
             &[DEBUG_PIECES, DANGLING],
-            &[STRINGS],
+            &[STRINGS, ENTRY_NAME],
             &[HINTS, MODES, FEATURES],
             &[STAGE],
         ],

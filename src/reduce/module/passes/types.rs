@@ -134,8 +134,9 @@ fn unwrap(editor: &mut Editor, ty: Id, chains: EmptyChains) -> Option<()> {
         into.iter()
             .rev()
             .for_each(|selector| _ = inst.operands.remove(selector.operand));
+        let may_go = chains != EmptyChains::Keep || !inst.op.is_access_chain();
         let selects_nothing = !into.is_empty()
-            && !(chains == EmptyChains::Keep && inst.op.is_access_chain())
+            && may_go
             && inst.operands.len() == 1 + usize::from(inst.op == Op::CompositeInsert);
         if inst.op == Op::ConstantComposite && inst.ty == ty {
             *inst = Instruction::value(Op::ConstantNull, ty, inst.id, []);

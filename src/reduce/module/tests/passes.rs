@@ -108,6 +108,24 @@ fn the_last_user_can_go_alone() {
 }
 
 #[test]
+fn a_selection_can_leave_a_branch_that_goes_nowhere_else() {
+    check(
+        &IDLE_BRANCHES,
+        "
+          %entry = OpLabel
+          %condition = OpLogicalNot %bool %true
+        - OpSelectionMerge %end None
+        - OpBranchConditional %condition %then %end
+        - %then = OpLabel
+        - OpBranch %end
+        + OpBranchConditional %condition %end %end
+          %end = OpLabel
+          OpReturn
+    ",
+    );
+}
+
+#[test]
 fn a_value_can_outlive_its_user() {
     check(
         &LONE_CONDITIONS,

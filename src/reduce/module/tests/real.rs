@@ -270,3 +270,29 @@ fn the_stage_changes_only_if_nothing_needs_it() {
     assert!(!changes("OpKill", WHOLE));
     assert!(!changes("%slope = OpDPdx %float %float_1\nOpReturn", WHOLE));
 }
+
+#[test]
+fn identical_instructions_are_told_apart() {
+    let extensions = "OpSourceExtension \"GL_x\"\n".repeat(9);
+    let module = read(
+        Reading::Exact,
+        &LIBRARY.replacen("%void =", &format!("{extensions}%void ="), 1),
+    );
+    let left = |it: &Module| written(it, |inst| inst.op == Op::SourceExtension);
+    assert_eq!(left(&module), 9);
+    assert_eq!(left(&reduce(&module, WHOLE, 1, |it| left(it) > 0)), 1);
+}
+
+#[test]
+fn an_entry_point_loses_its_name_unless_the_interface_is_kept() {
+    let module = read(
+        Reading::Exact,
+        &DEBUG_INFO.replace("\"main\"", "\"secret\""),
+    );
+    let name_after = |scope| {
+        let minimal = reduce(&module, scope, 1, |_| true);
+        minimal.section(Section::EntryPoints)[0].string(2)
+    };
+    assert_eq!(name_after(WHOLE), "main");
+    assert_eq!(name_after(Scope::Module(Interface::Keep)), "secret");
+}

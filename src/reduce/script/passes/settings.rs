@@ -3,8 +3,11 @@
 use crate::reduce::script::Candidate;
 use crate::reduce::script::cut::{Cut, places, with_head};
 
-/// The commands that have options, and each option with the number of words that follow it.
-const OPTIONS: [(&[&str], &[(&str, usize)]); 7] = [
+/// A keyword, and the number of words that follow it.
+type CommandOption = (&'static str, usize);
+
+/// The commands that have options, with those options.
+const OPTIONS: [(&[&str], &[CommandOption]); 7] = [
     (&["ATTACH"], &[("SPECIALIZE", 4)]),
     (
         &["BIND"],

@@ -75,6 +75,6 @@ pub const STAGES: &[&[Pass]] = &[
     &[ITERATIONS],
     &[NO_UNDEFS, INITIAL_VALUES],
     &[DEBUG_PIECES, DANGLING],
-    &[STRINGS],
+    &[STRINGS, ENTRY_NAME],
     &[HINTS, MODES, FEATURES],
 ];
