@@ -225,3 +225,15 @@ fn an_invalid_module_is_reduced_only_without_validation() {
     );
     common::assert_says(&sandbox.text("out/minimal.spvasm"), &["OpReturn", "OpNop"]);
 }
+
+#[test]
+fn a_module_that_becomes_valid_on_the_way_is_still_reduced() {
+    let sandbox = sandbox();
+    let mut shader = sandbox.read("original.spv");
+    // The id bound.
+    shader[12..16].fill(0);
+    sandbox.write("original.spv", shader);
+    reduce(&sandbox, "");
+    let left = &sandbox.json("shrunk/summary.json")["minimal"]["instructions"];
+    assert!(left.as_u64().unwrap() <= 25, "{left}");
+}

@@ -164,7 +164,13 @@ fn verbose_logs_each_candidate_and_what_the_test_said() {
         &text,
         &["189 transformations,", "Hit (exit status 0)", "Miss"],
     );
+    let mut again = sandbox.shrink_command(&["--resume", "--max-tests", "4"]);
+    assert_says(
+        &common::finish(again.env("RUST_LOG", "debug"), 0),
+        &["Miss"],
+    );
     assert!(!sandbox.shrink(&["--resume"], 0).contains("Miss"));
+    sandbox.run(&["-v", "show", "shrunk/reduced.pb"], 0);
 }
 
 #[test]

@@ -44,6 +44,13 @@ pub fn main() -> ExitCode {
     {
         arguments.insert(1, drop_in::NAME.into());
     }
+    // Any flag before a subcommand would make clap take that for the main command's SEQ.
+    if let [_, flag, name, ..] = &arguments[..]
+        && ["-v", "-vv", "--verbose"].iter().any(|it| flag == it)
+        && Cli::command().find_subcommand(name).is_some()
+    {
+        arguments.swap(1, 2);
+    }
     let cli = Cli::parse_from(arguments);
     sys::survive_file_size_limit();
     start_logging(cli.verbose);
@@ -98,10 +105,8 @@ fn start_logging(verbosity: u8) {
         1 => LevelFilter::Debug,
         _ => LevelFilter::Trace,
     };
-    env_logger::Builder::new()
-        .filter_module(env!("CARGO_CRATE_NAME"), level)
-        .parse_default_env()
-        .init();
+    let ours = format!("{}={level}", env!("CARGO_CRATE_NAME"));
+    env_logger::init_from_env(env_logger::Env::default().default_filter_or(ours));
 }
 
 /// Writes to standard output. A reader that has had enough, such as `head`, is no failure.

@@ -13,7 +13,7 @@ use crate::engine::{
 use crate::recording::{Opened, Recording};
 use crate::reduce::{Interface, Memory, Reduction, Scope, StreamReduction, is_visibly_invalid};
 use crate::replay::Variant;
-use crate::spirv::{Id, Module};
+use crate::spirv::{Id, Module, Reading};
 use crate::support::Digest;
 use crate::test::{Aim, Filter, Input, Rules, Standard};
 
@@ -101,17 +101,35 @@ impl Case for ModuleCase<'_> {
     }
 
     fn search(&self, (): (), engine: &mut Engine<Self>) -> Result<(), Stop> {
+        let mut start = engine.best().clone();
         loop {
-            let (best, touched) = (engine.best().clone(), FxHashSet::default());
-            reduce_module(engine, best, self.interface, touched, Aimed::clone)?;
-            let best = &engine.best().module;
+            let was_invalid = is_visibly_invalid(&start.module);
+            reduce_module(
+                engine,
+                start,
+                self.interface,
+                FxHashSet::default(),
+                Aimed::clone,
+            )?;
+            let best = engine.best().clone();
+            let size = best.module.instruction_count();
+            if !is_visibly_invalid(&best.module) {
+                // What was wrong may have hidden its structure from the passes, so it is read again.
+                let read = || Module::read_words(&best.module.to_words(), Reading::Exact).ok();
+                let Some(module) = was_invalid.then(read).flatten() else {
+                    return Ok(());
+                };
+                start = Aimed { module, ..best };
+                continue;
+            }
             // Plain cuts would not spare the interface.
-            if self.interface == Interface::Keep || !is_visibly_invalid(best) {
+            if self.interface == Interface::Keep {
                 return Ok(());
             }
-            let (size, plain) = (best.instruction_count(), StreamReduction::new(best));
+            let plain = StreamReduction::new(&best.module);
             engine.search("cutting plain instructions", plain, Aimed::as_given)?;
-            if engine.best().module.instruction_count() == size {
+            start = engine.best().clone();
+            if start.module.instruction_count() == size {
                 return Ok(());
             }
         }

@@ -149,7 +149,7 @@ pub const SELECTIONS: Pass = pass(
 pub const IDLE_BRANCHES: Pass = pass(
     "selections to idle branches",
     constructs::to_idle_branches,
-    Replacement,
+    Rewrite,
     0.6,
 )
 .unlikely();
