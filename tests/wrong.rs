@@ -56,7 +56,10 @@ fn a_miscompiled_picture_shrinks_to_one_defined_pixel() {
     let sandbox = sandbox();
     let arguments = ["stripes.spv", "--through", "./adds.sh {} {out}"];
     let output = reduce(&sandbox, &arguments, 0);
-    assert_says(&output, &["gets minimal.spv wrong, which is well defined"]);
+    assert_says(
+        &output,
+        &["minimal.spv is well defined, and the tool gets it wrong"],
+    );
     let summary = sandbox.json("shrunk/summary.json");
     let diagnosis = &summary["diagnosis"];
     assert_eq!(diagnosis["verdict"], "wrong_result");

@@ -93,7 +93,7 @@ impl<'c> Contents<'c> {
             is_cut: report.is_cut(),
             is_doubtful: (summary.diagnosis.as_ref()).is_some_and(|it| it.is_doubtful()),
             title: Title::new(report, &files.scripts, driver.as_deref()),
-            command: invocation.in_short(),
+            command: invocation.in_short(&files.scripts),
             expected: expected(test),
             symptom: test.matchers.to_string(),
             repeat: test.repetition.fixed_runs(),
@@ -160,7 +160,7 @@ fn expected(test: &TestSettings) -> String {
         _ if matchers.crash => "no crash.".into(),
         (.., Some(pattern)) => format!("no output that matches /{pattern}/."),
         (_, Some(status), _) => format!("an exit status other than {status}."),
-        _ => "an exit status other than 0, by which the test says that it sees the bug.".into(),
+        _ => "the test does not see the bug. Its exit status is 0 when it does.".into(),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 
 use super::amber::AmberScript;
+use super::scripts::Script;
 use super::shown::Shown;
 use super::{AMBER_FILE, FACTS_FILE, ORIGINAL_FILE, Report};
 use crate::test::{AMBER, CommandLine, PLACEHOLDER, quoted};
@@ -52,13 +53,17 @@ impl Invocation {
     }
 
     /// For a reader who stands in the unpacked archive.
-    pub fn in_short(&self) -> String {
+    pub fn in_short(&self, scripts: &[Script]) -> String {
         let command = self.command.with_value(AMBER, AMBER_FILE);
         let command = command.about(ORIGINAL_FILE.as_ref(), FACTS_FILE.as_ref());
         let command = command.with_value(PLACEHOLDER, &self.file);
+        let copy = |word: &OsStr| {
+            let path = std::path::absolute(word).ok()?;
+            Some(scripts.iter().find(|it| it.path == path)?.copy.name.clone())
+        };
         let words = command.words().iter().map(|word| match self.is_host(word) {
             true => AMBER_FILE.into(),
-            false => word.clone(),
+            false => copy(word).map_or_else(|| word.clone(), Into::into),
         });
         quoted(&Vec::from_iter(words))
     }

@@ -74,7 +74,7 @@ fn program(report: &Report, scripts: &[Script]) -> String {
     let mut words = command.words().iter();
     let own = match report.test.sought() {
         Sought::WrongTool => words.skip_while(|it| *it != "--").nth(1),
-        _ => words.next(),
+        _ => words.nth(words_before_program(command.program())),
     };
     let path = match &known[..] {
         [only] => Some(&**only),
@@ -82,6 +82,15 @@ fn program(report: &Report, scripts: &[Script]) -> String {
     };
     let name = path.and_then(Path::file_name);
     name.unwrap_or_default().display().to_string()
+}
+
+/// Our scripts for phones and boards only carry a command there.
+fn words_before_program(first: &Path) -> usize {
+    match first.file_name().and_then(|it| it.to_str()) {
+        Some("adb.sh") => 1,
+        Some("ssh.sh") => 2,
+        _ => 0,
+    }
 }
 
 #[cfg(test)]

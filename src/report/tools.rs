@@ -82,7 +82,7 @@ pub fn versions(test: &TestSettings, scripts: &[Script]) -> Vec<Tool> {
             .iter()
             .filter(|(path, _)| !answers.contains_key(*path));
         let asked: Vec<_> = new
-            .map(|(path, flag)| (path, scope.spawn(|| ask(path, flag))))
+            .map(|(path, flag)| (path, scope.spawn(|| version_of(path, flag))))
             .collect();
         answers.extend(
             asked
@@ -123,12 +123,27 @@ fn mentions(text: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| !word.contains(['$', ')', '"', '\'']) && flag(Path::new(word)).is_some())
 }
 
+fn version_of(program: &Path, flag: &str) -> Option<String> {
+    let answer = ask(program, &[flag])?;
+    // This is all that Debian's spirv-cross says. Its package has the program's name.
+    let of_package = || {
+        ask(
+            "dpkg-query".as_ref(),
+            &["--show", program.file_name()?.to_str()?],
+        )
+    };
+    let package = (answer == "(Debian package)").then(of_package).flatten();
+    Some(package.map_or(answer.clone(), |it| {
+        format!("{} {answer}", it.replace('\t', " "))
+    }))
+}
+
 /// The first line of its answer.
-fn ask(program: &Path, flag: &str) -> Option<String> {
+fn ask(program: &Path, arguments: &[&str]) -> Option<String> {
     let mut answer = tempfile::tempfile().ok()?;
     let mut command = Command::new(program);
     command
-        .arg(flag)
+        .args(arguments)
         .stdin(Stdio::null())
         .stdout(answer.try_clone().ok()?)
         .stderr(answer.try_clone().ok()?);

@@ -19,20 +19,16 @@ pub fn run_twice(
     pictures: Option<[&[u8]; 2]>,
     tolerance: Tolerance,
 ) -> Result<Vec<u8>, Unwritable> {
-    let mut script = super::without_expectations(variant);
+    let [mut script, again] =
+        [variant, reference].map(|it| with_targets(super::without_expectations(it)));
     let mut bytes = script.to_bytes();
-    bytes.extend(b"\n# The same again, with the reference shader\n");
-    let declares_target = |node: &Node| {
-        matches!(node.keyword(), "BUFFER" | "IMAGE") && node.head.word(1) == DEFAULT_TARGET
-    };
-    let mut resources = workload.resources.iter();
-    if resources.any(|it| it.name == DEFAULT_TARGET) && !script.nodes.iter().any(declares_target) {
-        let name = copy_of(DEFAULT_TARGET);
-        bytes.extend(format!("BUFFER {name} FORMAT B8G8R8A8_UNORM\n").bytes());
-    }
-    let again = super::without_expectations(reference).nodes;
+    bytes.extend(
+        b"
+# The same again, with the reference shader
+",
+    );
     let is_copied = |node: &&Node| node.keyword() == "REPEAT" || !names(&node.head).is_empty();
-    script.nodes = again.iter().filter(is_copied).map(copy).collect();
+    script.nodes = again.nodes.iter().filter(is_copied).map(copy).collect();
     bytes.extend(script.to_bytes());
 
     let pairs = workload.results().map(|(_, resource)| Pair {
@@ -45,6 +41,35 @@ pub fn run_twice(
         bytes.extend(line.bytes().chain(*b"\n"));
     }
     Ok(bytes)
+}
+
+/// Amber gives all pipelines with no colour target the same one, which no command can name unless it
+/// is declared.
+fn with_targets(mut script: Script) -> Script {
+    let is_target = |it: &Node| it.keyword() == "BIND" && it.head.word(4) == "color";
+    let lacks_one = |it: &Node| {
+        it.keyword() == "PIPELINE"
+            && it.head.word(1) == "graphics"
+            && !it.body.iter().any(is_target)
+    };
+    let Some(first) = script.nodes.iter().position(lacks_one) else {
+        return script;
+    };
+    let binding = Line::new(&format!(
+        "  BIND BUFFER {DEFAULT_TARGET} AS color LOCATION 0"
+    ));
+    for pipeline in script.nodes.iter_mut().filter(|it| lacks_one(it)) {
+        pipeline.body.push(binding.clone().into());
+    }
+    let declares_it =
+        |it: &Node| matches!(it.keyword(), "BUFFER" | "IMAGE") && it.head.word(1) == DEFAULT_TARGET;
+    let declaration = match script.nodes.iter().position(declares_it) {
+        Some(at) if at < first => return script,
+        Some(at) => script.nodes.remove(at),
+        None => Line::new(&format!("BUFFER {DEFAULT_TARGET} FORMAT B8G8R8A8_UNORM")).into(),
+    };
+    script.nodes.insert(first, declaration);
+    script
 }
 
 fn copy_of(name: &str) -> String {
@@ -74,18 +99,6 @@ fn copy(node: &Node) -> Node {
     copied.head = places.fold(node.head.clone(), rename);
     if matches!(node.keyword(), "PIPELINE" | "DERIVE_PIPELINE" | "REPEAT") {
         copied.body = node.body.iter().map(copy).collect();
-    }
-    // Amber gives all pipelines with no colour target the same one.
-    let has_target = |it: &Node| it.keyword() == "BIND" && it.head.word(4) == "color";
-    if node.head.word(1) == "graphics"
-        && node.keyword() == "PIPELINE"
-        && !node.body.iter().any(has_target)
-    {
-        let binding = format!(
-            "  BIND BUFFER {} AS color LOCATION 0",
-            copy_of(DEFAULT_TARGET)
-        );
-        copied.body.push(Line::new(&binding).into());
     }
     copied
 }

@@ -3,7 +3,7 @@
 //! Each cut has a risk that the bug needs what it removes. A test takes the safest cuts, as many as
 //! leave about even odds. A group that fails is bisected by risk, down to one cut.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::candidates::Candidates;
 use super::memory::{Key, Memory, Status};
@@ -33,19 +33,19 @@ pub fn open_cuts<C>(
 ) -> Vec<OpenCut> {
     let analysis = candidates.analysis;
     let (mut open, mut failures) = (vec![], 0);
-    let mut repeats: FxHashMap<Key, u64> = FxHashMap::default();
+    let mut seen = FxHashSet::default();
     for pass in stage.iter().filter(|pass| pass.effort <= memory.effort) {
         for cut in (pass.cuts)(analysis) {
             let definition = analysis.module.def(cut.subject).map(Instruction::tag);
-            let mut key = Key {
+            let key = Key {
                 pass: pass.name,
                 instruction: cut.tag.or(definition).unwrap_or(cut.subject.into()),
                 detail: cut.detail,
             };
-            // Identical instructions give identical cuts, which bisection must still tell apart.
-            let earlier = repeats.entry(key).or_default();
-            key.detail = key.detail.wrapping_add(*earlier);
-            *earlier += 1;
+            // Identical instructions give identical cuts, which bisection could never part.
+            if !seen.insert(key) {
+                continue;
+            }
             match memory.status(&key, candidates.size) {
                 Status::Failed => failures += 1,
                 Status::Skipped => {}

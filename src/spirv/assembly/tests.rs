@@ -90,9 +90,19 @@ fn an_extended_instruction_is_named_in_place_or_in_a_comment() {
     for (set, number, operands, text) in [
         (3, 91, &[70][..], "native_rsqrt %70"),
         (3, 171, &[70, 71, 4], "vloadn %70 %71 4"),
-        (2, 35, &[70], "35 %70 ; DebugSource"),
+        (
+            2,
+            35,
+            &[70],
+            "35 %70 ; %99 = OpExtInst %32 %2 DebugSource %70",
+        ),
         (13, 1, &[70, 70, 70], "FMin3AMD %70 %70 %70"),
-        (15, 1, &[70, 71], "1 %70 %71 ; Kernel"),
+        (
+            15,
+            1,
+            &[70, 71],
+            "1 %70 %71 ; %99 = OpExtInst %32 %15 Kernel %70 %71",
+        ),
     ] {
         let call = Instruction::value(Op::ExtInst, Id(32), Id(99), [Id(set)])
             .with_literals([number])

@@ -78,16 +78,16 @@ impl Diagnosis {
 
     /// `output` is that of a test that has found the `culprit` wrong.
     fn wrong(file: &str, culprit: &str, output: &str, doubt: Option<String>) -> Diagnosis {
-        let state = match doubt {
-            None => "which is well defined",
-            Some(_) => "where its results are known",
+        let (state, them) = match doubt {
+            None => ("is well defined", "it"),
+            Some(_) => ("has results that are well defined", "some"),
         };
         let spoilt = output
             .split_once(SPOILT)
             .map(|(_, why)| why.trim().to_owned());
         let headline = match spoilt {
             Some(_) => format!("The {culprit} brings undefined behaviour into {file}."),
-            None => format!("The {culprit} gets {file} wrong, {state}."),
+            None => format!("{file} {state}, and the {culprit} gets {them} wrong."),
         };
         let found = Diagnosis::new(Conclusion::WrongResult, file, headline).with_doubt(doubt);
         Diagnosis {

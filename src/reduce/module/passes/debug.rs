@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use crate::reduce::module::prelude::*;
 
 pub fn strip(analysis: &Analysis) -> Vec<Cut> {
@@ -56,11 +58,38 @@ fn is_source(inst: &Instruction) -> bool {
     )
 }
 
+/// Keeps one of each statement that stands several times. Any other cut takes all of them or none.
+fn repeats(module: &Module) -> Vec<Cut> {
+    let is_new = |seen: &mut FxHashSet<_>, inst: &Instruction| {
+        inst.id.is_some() || seen.insert((inst.op, Vec::from_iter(inst.words())))
+    };
+    let has_repeats = |section: &Section| {
+        let mut seen = FxHashSet::default();
+        !module
+            .section(*section)
+            .iter()
+            .all(|it| is_new(&mut seen, it))
+    };
+    let cut = |(number, section): (usize, Section)| {
+        let keep_first = move |editor: &mut Editor| {
+            let mut seen = FxHashSet::default();
+            let module = &mut editor.module;
+            module.edit_section(section, |all| all.retain(|it| is_new(&mut seen, it)));
+        };
+        Cut::new(Id::NONE, keep_first).detail(("repeats", number))
+    };
+    let sections = Section::ALL.into_iter().enumerate();
+    sections
+        .filter(|(_, it)| has_repeats(it))
+        .map(cut)
+        .collect()
+}
+
 /// Single sources and lines, what stands between blocks and after functions, and the optional operands
 /// of debug information. The passes for unused globals and for effects take the rest.
 pub fn pieces(analysis: &Analysis) -> Vec<Cut> {
     let module = analysis.module;
-    let mut cuts = vec![];
+    let mut cuts = repeats(module);
     let sources = module.section(Section::Sources);
     for (at, inst) in sources
         .iter()

@@ -55,6 +55,8 @@ pub fn promote(analysis: &Analysis) -> Vec<Cut> {
     };
     let is_replacement = |it: &&Function| {
         it.id() != main.id() && it.signature() == main.signature() && it.entry().is_some()
+            // An entry point may not be exported too.
+            && !module.has_decoration(it.id(), Decoration::LinkageAttributes)
     };
     let old = main.id();
     let promotion = |(rank, new): (usize, Id)| {

@@ -272,7 +272,7 @@ fn the_stage_changes_only_if_nothing_needs_it() {
 }
 
 #[test]
-fn identical_instructions_are_told_apart() {
+fn one_of_many_identical_instructions_stays() {
     let extensions = "OpSourceExtension \"GL_x\"\n".repeat(9);
     let module = read(
         Reading::Exact,
