@@ -14,8 +14,9 @@ use wait_timeout::ChildExt;
 
 use super::{Janitor, Signal};
 
-/// How often a quiet process is checked on.
+/// How often a quiet process is checked on, at first and once it has run for long.
 const TICK: Duration = Duration::from_millis(10);
+const SLOW_TICK: Duration = Duration::from_millis(100);
 /// How long a process has to clean up after SIGTERM.
 const GRACE: Duration = Duration::from_millis(250);
 
@@ -89,12 +90,14 @@ pub fn run(
     let mut pipes = pipes.map(|pipe| pipe.map(File::from));
 
     let ending = loop {
+        // Waking up a hundred times a second would be most of our own work beside a slow test.
+        let tick = started.elapsed().clamp(TICK, SLOW_TICK);
         // The pipes cannot tell when it ends: it may close them early, or leave them to a child.
         let is_open = pipes.iter().any(Option::is_some);
         let status = if is_open {
             group.leader.try_wait()?
         } else {
-            group.leader.wait_timeout(TICK)?
+            group.leader.wait_timeout(tick)?
         };
         if stop() {
             return Ok(None);
@@ -103,7 +106,7 @@ pub fn run(
         } else if limit.is_some_and(|limit| started.elapsed() > limit) {
             break Ending::TimedOut;
         } else if is_open {
-            read_ready(&mut pipes, sinks, TICK)?;
+            read_ready(&mut pipes, sinks, tick)?;
         }
     };
     let duration = started.elapsed();

@@ -3,8 +3,8 @@
 //! Each decision is a sequential test: it ends as soon as the chance of an error is small enough for
 //! its purpose. A wrong "no" in a search only costs more steps, so it rests on the search's own prior
 //! and a few runs. It gets more if later answers cast doubt on it, or if it is among the last. A wrong
-//! "yes" spoils all that follows, so it needs evidence whatever the search expected. A result must
-//! then show, in fresh runs, that its rate is nearer the input's than a quarter of that.
+//! "yes" wastes all that follows until a confirmation fails, so it needs evidence whatever the search
+//! expected. A result must then show, in fresh runs, that its rate is nearer the input's than a quarter of that.
 
 use super::rates::{Rates, SHARE_WITH_BUG, log_likelihood};
 use super::{Decision, Experience, HitRate, Policy, Purpose, Tally};
@@ -18,9 +18,9 @@ const INPUT_HITS: u32 = 4;
 const STEADY_INPUT_HITS: u32 = 6;
 
 /// A candidate is accepted once its chance of having the bug is this great.
-const ACCEPT_ABOVE: f64 = 0.97;
+const ACCEPT_ABOVE: f64 = 0.85;
 const REJECT_BELOW: f64 = 0.12;
-const FINALLY_REJECT_BELOW: f64 = 0.015;
+const FINALLY_REJECT_BELOW: f64 = 0.02;
 /// The prior of the last rejections, and the least of any: near the end, about one cut in ten holds.
 const LEAST_PRIOR: f64 = 0.1;
 const GREATEST_PRIOR: f64 = 0.99;
