@@ -98,15 +98,15 @@ fn run(cli: Cli, console: &Console, cancellation: &Cancellation) -> Result<(), F
     }
 }
 
-/// `RUST_LOG` has the last word.
 fn start_logging(verbosity: u8) {
-    let level = match verbosity {
-        0 => LevelFilter::Warn,
-        1 => LevelFilter::Debug,
-        _ => LevelFilter::Trace,
-    };
-    let ours = format!("{}={level}", env!("CARGO_CRATE_NAME"));
-    env_logger::init_from_env(env_logger::Env::default().default_filter_or(ours));
+    let mut logger = env_logger::Builder::new();
+    logger.filter_level(LevelFilter::Warn).parse_default_env();
+    match verbosity {
+        0 => &mut logger,
+        1 => logger.filter_module(env!("CARGO_CRATE_NAME"), LevelFilter::Debug),
+        _ => logger.filter_module(env!("CARGO_CRATE_NAME"), LevelFilter::Trace),
+    }
+    .init();
 }
 
 /// Writes to standard output. A reader that has had enough, such as `head`, is no failure.

@@ -93,33 +93,23 @@ impl<'c> Comparison<'c> {
     /// The lines that say what is wrong, if anything is.
     pub fn faults(&self, setup: &SetupArgs) -> Option<String> {
         if let Some(why) = &self.spoilt {
-            return Some(format!(
-                "{SPOILT}
-{why}
-"
-            ));
+            return Some(format!("{SPOILT}\n{why}\n"));
         }
         let tolerance = setup.tolerance();
         let counted = self
             .mismatches
             .iter()
             .filter(|it| it.count > tolerance.outliers);
-        let lines = String::from_iter(counted.filter_map(Failing::of).map(|it| {
-            format!(
-                "  {it}
-"
-            )
-        }));
+        let lines = String::from_iter(
+            counted
+                .filter_map(Failing::of)
+                .map(|it| format!("  {it}\n")),
+        );
         let is_tolerated = || {
             let [got, expected] = self.results();
             setup.has_tolerance() && got.differences(&expected, tolerance).is_empty()
         };
-        (!lines.is_empty() && !is_tolerated()).then(|| {
-            format!(
-                "{DIFFERENT}
-{lines}"
-            )
-        })
+        (!lines.is_empty() && !is_tolerated()).then(|| format!("{DIFFERENT}\n{lines}"))
     }
 
     /// Prints how they compare, and writes the files that were asked for. `is_right_if_exact` tries
@@ -134,15 +124,17 @@ impl<'c> Comparison<'c> {
             let [got, expected] = self.results();
             files.save(self.inputs, &got, Some(&expected), setup.tolerance())?;
         }
+        let explain = |_: &Failure| {
+            log::warn!("the results differ, and a second try with NoContraction has failed");
+        };
         let extent = match self.faults(setup) {
-            Some(_) if is_right_if_exact()? => ONLY_REARRANGED,
+            Some(_) if is_right_if_exact().inspect_err(explain)? => ONLY_REARRANGED,
             Some(faults) => return print(faults).map(|()| Answer::Bad),
             None if self.expected.doubt().is_some() => ", where those are known",
             None => "",
         };
         print(format!(
-            "the results agree with the interpreter's{extent}
-"
+            "the results agree with the interpreter's{extent}\n"
         ))
         .map(|()| Answer::Good)
     }

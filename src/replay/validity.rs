@@ -5,7 +5,7 @@
 //! rare, so only the end of a replay is verified. If that fails, it is replayed once more, skipping each
 //! step after which the verifier objects.
 
-use crate::spirv::{Function, Module, Op};
+use crate::spirv::{Function, Id, Module, Op};
 
 /// Which steps a replay takes.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,9 +31,11 @@ pub fn stays_valid(before: &Module, after: &Module) -> bool {
 
 /// An outlined region returns its values in a struct, where Vulkan allows no image or sampler.
 fn returns_opaque_member(module: &Module, function: &Function) -> bool {
-    let is_opaque = |ty| {
+    let is_opaque = |ty: Id| {
+        let element = |&ty: &Id| Some(module.def(ty).filter(|it| it.op == Op::TypeArray)?.id_at(0));
+        let innermost = std::iter::successors(Some(ty), element).last();
         matches!(
-            module.op(ty),
+            innermost.and_then(|ty| module.op(ty)),
             Some(Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
         )
     };

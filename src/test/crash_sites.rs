@@ -24,7 +24,8 @@ enum Site {
 pub struct CrashSites(Mutex<FxHashMap<String, Site>>);
 
 impl CrashSites {
-    /// `frames` are not the baseline's. `again` takes another backtrace of the same input, if it can.
+    /// `frames` are not the baseline's. `again` takes another backtrace of the same input, and gives
+    /// none if that does not crash this time.
     pub fn is_another_bug<E>(
         &self,
         frames: &str,
@@ -36,7 +37,7 @@ impl CrashSites {
         }
         for _ in 0..REPEATS {
             match again()? {
-                None => return Ok(true),
+                None => return Ok(false),
                 Some(stack) if stack.frames == frames => {}
                 Some(stack) => {
                     sites().extend([frames.into(), stack.frames].map(|it| (it, Site::Wandering)));
@@ -77,5 +78,9 @@ mod tests {
         assert!(is_another_bug(&sites, "fold", &[]));
         assert!(!is_another_bug(&sites, "hash", &["hash", "cast"]));
         assert!(!is_another_bug(&sites, "cast", &[]));
+        assert_eq!(
+            sites.is_another_bug("free", || Ok::<_, ()>(None)),
+            Ok(false)
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! A test with all that goes around each of its runs.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
@@ -217,12 +218,16 @@ impl<'t> Harness<'t> {
         if let (Some(Some(wanted)), Some(stack)) = (wanted, &hit.stack)
             && stack.frames != *wanted
         {
-            let again = || match supervision.budget.take() {
-                true => self.test.debug(request, signal),
-                false => Ok(None),
+            let is_spent = Cell::new(false);
+            let again = || {
+                is_spent.set(!supervision.budget.take());
+                let stack = (!is_spent.get()).then(|| self.test.debug(request, signal));
+                stack.unwrap_or(Ok(None))
             };
             if self.crash_sites.is_another_bug(&stack.frames, again)? {
                 hit.finding = Finding::OtherFailure;
+            } else if is_spent.get() {
+                return Ok(None);
             }
         }
         Ok((!(request.stop)()).then_some(hit))

@@ -35,7 +35,10 @@ fn the_script_of_a_wrong_result_fails_until_the_driver_is_right() {
         let reduce = format!("reduce {input} --vulkan=wrong --max-tests=8 --force");
         assert_says(&run(&driver, "none", &reduce, 3), &["No result is wrong"]);
         let output = run(&driver, "blank", &reduce, 0);
-        assert_says(&output, &["and the driver gets it wrong", "at (0, 0): expected"]);
+        assert_says(
+            &output,
+            &["and the driver gets it wrong", "at (0, 0): expected"],
+        );
         run(&driver, "blank", "vulkan shrunk/repro.amber", 1);
         run(&driver, "none", "vulkan shrunk/repro.amber", 0);
     }

@@ -325,4 +325,7 @@ fn a_script_that_runs_twice_shares_no_buffer_between_the_runs() {
     let mut compared = Vec::from_iter(expectations.map(|line| line.word(3)));
     compared.sort_unstable();
     assert_eq!(compared, ["reference_color", "reference_framebuffer"]);
+    // Its own names are taken by now.
+    let bytes = run_twice([&script; 2], &twice, None, Default::default()).unwrap();
+    assert_eq!(import(&bytes).1.pipelines.len(), 8);
 }

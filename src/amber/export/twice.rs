@@ -22,13 +22,20 @@ pub fn run_twice(
     let [mut script, again] =
         [variant, reference].map(|it| with_targets(super::without_expectations(it)));
     let mut bytes = script.to_bytes();
-    bytes.extend(
-        b"
-# The same again, with the reference shader
-",
-    );
+    bytes.extend(b"\n# The same again, with the reference shader\n");
+    let mut prefix = String::from("reference_");
+    let words = || script.lines().flat_map(Line::words);
+    while words().any(|word| word.starts_with(&prefix)) {
+        prefix.push('_');
+    }
+    let copy_of = |name: &str| quote(&format!("{prefix}{name}"));
     let is_copied = |node: &&Node| node.keyword() == "REPEAT" || !names(&node.head).is_empty();
-    script.nodes = again.nodes.iter().filter(is_copied).map(copy).collect();
+    script.nodes = again
+        .nodes
+        .iter()
+        .filter(is_copied)
+        .map(|it| copy(it, &copy_of))
+        .collect();
     bytes.extend(script.to_bytes());
 
     let pairs = workload.results().map(|(_, resource)| Pair {
@@ -72,10 +79,6 @@ fn with_targets(mut script: Script) -> Script {
     script
 }
 
-fn copy_of(name: &str) -> String {
-    quote(&format!("reference_{name}"))
-}
-
 /// Which of a line's tokens name a shader, a pipeline or a buffer.
 fn names(line: &Line) -> Vec<usize> {
     let until_as = || line.words().position(|it| it == "AS").unwrap_or(0);
@@ -91,14 +94,14 @@ fn names(line: &Line) -> Vec<usize> {
     }
 }
 
-fn copy(node: &Node) -> Node {
+fn copy(node: &Node, copy_of: &dyn Fn(&str) -> String) -> Node {
     let rename = |line: Line, at: usize| line.splice(at..at + 1, &copy_of(line.word(at)));
     let places = names(&node.head).into_iter();
     let places = places.filter(|&at| at < node.head.tokens().len());
     let mut copied = node.clone();
     copied.head = places.fold(node.head.clone(), rename);
     if matches!(node.keyword(), "PIPELINE" | "DERIVE_PIPELINE" | "REPEAT") {
-        copied.body = node.body.iter().map(copy).collect();
+        copied.body = node.body.iter().map(|it| copy(it, copy_of)).collect();
     }
     copied
 }

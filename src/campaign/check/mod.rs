@@ -5,6 +5,8 @@ mod stored;
 use std::fmt;
 use std::time::Duration;
 
+use regex::Regex;
+
 pub use stored::{CheckError, Stored, Triage, open_triage, unpack};
 
 use crate::engine::Observer;
@@ -140,12 +142,13 @@ fn policy_for<'h>(stored: &Stored, harness: &'h Harness) -> (&'h dyn Policy, Pur
 
 /// A script goes on without a program that its shell cannot find, and then sees no bug.
 fn missing_program(run: &Run) -> Option<String> {
-    let is_about_one =
-        |line: &&str| line.ends_with(": not found") || line.ends_with(": command not found");
+    // As dash and bash say it.
+    let pattern =
+        Regex::new(r"(?m)^.*: (\d+: [^:]+: |command )not found$").expect("the pattern is valid");
     let output = run.text();
     Some(format!(
         "a program is missing: {}",
-        output.lines().find(is_about_one)?
+        pattern.find(&output)?.as_str()
     ))
 }
 

@@ -211,7 +211,7 @@ impl States<'_> {
         Some(self.after_survivor(end)?.block)
     }
 
-    /// The value itself if `site` may use it. Failing that, one of its type that it was computed from,
+    /// The value itself if it is left in `site`'s block or above. Failing that, one of its type that it was computed from,
     /// which keeps the flow of data, or else a constant, or the nearest result.
     fn value(&self, old: Id, site: Site) -> Option<Id> {
         let ty = self.then.type_id_of(old)?;
