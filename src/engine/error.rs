@@ -89,18 +89,20 @@ pub enum EngineError {
 /// What a test looks for.
 #[derive(Clone, Copy, Debug)]
 pub enum Goal {
-    /// It is one of our comparisons.
+    /// It compares a variant with its original.
+    Difference,
+    /// It compares with the interpreter.
     WrongResult,
     Other,
 }
 
 fn advice(ending: Ending, goal: Goal) -> &'static str {
     match (ending, goal) {
-        (Ending::Exited(0), Goal::WrongResult) => {
+        (Ending::Exited(0), Goal::Difference | Goal::WrongResult) => {
             "No result is wrong on these inputs. Others can be given with --facts, --size and --groups"
         }
         (Ending::TimedOut, _) => "Raise --timeout, or pass --hang if the hang is the bug",
-        (_, Goal::WrongResult) => {
+        (_, Goal::Difference | Goal::WrongResult) => {
             "No results could be compared. If this failure is the bug, look for it with --vulkan crash, or with --test and --crash"
         }
         (Ending::Signalled(_), _) => "Pass --crash if the crash is the bug",

@@ -160,9 +160,17 @@ impl<K: Case> Engine<'_, K> {
             command: description.command.clone(),
             expected: description.expected.clone(),
             ending: last.run.ending,
-            goal: match &self.tester.context.harness.reference {
-                Some(reference) if reference.sought != Sought::Other => Goal::WrongResult,
-                _ => Goal::Other,
+            goal: match self
+                .tester
+                .context
+                .harness
+                .reference
+                .as_ref()
+                .map(|it| it.sought)
+            {
+                Some(Sought::Difference) => Goal::Difference,
+                Some(Sought::WrongDriver | Sought::WrongTool) => Goal::WrongResult,
+                Some(Sought::Other) | None => Goal::Other,
             },
             output: last.run.excerpt(),
         })
