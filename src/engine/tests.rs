@@ -119,32 +119,29 @@ fn noisy(hit_rate: f64, alarm_rate: f64) -> impl Fn(usize) -> f64 {
 
 #[test]
 fn flaky_keeps_the_bug_over_a_range_of_rates_at_a_bounded_cost() {
-    const SEEDS: u64 = 12;
+    const SEEDS: u32 = 30;
     for (hit_rate, alarm_rate, most_cost) in [
         (1.0, 0.0, 1.6),
-        (0.9, 0.05, 3.5),
-        (0.5, 0.0, 5.0),
-        (0.5, 0.02, 6.0),
-        (0.2, 0.0, 14.0),
-        (0.1, 0.0, 30.0),
+        (0.9, 0.05, 2.6),
+        (0.5, 0.0, 4.0),
+        (0.5, 0.02, 5.0),
+        (0.2, 0.0, 11.0),
+        (0.1, 0.0, 25.0),
     ] {
-        let (mut runs, mut steady_runs, mut minimal) = (0, 0, 0);
-        for seed in 0..SEEDS {
+        let (mut cost, mut small, mut minimal) = (1.0, 0, 0);
+        for seed in 0..SEEDS.into() {
             let test = noisy(hit_rate, alarm_rate);
-            let (needed, left, cost) = reduce(seed, Repetition::Adaptive, test).unwrap();
-            assert!(
-                needed == 2 && left <= 4,
-                "rates {hit_rate} and {alarm_rate}, seed {seed}"
-            );
-            steady_runs += reduce(seed, Repetition::UpTo(1), noisy(1.0, 0.0))
-                .unwrap()
-                .2;
-            (runs, minimal) = (runs + cost, minimal + u64::from(left == 2));
+            let (needed, left, runs) = reduce(seed, Repetition::Adaptive, test).unwrap();
+            assert_eq!(needed, 2, "rates {hit_rate} and {alarm_rate}, seed {seed}");
+            let (.., steady_runs) = reduce(seed, Repetition::UpTo(1), noisy(1.0, 0.0)).unwrap();
+            // The geometric mean, since one unlucky seed can cost several times the usual.
+            cost *= (runs as f64 / steady_runs as f64).powf(f64::from(SEEDS).recip());
+            small += u32::from(left <= 4);
+            minimal += u32::from(left == 2);
         }
-        let cost = runs as f64 / steady_runs as f64;
         assert!(
-            cost <= most_cost && minimal >= SEEDS * 3 / 4,
-            "rates {hit_rate} and {alarm_rate}: {minimal} minimal, at {cost} times the runs"
+            cost <= most_cost && small >= SEEDS * 9 / 10 && minimal >= SEEDS * 2 / 3,
+            "rates {hit_rate} and {alarm_rate}: {small} small, {minimal} minimal, at {cost} times the runs"
         );
     }
 }

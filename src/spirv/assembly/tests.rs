@@ -96,7 +96,12 @@ fn an_extended_instruction_is_named_in_place_or_in_a_comment() {
             &[70],
             "35 %70 ; %99 = OpExtInst %32 %2 DebugSource %70",
         ),
-        (13, 1, &[70, 70, 70], "FMin3AMD %70 %70 %70"),
+        (
+            13,
+            1,
+            &[70, 70, 70],
+            "!0x1 %70 %70 %70 ; %99 = OpExtInst %32 %13 FMin3AMD %70 %70 %70",
+        ),
         (
             15,
             1,
@@ -107,9 +112,15 @@ fn an_extended_instruction_is_named_in_place_or_in_a_comment() {
         let call = Instruction::value(Op::ExtInst, Id(32), Id(99), [Id(set)])
             .with_literals([number])
             .with_ids(operands.iter().copied().map(Id));
+        // An assembler that does not know a set would refuse its instructions, so they are raw words.
+        let set = if text.starts_with('!') {
+            format!("!{set:#x}")
+        } else {
+            format!("%{set}")
+        };
         assert_eq!(
             lines(&[call]),
-            [format!("%99 = OpExtInst %32 %{set} {text}")]
+            [format!("%99 = OpExtInst %32 {set} {text}")]
         );
     }
 }

@@ -20,7 +20,7 @@ const STEADY_INPUT_HITS: u32 = 6;
 /// A candidate is accepted once its chance of having the bug is this great.
 const ACCEPT_ABOVE: f64 = 0.85;
 const REJECT_BELOW: f64 = 0.12;
-const FINALLY_REJECT_BELOW: f64 = 0.02;
+const FINALLY_REJECT_BELOW: f64 = 0.012;
 /// The prior of the last rejections, and the least of any: near the end, about one cut in ten holds.
 const LEAST_PRIOR: f64 = 0.1;
 const GREATEST_PRIOR: f64 = 0.99;
