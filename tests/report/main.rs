@@ -54,7 +54,7 @@ fn tells_the_failure_the_steps_and_the_difference() {
         &text,
         &[
             "# `fatal: too long`",
-            "./test.sh reduced.spv",
+            "test/test.sh reduced.spv",
             "exit status 7",
             "**not validated**",
             "--- neighbour.spvasm",

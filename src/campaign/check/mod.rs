@@ -144,7 +144,7 @@ fn policy_for<'h>(stored: &Stored, harness: &'h Harness) -> (&'h dyn Policy, Pur
 fn missing_program(run: &Run) -> Option<String> {
     // As dash and bash say it.
     let pattern =
-        Regex::new(r"(?m)^.*: (\d+: [^:]+: |command )not found$").expect("the pattern is valid");
+        Regex::new(r"(?m)^.*: (\d+: .+: |command )not found$").expect("the pattern is valid");
     let output = run.text();
     Some(format!(
         "a program is missing: {}",
