@@ -50,6 +50,22 @@ fn a_backtrace_keeps_a_segfault_from_slipping_into_another() {
 
 #[test]
 #[ignore = "needs gdb and cc"]
+fn a_crash_that_first_showed_in_a_rare_place_is_still_one_bug() {
+    let sandbox = two_segfaults(&["-g"]);
+    // The second run is the input's first under gdb.
+    let place = r#"$([ "$(wc -l < crashes)" = 2 ] && echo rare || echo common)"#;
+    let test = format!("ulimit -c 0; if {BUG}; then echo >> crashes; ./cc {place}; fi");
+    sandbox.test_script(&test);
+    sandbox.shrink(&["--crash"], 0);
+    assert!(sandbox.result() == unbroken_result().0);
+    let summary = sandbox.summary();
+    assert_eq!(summary["signature"], "SIGSEGV in rare < main");
+    assert!(summary["other_bugs"][0].is_null());
+    assert_says(&sandbox.run(&["check", "shrunk"], 1), &["still there"]);
+}
+
+#[test]
+#[ignore = "needs gdb and cc"]
 fn a_stripped_program_is_named_with_offsets() {
     let sandbox = two_segfaults(&["-s"]);
     sandbox.shrink(&["--crash", "--max-tests", "14"], 0);

@@ -27,6 +27,17 @@ fn each_run_has_its_own_group_temporary_folder_and_file_name() {
 }
 
 #[test]
+fn a_run_never_sees_what_an_earlier_one_left() {
+    let sandbox = Sandbox::with_test(&format!(
+        r#"[ "$(ls -A "${{1%/*}}" "$TMPDIR" | grep -c left)" = 0 ] || : > shared
+        case $((run % 3)) in 1) : > "$TMPDIR/left" ;; 2) : > "$1.left" ;; esac
+        {BUG}"#
+    ));
+    sandbox.shrink(&[], 0);
+    assert!(!sandbox.path("shared").exists());
+}
+
+#[test]
 fn keep_temps_keeps_them() {
     let sandbox =
         Sandbox::with_test(r#": > "$TMPDIR/mine"; printf '%s\n' "$TMPDIR/mine" "$1" >> kept"#);

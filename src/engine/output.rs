@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{EarlierResults, EngineError, Output, ResultFile, Summary};
 use crate::support::{Digest, Journal};
-use crate::sys::{self, Lock, OutputError};
+use crate::sys::{self, Durability, Lock, OutputError};
 
 pub const REDUCED_SHADER: &str = "reduced.spv";
 pub const REDUCED_BUNDLE: &str = "reduced.pb";
@@ -99,13 +99,17 @@ impl OutputFolder {
         sys::remove_partial_files(&self.path.join(OTHER_BUGS));
     }
 
-    pub fn write(&self, files: &[(&str, &[u8])]) -> Result<(), OutputError> {
+    pub fn write(
+        &self,
+        files: &[(&str, &[u8])],
+        durability: Durability,
+    ) -> Result<(), OutputError> {
         for (name, _) in files.iter().filter(|(name, _)| name.contains('/')) {
             let folder = self.path.join(name).with_file_name("");
             fs::create_dir_all(&folder).map_err(OutputError::writing(&folder))?;
         }
         let placed = |&(name, bytes)| (self.path.join::<&str>(name), bytes);
-        sys::write_atomically(&Vec::from_iter(files.iter().map(placed)))
+        sys::write_to_outlast(durability, &Vec::from_iter(files.iter().map(placed)))
     }
 
     pub(super) fn remove(&self, name: &str) {

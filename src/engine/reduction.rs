@@ -70,8 +70,9 @@ pub fn run<K: Case>(
     let (output, journal) = claimed.transpose()?.unzip();
 
     let budget = Budget::new(settings.max_tests);
+    let origin = start.input().clone();
     // The runs end with this call, and so before the folder is unlocked.
-    let outcome = runs::scoped(harness, settings, &budget, cancellation, |runs| {
+    let outcome = runs::scoped(harness, &origin, settings, &budget, cancellation, |runs| {
         let size = start.size();
         let mut engine = Engine {
             case,

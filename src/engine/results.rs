@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::candidate::Candidate;
 use super::checkpoint::{Entry, Round};
 use super::summary::{OtherBug, Recheck, Tests};
 use super::tester::Context;
 use super::{Case, Engine, EngineError, Outcome, ResultFile, SUMMARY, Status, Summary};
-use crate::sys::refuse_to_overwrite;
+use crate::support::SYNC_INTERVAL;
+use crate::sys::{Durability, refuse_to_overwrite};
 use crate::test::reference::Diagnosis;
-use crate::test::{StoredTest, Verdict};
+use crate::test::{Baseline, StoredTest, Verdict};
 
 /// What the output folder holds.
 #[derive(Default)]
@@ -20,6 +22,8 @@ pub struct Disk {
     /// After a resume, the summary of the results there, until they are replaced.
     pub earlier: Option<Summary>,
     written: HashMap<String, Arc<[u8]>>,
+    /// When it last got files that outlast a power cut, and whether those are still the ones there.
+    synced: Option<(Instant, bool)>,
 }
 
 impl<K: Case> Engine<'_, K> {
@@ -67,13 +71,24 @@ impl<K: Case> Engine<'_, K> {
             return Ok(());
         };
         let json = serde_json::to_string_pretty(summary).expect("a summary is plain data") + "\n";
-        let changed = files
-            .iter()
-            .filter(|file| self.disk.written.get(&file.name) != Some(&file.bytes))
-            .map(|file| (&*file.name, &*file.bytes));
-        output.write(&Vec::from_iter(
-            [(SUMMARY, json.as_bytes())].into_iter().chain(changed),
-        ))?;
+        // Beside a quick test, waiting for the disk at every improvement would be most of our work.
+        let is_recent = |(at, _): (Instant, bool)| at.elapsed() < SYNC_INTERVAL;
+        let is_passing =
+            summary.status == Status::Running && self.disk.synced.is_some_and(is_recent);
+        let is_all_synced = self.disk.synced.is_some_and(|(_, is_current)| is_current);
+        let is_there = |file: &ResultFile| {
+            self.disk.written.get(&file.name) == Some(&file.bytes) && (is_passing || is_all_synced)
+        };
+        let changed = files.iter().filter(|file| !is_there(file));
+        let changed = changed.map(|file| (&*file.name, &*file.bytes));
+        let all = Vec::from_iter([(SUMMARY, json.as_bytes())].into_iter().chain(changed));
+        let synced = if is_passing {
+            output.write(&all, Durability::Kill)?;
+            self.disk.synced.map(|(at, _)| (at, false))
+        } else {
+            output.write(&all, Durability::PowerCut)?;
+            Some((Instant::now(), true))
+        };
         // A file that a script no longer names goes, unless it is the input's own.
         for name in self.disk.written.keys() {
             let path = output.path().join(name);
@@ -82,11 +97,14 @@ impl<K: Case> Engine<'_, K> {
                 output.remove(name);
             }
         }
-        // Any report is on an earlier result.
-        output.remove_report();
+        if self.disk.written.is_empty() {
+            // Any report is on an earlier result.
+            output.remove_report();
+        }
         let written = files.iter().map(|it| (it.name.clone(), it.bytes.clone()));
         self.disk = Disk {
             written: written.collect(),
+            synced,
             ..Disk::default()
         };
         Ok(())
@@ -146,13 +164,17 @@ impl<K: Case> Engine<'_, K> {
 
     fn recheck(&self, files: &[ResultFile]) -> Option<Recheck> {
         let input = self.trail.best().input();
-        let settings = self.tester.context.harness.description.settings.as_ref()?;
+        let harness = self.tester.context.harness;
+        let settings = harness.description.settings.as_ref()?;
         let beside = input.beside.iter();
         Some(Recheck {
             file: files.last()?.name.clone(),
             beside: beside.map(|(name, _)| name.clone()).collect(),
             test: StoredTest::of(&settings.aimed(input.aim)),
-            baseline: self.tester.checkpoint.baseline.clone()?,
+            baseline: Baseline {
+                other_frames: harness.crash_sites.wandering(),
+                ..self.tester.checkpoint.baseline.clone()?
+            },
         })
     }
 

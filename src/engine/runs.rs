@@ -47,9 +47,10 @@ pub struct Runs<'b, C> {
     jobs: usize,
 }
 
-/// Lends `body` the threads that run the test.
+/// Lends `body` the threads that run the test, on `origin` and what derives from it.
 pub fn scoped<C, T>(
     harness: &Harness,
+    origin: &Input,
     settings: &Settings,
     budget: &Budget,
     cancellation: &Cancellation,
@@ -70,6 +71,7 @@ pub fn scoped<C, T>(
             cancellation,
             filtering: job.order.filtering,
             patience: job.order.patience,
+            origin: Some(origin),
             notify: &|notice| drop(sender.send(notice)),
         };
         (job.digest.clone(), harness.observe(&request, &supervision))

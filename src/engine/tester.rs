@@ -15,7 +15,7 @@ use crate::test::policy::{Decision, Purpose, Tally};
 use crate::test::{Baseline, Filtering, Finding, Harness, Observation, Patience, Verdict};
 
 /// How often progress is shown.
-const TICK: Duration = Duration::from_millis(100);
+const TICK: Duration = Duration::from_millis(250);
 /// When the first run has no time limit, the user gets a hint after this long.
 const SLOW_START: Duration = Duration::from_secs(60);
 

@@ -48,7 +48,7 @@ use crate::engine::{
 };
 use crate::recording::Recording;
 use crate::support::Cancellation;
-use crate::sys::{self, OutputError};
+use crate::sys::{self, Durability, OutputError};
 use crate::test::vulkan::Evidence;
 use crate::test::{FACTS, ORIGINAL, TestSettings};
 
@@ -127,7 +127,8 @@ impl Files {
     fn write(&self, output: &OutputFolder) -> Result<(), ReportError> {
         let archive = archive::zip(&self.archive)?;
         let named = self.folder.iter().map(|file| (&*file.name, &*file.bytes));
-        output.write(&Vec::from_iter(named.chain([(ARCHIVE, &*archive)])))?;
+        let files = Vec::from_iter(named.chain([(ARCHIVE, &*archive)]));
+        output.write(&files, Durability::Kill)?;
         for file in self.folder.iter().filter(|file| file.is_executable) {
             sys::make_runnable(&output.path().join(&file.name));
         }

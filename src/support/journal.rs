@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::sys::{self, Lock, OutputError};
 
 /// A power cut loses at most the lines of this long.
-const SYNC_INTERVAL: Duration = Duration::from_millis(500);
+pub const SYNC_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Journal {
     path: PathBuf,

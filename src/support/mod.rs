@@ -8,5 +8,5 @@ mod text;
 
 pub use cancellation::Cancellation;
 pub use digest::Digest;
-pub use journal::{Contents, Journal};
+pub use journal::{Contents, Journal, SYNC_INTERVAL};
 pub use text::count;

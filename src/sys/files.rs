@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 /// Starts the name of a file that is still being written.
 const PARTIAL: &str = ".spirv-shrink-partial-";
 
@@ -54,8 +56,25 @@ pub fn refuse_to_overwrite<'p>(
     })
 }
 
+/// What a file must outlast.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    /// A power cut too. This waits for the disk.
+    PowerCut,
+    /// Only the end of our process. For files that `--resume` can write again.
+    Kill,
+}
+
 /// Replaces the files, in order, only once all of them are safely on disk.
 pub fn write_atomically(files: &[(impl AsRef<Path>, &[u8])]) -> Result<(), OutputError> {
+    write_to_outlast(Durability::PowerCut, files)
+}
+
+/// Replaces the files, in order, only once all of them are whole.
+pub fn write_to_outlast(
+    durability: Durability,
+    files: &[(impl AsRef<Path>, &[u8])],
+) -> Result<(), OutputError> {
     let mut staged = vec![];
     for (named, bytes) in files {
         let named = named.as_ref();
@@ -65,8 +84,9 @@ pub fn write_atomically(files: &[(impl AsRef<Path>, &[u8])]) -> Result<(), Outpu
             continue;
         }
         // A link is written through.
-        let path = named.canonicalize().unwrap_or_else(|_| named.to_owned());
-        let file = stage(&path, bytes).map_err(OutputError::writing(named))?;
+        let target = named.is_symlink().then(|| named.canonicalize().ok());
+        let path = target.flatten().unwrap_or_else(|| named.to_owned());
+        let file = stage(&path, bytes, durability).map_err(OutputError::writing(named))?;
         staged.push((file, path));
     }
     for (file, path) in staged {
@@ -76,15 +96,18 @@ pub fn write_atomically(files: &[(impl AsRef<Path>, &[u8])]) -> Result<(), Outpu
     Ok(())
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+fn stage(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<NamedTempFile> {
+    // With `tempfile_in`, an error would name the temporary file, which only confuses.
     let file = tempfile::Builder::new()
         .prefix(PARTIAL)
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(Path::new(".")));
-    // The temporary file's name would only confuse the message.
-    let file = file.map_err(|error| io::Error::from(error.kind()))?;
+        .make_in(path.parent().unwrap_or(Path::new(".")), |it| {
+            File::create_new(it)
+        })?;
     file.as_file().write_all(bytes)?;
-    file.as_file().sync_data().map(|()| file)
+    if durability == Durability::PowerCut {
+        file.as_file().sync_data()?;
+    }
+    Ok(file)
 }
 
 /// Removes what a killed run was writing in `folder`.
@@ -107,6 +130,16 @@ pub fn remove_tree(folder: &Path) {
         }
         let _ = fs::remove_dir_all(folder);
     }
+}
+
+/// Whether it is a folder that we may use, and that holds nothing but, perhaps, `only`.
+pub fn is_empty_folder(folder: &Path, only: Option<&str>) -> bool {
+    let is_usable = |it: fs::Metadata| it.is_dir() && it.mode() & 0o700 == 0o700;
+    let is_expected = |it: io::Result<fs::DirEntry>| {
+        it.is_ok_and(|entry| only.is_some_and(|name| entry.file_name() == name))
+    };
+    folder.symlink_metadata().is_ok_and(is_usable)
+        && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_expected))
 }
 
 /// Whoever may read it may run it. Some file systems have no such bit, which is no error.

@@ -7,10 +7,10 @@ mod programs;
 mod signals;
 
 pub use files::{
-    Lock, OutputError, make_runnable, refuse_to_overwrite, remove_partial_files, remove_tree,
-    try_lock, write_atomically,
+    Durability, Lock, OutputError, is_empty_folder, make_runnable, refuse_to_overwrite,
+    remove_partial_files, remove_tree, try_lock, write_atomically, write_to_outlast,
 };
 pub use janitor::Janitor;
 pub use process::{Ending, Sink, run, run_unsupervised};
 pub use programs::{find_on_path, is_executable, is_format_error};
-pub use signals::{Signal, catch_stop_signals, survive_file_size_limit};
+pub use signals::{Signal, catch_stop_signals, exit_at_once, survive_file_size_limit};

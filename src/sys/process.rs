@@ -15,8 +15,8 @@ use wait_timeout::ChildExt;
 use super::{Janitor, Signal};
 
 /// How often a quiet process is checked on, at first and once it has run for long.
-const TICK: Duration = Duration::from_millis(10);
-const SLOW_TICK: Duration = Duration::from_millis(100);
+const TICK: Duration = Duration::from_millis(50);
+const SLOW_TICK: Duration = Duration::from_millis(250);
 /// How long a process has to clean up after SIGTERM.
 const GRACE: Duration = Duration::from_millis(250);
 
@@ -90,8 +90,9 @@ pub fn run(
     let mut pipes = pipes.map(|pipe| pipe.map(File::from));
 
     let ending = loop {
-        // Waking up a hundred times a second would be most of our own work beside a slow test.
+        // Waking up often would be most of our own work beside a slow test.
         let tick = started.elapsed().clamp(TICK, SLOW_TICK);
+        let tick = limit.map_or(tick, |it| tick.min(it.saturating_sub(started.elapsed())));
         // The pipes cannot tell when it ends: it may close them early, or leave them to a child.
         let is_open = pipes.iter().any(Option::is_some);
         let status = if is_open {
@@ -199,15 +200,18 @@ fn end_group(leader: &mut Child) {
             let _ = kill_process_group(group, signal);
         }
     };
-    if matches!(leader.try_wait(), Ok(None)) {
+    let is_running = matches!(leader.try_wait(), Ok(None));
+    if is_running {
         // A descendant may lead a group of its own, as `timeout` does.
         add_descendants(groups[0], &mut groups);
         send(&groups, process::Signal::TERM);
         let _ = leader.wait_timeout(GRACE);
     }
     send(&groups, process::Signal::KILL);
-    // A process stuck inside a driver cannot even be killed, and must not hold us up.
-    let _ = leader.wait_timeout(GRACE);
+    if is_running {
+        // A process stuck inside a driver cannot even be killed, and must not hold us up.
+        let _ = leader.wait_timeout(GRACE);
+    }
 }
 
 /// Finds none on a system without Linux's `/proc`.

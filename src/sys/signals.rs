@@ -52,3 +52,8 @@ pub fn catch_stop_signals(caught: &Arc<AtomicUsize>) {
 pub fn survive_file_size_limit() {
     let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
 }
+
+/// Ends the process without running any library's destructors.
+pub fn exit_at_once(status: u8) -> ! {
+    signal_hook::low_level::exit(status.into())
+}

@@ -1,52 +1,125 @@
 //! Whether a crash in another place is another bug.
 //!
-//! A bug that damages memory crashes wherever the damage is met, which changes from run to run. So a
-//! new place counts as another bug only if the same input crashes there several times in a row.
+//! A bug that damages memory crashes wherever the damage is met, which changes from run to run. One
+//! place may be far likelier than the others, and the first hit may have come from a rare one. So a new
+//! place counts as another bug only if the candidate crashes there several times in a row, and the
+//! reduction's input never does.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
 use super::Stack;
 
-/// How many more backtraces must agree with the first.
+/// How many more of the candidate's backtraces must agree with its first.
 const REPEATS: usize = 3;
+/// The same, once some crash is known to wander.
+const WARY_REPEATS: usize = 8;
+/// How many more backtraces of the input are taken, once.
+const INPUT_REPEATS: usize = 5;
+
+/// Whose backtrace to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sample {
+    Candidate,
+    Input,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Site {
     Steady,
-    /// An input that crashed here has also crashed elsewhere.
+    /// What crashed here has also crashed elsewhere.
     Wandering,
 }
 
-/// What is known of the places met so far, by their frames.
 #[derive(Default)]
-pub struct CrashSites(Mutex<FxHashMap<String, Site>>);
+struct Known {
+    /// By their frames.
+    sites: FxHashMap<String, Site>,
+    has_sampled_input: bool,
+}
+
+/// What is known of the places met so far.
+#[derive(Default)]
+pub struct CrashSites(Mutex<Known>);
 
 impl CrashSites {
-    /// `frames` are not the baseline's. `again` takes another backtrace of the same input, and gives
-    /// none if that does not crash this time.
+    /// `frames` are a candidate's, and not the `baseline`'s. `again` takes another backtrace, and gives
+    /// none if there is no crash this time.
     pub fn is_another_bug<E>(
         &self,
         frames: &str,
-        again: impl Fn() -> Result<Option<Stack>, E>,
+        baseline: &str,
+        again: impl Fn(Sample) -> Result<Option<Stack>, E>,
     ) -> Result<bool, E> {
-        let sites = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&site) = sites().get(frames) {
+        let known = || self.known().sites.get(frames).copied();
+        if let Some(site) = known() {
             return Ok(site == Site::Steady);
         }
-        for _ in 0..REPEATS {
-            match again()? {
+        let mut repeats = 0;
+        while repeats < self.repeats() {
+            match again(Sample::Candidate)? {
                 None => return Ok(false),
-                Some(stack) if stack.frames == frames => {}
+                Some(stack) if stack.frames == frames => repeats += 1,
                 Some(stack) => {
-                    sites().extend([frames.into(), stack.frames].map(|it| (it, Site::Wandering)));
+                    self.note_wandering([frames.into(), stack.frames]);
+                    return Ok(false);
+                }
+            }
+            if repeats == REPEATS {
+                self.sample_input(baseline, || again(Sample::Input))?;
+                if known() == Some(Site::Wandering) {
                     return Ok(false);
                 }
             }
         }
-        sites().insert(frames.into(), Site::Steady);
-        Ok(true)
+        let mut known = self.known();
+        Ok(*known.sites.entry(frames.into()).or_insert(Site::Steady) == Site::Steady)
+    }
+
+    /// The places that are taken for the baseline's bug, in order.
+    pub fn wandering(&self) -> Vec<String> {
+        let known = self.known();
+        let wandering = known.sites.iter().filter(|it| *it.1 == Site::Wandering);
+        let mut frames = Vec::from_iter(wandering.map(|(frames, _)| frames.clone()));
+        frames.sort();
+        frames
+    }
+
+    fn repeats(&self) -> usize {
+        match self.wandering().is_empty() {
+            true => REPEATS,
+            false => WARY_REPEATS,
+        }
+    }
+
+    fn sample_input<E>(
+        &self,
+        baseline: &str,
+        again: impl Fn() -> Result<Option<Stack>, E>,
+    ) -> Result<(), E> {
+        if self.known().has_sampled_input {
+            return Ok(());
+        }
+        let mut is_sampled = false;
+        for _ in 0..INPUT_REPEATS {
+            let Some(stack) = again()? else { continue };
+            is_sampled = true;
+            if stack.frames != baseline {
+                self.note_wandering([stack.frames]);
+            }
+        }
+        self.known().has_sampled_input |= is_sampled;
+        Ok(())
+    }
+
+    fn note_wandering(&self, places: impl IntoIterator<Item = String>) {
+        let places = places.into_iter().map(|frames| (frames, Site::Wandering));
+        self.known().sites.extend(places);
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -57,30 +130,47 @@ mod tests {
 
     use super::*;
 
-    /// Requires that all of `later` are asked for, and no more.
-    fn is_another_bug(sites: &CrashSites, frames: &str, later: &[&str]) -> bool {
-        let later = RefCell::new(later.iter());
-        let again = || {
+    const BASELINE: &str = "first";
+
+    /// Requires that all the candidate's and the input's further crashes are asked for, and no more.
+    fn is_another_bug(sites: &CrashSites, frames: &str, later: &[&str], input: &[&str]) -> bool {
+        let [later, input] = [later, input].map(|it| RefCell::new(it.iter()));
+        let again = |sample| {
+            let crashes = match sample {
+                Sample::Candidate => &later,
+                Sample::Input => &input,
+            };
             Ok::<_, Infallible>(Some(Stack {
-                frames: later.borrow_mut().next().unwrap().to_string(),
+                frames: crashes.borrow_mut().next().unwrap().to_string(),
                 backtrace: String::new(),
             }))
         };
-        let Ok(answer) = sites.is_another_bug(frames, again);
-        assert_eq!(later.into_inner().len(), 0);
+        let Ok(answer) = sites.is_another_bug(frames, BASELINE, again);
+        assert_eq!((later.into_inner().len(), input.into_inner().len()), (0, 0));
         answer
     }
 
     #[test]
     fn only_a_steady_place_is_another_bug_and_each_is_paid_for_once() {
         let sites = CrashSites::default();
-        assert!(is_another_bug(&sites, "fold", &["fold"; REPEATS]));
-        assert!(is_another_bug(&sites, "fold", &[]));
-        assert!(!is_another_bug(&sites, "hash", &["hash", "cast"]));
-        assert!(!is_another_bug(&sites, "cast", &[]));
+        let input = [BASELINE; INPUT_REPEATS];
+        assert!(is_another_bug(&sites, "fold", &["fold"; REPEATS], &input));
+        assert!(is_another_bug(&sites, "fold", &[], &[]));
+        assert!(is_another_bug(&sites, "emit", &["emit"; REPEATS], &[]));
+        assert!(!is_another_bug(&sites, "hash", &["hash", "cast"], &[]));
+        assert!(!is_another_bug(&sites, "cast", &[], &[]));
         assert_eq!(
-            sites.is_another_bug("free", || Ok::<_, ()>(None)),
+            sites.is_another_bug("free", BASELINE, |_| Ok::<_, ()>(None)),
             Ok(false)
         );
+    }
+
+    #[test]
+    fn a_place_where_the_input_crashes_too_is_no_other_bug() {
+        let sites = CrashSites::default();
+        let input = [BASELINE, "fold", "fold", "cast", "fold"];
+        assert!(!is_another_bug(&sites, "fold", &["fold"; REPEATS], &input));
+        assert_eq!(sites.wandering(), ["cast", "fold"]);
+        assert!(is_another_bug(&sites, "emit", &["emit"; WARY_REPEATS], &[]));
     }
 }

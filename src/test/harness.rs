@@ -11,7 +11,7 @@ use super::Baseline;
 use super::backtrace::Debugger;
 use super::closure::ClosureTest;
 use super::command_test::CommandTest;
-use super::crash_sites::CrashSites;
+use super::crash_sites::{CrashSites, Sample};
 use super::presets::{self, Preset};
 use super::reference::{Diagnosis, Reference};
 use super::vulkan::{self, VulkanTest};
@@ -32,7 +32,7 @@ pub struct Harness<'t> {
     recovery: Arc<Recovery>,
     /// Whether a hit must fail as the baseline does.
     holds_to_signature: bool,
-    crash_sites: CrashSites,
+    pub crash_sites: CrashSites,
     pub policy: Box<dyn Policy>,
     pub time_limit: TimeLimit,
     pub description: Description,
@@ -69,6 +69,8 @@ pub struct Supervision<'s> {
     pub cancellation: &'s Cancellation,
     pub filtering: Filtering,
     pub patience: Patience,
+    /// In a reduction, what it began with, and so what the baseline is of.
+    pub origin: Option<&'s Input>,
     /// Takes news for the user.
     pub notify: &'s dyn Fn(String),
 }
@@ -215,19 +217,29 @@ impl<'t> Harness<'t> {
         }
         let _shared = self.recovery.share_device();
         hit.stack = self.test.debug(request, signal)?;
-        if let (Some(Some(wanted)), Some(stack)) = (wanted, &hit.stack)
+        if let (Some(baseline), Some(Some(wanted)), Some(stack)) =
+            (request.baseline, wanted, &hit.stack)
             && stack.frames != *wanted
+            && !baseline.other_frames.contains(&stack.frames)
         {
             let is_spent = Cell::new(false);
-            let again = || {
+            let again = |sample| {
+                let input = match (sample, supervision.origin) {
+                    (Sample::Candidate, _) => request.input,
+                    (Sample::Input, Some(origin)) => origin,
+                    (Sample::Input, None) => return Ok(None),
+                };
                 is_spent.set(!supervision.budget.take());
-                let stack = (!is_spent.get()).then(|| self.test.debug(request, signal));
+                let request = Request { input, ..*request };
+                let stack = (!is_spent.get()).then(|| self.test.debug(&request, signal));
                 stack.unwrap_or(Ok(None))
             };
-            if self.crash_sites.is_another_bug(&stack.frames, again)? {
-                hit.finding = Finding::OtherFailure;
-            } else if is_spent.get() {
+            let sites = &self.crash_sites;
+            let is_another = sites.is_another_bug(&stack.frames, wanted, again)?;
+            if is_spent.get() {
                 return Ok(None);
+            } else if is_another {
+                hit.finding = Finding::OtherFailure;
             }
         }
         Ok((!(request.stop)()).then_some(hit))
@@ -249,6 +261,7 @@ impl<'t> Harness<'t> {
             cancellation,
             filtering: Filtering::Done,
             patience: Patience::Short,
+            origin: None,
             notify: &|notice| log::warn!("{notice}"),
         };
         let rerun = |input: &Input| {

@@ -72,6 +72,9 @@ pub struct Baseline {
     /// Where it crashed, if its signature is only a signal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frames: Option<String>,
+    /// The other places where the same bug has crashed, if it wanders.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_frames: Vec<String>,
     #[serde(default)]
     pub rules: Rules,
     pub seconds: f64,
@@ -91,6 +94,7 @@ impl Baseline {
         Baseline {
             signature: hit.signature.clone(),
             frames: hit.stack.as_ref().map(|it| it.frames.clone()),
+            other_frames: vec![],
             rules: Rules::LATEST,
             seconds: hit.run.duration.as_secs_f64(),
             device: hit.device.clone(),

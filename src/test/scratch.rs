@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{self, Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use bstr::ByteSlice;
@@ -12,6 +13,8 @@ use crate::sys::{self, Janitor};
 
 /// The candidate's name in an isolated working folder, and in stored output.
 const FIXED_STEM: &str = "candidate";
+/// The folder in a run's own that `TMPDIR` names.
+const TEMP: &str = "tmp";
 /// How many lengths of path the repeated runs of one candidate go through.
 const PATH_LENGTHS: u32 = 12;
 
@@ -26,6 +29,8 @@ pub struct Scratch {
     root: PathBuf,
     temporaries: Temporaries,
     janitor: Janitor,
+    /// Folders that runs have left empty. Renaming one costs less than making another.
+    spare: Mutex<Vec<PathBuf>>,
 }
 
 impl Scratch {
@@ -38,6 +43,7 @@ impl Scratch {
             janitor: Janitor::start(to_remove),
             root,
             temporaries,
+            spare: Mutex::default(),
         })
     }
 
@@ -56,19 +62,28 @@ impl Scratch {
             .map_err(failed_at(&self.root))
     }
 
+    fn spare(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The files of run `number`.
     pub fn workspace(
         &self,
         settings: &TestSettings,
         number: u64,
         request: &Request,
-    ) -> Result<Workspace, TestError> {
+    ) -> Result<Workspace<'_>, TestError> {
         let input = request.input;
         // Some bugs come and go with the layout of memory, which the length of a path shifts.
         let padding = "_".repeat(8 * (request.repetition % PATH_LENGTHS) as usize);
         let folder = self.root.join(format!("run-{number:04}{padding}"));
-        let temp = folder.join("tmp");
-        fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
+        let temp = folder.join(TEMP);
+        // A process that an earlier run left behind may still be working in its folder.
+        let is_reusable = settings.working_folder == WorkingFolder::Ours;
+        let spare = is_reusable.then(|| self.spare().pop()).flatten();
+        if spare.is_none_or(|it| fs::rename(it, &folder).is_err()) {
+            fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
+        }
         let (mut file, candidate) = match &settings.candidate_prefix {
             Some(prefix) => {
                 let (file, path) = create_numbered(prefix, number).map_err(failed_at(prefix))?;
@@ -88,7 +103,8 @@ impl Scratch {
             folder,
             temp,
             candidate,
-            temporaries: self.temporaries,
+            scratch: self,
+            is_reusable,
         };
         file.write_all(&input.bytes)
             .map_err(failed_at(&workspace.candidate))?;
@@ -133,14 +149,15 @@ fn create_numbered(prefix: &Path, mut number: u64) -> io::Result<(fs::File, Path
 }
 
 /// The files of one run.
-pub struct Workspace {
+pub struct Workspace<'s> {
     pub folder: PathBuf,
     pub temp: PathBuf,
     pub candidate: PathBuf,
-    temporaries: Temporaries,
+    scratch: &'s Scratch,
+    is_reusable: bool,
 }
 
-impl Workspace {
+impl Workspace<'_> {
     fn write_beside(&self, input: &Input) -> Result<(), TestError> {
         for (name, bytes) in &input.beside {
             let path = self.folder.join(name);
@@ -169,10 +186,18 @@ impl Workspace {
     }
 }
 
-impl Drop for Workspace {
+impl Drop for Workspace<'_> {
     fn drop(&mut self) {
-        if self.temporaries == Temporaries::Remove {
-            let _ = fs::remove_file(&self.candidate);
+        if self.scratch.temporaries == Temporaries::Keep {
+            return;
+        }
+        let _ = fs::remove_file(&self.candidate);
+        if self.is_reusable
+            && sys::is_empty_folder(&self.temp, None)
+            && sys::is_empty_folder(&self.folder, Some(TEMP))
+        {
+            self.scratch.spare().push(self.folder.clone());
+        } else {
             sys::remove_tree(&self.folder);
         }
     }

@@ -76,6 +76,8 @@ impl Sandbox {
             running.has_ended() || self.lines("pids").len() > before
         });
         assert!(!running.has_ended(), "it ended before a test hung");
+        // The test can get this far before the janitor is told of it.
+        thread::sleep(Duration::from_millis(200));
         running
     }
 

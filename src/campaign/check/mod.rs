@@ -75,6 +75,7 @@ pub fn check(
         cancellation,
         filtering: Filtering::Failures,
         patience: Patience::Long,
+        origin: None,
         notify: &|notice| observer.note(&notice),
     };
 

@@ -68,6 +68,7 @@ impl<'t> Target<'t> {
             // A variant is validated as it is recorded.
             filtering: Filtering::Done,
             patience: Patience::Short,
+            origin: None,
             notify: &|notice| log::warn!("{notice}"),
         };
         let mut last = None;
