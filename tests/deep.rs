@@ -227,6 +227,31 @@ fn an_invalid_module_is_reduced_only_without_validation() {
 }
 
 #[test]
+fn a_bug_that_needs_a_wrong_header_keeps_it_and_still_takes_few_runs() {
+    // A version that does not exist, an id bound that is too small, and one beyond any limit.
+    for (at, word) in [(4, 0x0009_0900u32), (12, 2), (12, u32::MAX)] {
+        let sandbox = sandbox();
+        let mut shader = sandbox.read("original.spv");
+        shader[at..at + 4].copy_from_slice(&word.to_le_bytes());
+        sandbox.write("original.spv", shader);
+        let has_word = format!("od -An -j{at} -N4 -tx4 \"$1\" | grep -q {word:08x}");
+        let has_loop = "od -An -v -tx4 \"$1\" | grep -q 000400f6";
+        sandbox.script("loop.sh", &format!("{has_word} && {has_loop}"));
+        run(&sandbox, &["reduce", "original.spv"], "-o out", 0);
+        assert_eq!(
+            sandbox.read("out/minimal.spv")[at..at + 4],
+            word.to_le_bytes()
+        );
+        let summary = sandbox.json("out/summary.json");
+        assert_eq!(summary["minimal"]["instructions"], 1, "{word:#x}");
+        assert!(
+            summary["tests"]["runs"].as_u64().unwrap() < 100,
+            "{summary}"
+        );
+    }
+}
+
+#[test]
 fn a_module_that_becomes_valid_on_the_way_is_still_reduced() {
     let sandbox = sandbox();
     let mut shader = sandbox.read("original.spv");

@@ -7,5 +7,5 @@ pub mod sequence;
 mod stream;
 
 pub use flags::FlagSearch;
-pub use module::{Interface, Memory, Reduction, Refusal, Run, Scope, Undef, touched};
+pub use module::{Interface, Locating, Memory, Reduction, Refusal, Run, Scope, Undef, touched};
 pub use stream::{StreamReduction, is_visibly_invalid};

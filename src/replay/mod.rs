@@ -184,6 +184,10 @@ impl Variant {
         &self.0.end.module
     }
 
+    pub fn facts(&self) -> &Facts {
+        &self.0.end.facts
+    }
+
     pub fn steps(&self) -> &[Step] {
         &self.0.steps
     }

@@ -9,23 +9,21 @@ pub trait List: Clone {
     /// beside a test, above all when `items` starts as this list does.
     fn keep(&self, items: &[usize]) -> Self;
 
-    /// Which of `suspects` is the last that the test needs beside `culprits`, if any is.
-    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Prior;
+    /// For each suspect, a positive number in proportion to the chance that it is the last that the
+    /// test needs beside `culprits`. This changes how many tests a search takes, never whether it is right.
+    fn weights(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64>;
 
+    /// The chance that the test needs nothing but `culprits`, and what enables them.
+    fn chance_of_no_more(&self, culprits: &[usize]) -> f64;
+}
+
+/// A list that knows which of its items may only be able to go together.
+pub trait Pairs: List {
     /// Pairs of items of which one may undo or rely on the other.
     fn related_pairs(&self) -> Vec<[usize; 2]>;
 
     /// Whether a test could not tell the two apart.
     fn is_equivalent(&self, other: &Self) -> bool;
-}
-
-/// What a search expects before it has asked. This changes how many tests it takes, never whether its
-/// result is right.
-pub struct Prior {
-    /// The chance that no suspect is needed.
-    pub none: f64,
-    /// For each suspect, a positive weight in proportion to its chance.
-    pub weights: Vec<f64>,
 }
 
 pub(super) fn has_all(list: &impl List, wanted: &[usize]) -> bool {

@@ -1,6 +1,6 @@
 //! Making a short list 1-minimal, with no assumption that the test is monotonic.
 //!
-//! Bisection leaves the culprits and their enablers. One test drops whatever no longer enables any.
+//! Earlier searches leave the culprits, their enablers and little else. One test drops whatever no longer enables any.
 //! Then each item is dropped in turn, until every removal from one list has failed: that is what makes
 //! the result 1-minimal. A success makes all earlier failures worthless, so the removals that are
 //! likeliest to succeed come first. Last come the few pairs that can only go together.
@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::list::{List, has_all, with_enablers};
+use super::list::{List, Pairs, has_all, with_enablers};
 use super::{Question, Search};
 
 /// By now nearly every item is needed.
@@ -34,14 +34,18 @@ enum Stage<L> {
     Groups(Rc<[L]>, usize),
 }
 
-impl<L: List> Minimization<L> {
+impl<L: Pairs> Minimization<L> {
     /// `best` must be interesting.
     pub fn new(best: L, culprits: &[usize]) -> Self {
         let is_left = |&item: &usize| has_all(&best, &[item]);
         let culprits: Rc<[usize]> = culprits.iter().copied().filter(is_left).collect();
-        // The test has shown that it needs the culprits, so they come last.
         let mut queue = Vec::from_iter(best.items().iter().rev().copied());
-        queue.sort_by_key(|item| culprits.contains(item));
+        // The test has shown that it needs the culprits, and their enablers can go only if they can.
+        queue.sort_by_cached_key(|&item| {
+            let is_culprit = culprits.contains(&item);
+            let is_enabler = !is_culprit && !has_all(&without(&best, &[item]), &culprits);
+            (is_enabler, is_culprit)
+        });
         Minimization {
             best,
             culprits,
@@ -113,7 +117,7 @@ impl<L: List> Minimization<L> {
     }
 }
 
-impl<L: List> Search for Minimization<L> {
+impl<L: Pairs> Search for Minimization<L> {
     type Candidate = L;
 
     fn ask(&self) -> Option<Question<Self>> {

@@ -10,12 +10,14 @@ mod drive;
 mod list;
 mod minimization;
 mod optimism;
+mod pruning;
 
 pub use bisection::Bisection;
 pub use drive::{Oracle, drive};
-pub use list::{List, Prior};
+pub use list::{List, Pairs};
 pub use minimization::Minimization;
 pub use optimism::{Optimism, Stride};
+pub use pruning::Pruning;
 
 pub trait Search: Clone {
     type Candidate;
@@ -37,6 +39,22 @@ pub struct Question<S: Search> {
     /// Goes on from the candidate, which has become the best so far.
     pub if_interesting: S,
     pub otherwise: S,
+}
+
+impl<S: Search> Question<S> {
+    /// The same question, as one of a search that wraps this one.
+    pub fn map<T: Search>(
+        self,
+        candidate: impl FnOnce(S::Candidate) -> T::Candidate,
+        wrap: impl Fn(S) -> T,
+    ) -> Question<T> {
+        Question {
+            candidate: candidate(self.candidate),
+            odds: self.odds,
+            if_interesting: wrap(self.if_interesting),
+            otherwise: wrap(self.otherwise),
+        }
+    }
 }
 
 #[cfg(test)]

@@ -51,11 +51,18 @@ impl<S: Search> Search for Optimism<S> {
     type Candidate = S::Candidate;
 
     fn ask(&self) -> Option<Question<Self>> {
-        let (mut last, mut count) = (self.search.ask()?, 1);
+        self.ask_while(&|| true)
+    }
+
+    fn ask_while(&self, goes_on: &dyn Fn() -> bool) -> Option<Question<Self>> {
+        let (mut last, mut count) = (self.search.ask_while(goes_on)?, 1);
         while count < self.most_questions()
-            && let Some(next) = last.if_interesting.ask()
+            && let Some(next) = last.if_interesting.ask_while(goes_on)
         {
             (last, count) = (next, count + 1);
+        }
+        if !goes_on() {
+            return None;
         }
         let failing = self.failing.map(|failing| failing - count);
         let if_interesting = Optimism {

@@ -10,7 +10,8 @@ use proptest::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::{
-    Bisection, List, Minimization, Optimism, Oracle, Prior, Question, Search, Stride, drive,
+    Bisection, List, Minimization, Optimism, Oracle, Pairs, Pruning, Question, Search, Stride,
+    drive,
 };
 
 /// When an item stays, in terms of earlier items.
@@ -63,14 +64,17 @@ impl List for Items {
         }
     }
 
-    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Prior {
+    fn weights(&self, suspects: &[usize], _: &[usize]) -> Vec<f64> {
         let weight = |item: &usize| 1.0 + (item % 3) as f64;
-        Prior {
-            none: if culprits.is_empty() { 0.001 } else { 0.5 },
-            weights: suspects.iter().map(weight).collect(),
-        }
+        suspects.iter().map(weight).collect()
     }
 
+    fn chance_of_no_more(&self, culprits: &[usize]) -> f64 {
+        if culprits.is_empty() { 0.001 } else { 0.5 }
+    }
+}
+
+impl Pairs for Items {
     fn related_pairs(&self) -> Vec<[usize; 2]> {
         self.kept
             .windows(2)
@@ -147,7 +151,9 @@ fn shrink(
     };
     let Ok(bisected) = drive(Bisection::new(list.clone()), &mut bench);
     let culprits = bisected.culprits();
-    let Ok(minimal) = drive(Minimization::new(bisected.best, &culprits), &mut bench);
+    let Ok(pruned) = drive(Pruning::new(bisected.best, &culprits), &mut bench);
+    let culprits = pruned.culprits();
+    let Ok(minimal) = drive(Minimization::new(pruned.best, &culprits), &mut bench);
     (minimal.best.kept, bench.rounds)
 }
 
@@ -216,6 +222,21 @@ fn eight_jobs_take_under_half_the_rounds() {
         rounds(8),
         rounds(1)
     );
+}
+
+#[test]
+fn pruning_drops_what_is_not_needed_in_far_fewer_tests_than_single_removals() {
+    let mut bench = Bench {
+        predicate: &|items| [17, 40, 59].iter().all(|item| items.contains(item)),
+        jobs: 1,
+        in_lockstep: false,
+        answers: HashMap::new(),
+        rounds: 0,
+    };
+    let list = Items::all(vec![Rule::Free; 60]);
+    let Ok(pruned) = drive(Pruning::new(list, &[59]), &mut bench);
+    let (left, tests) = (pruned.best.kept.len(), bench.rounds);
+    assert!(left + tests <= 25, "{left} left after {tests} tests");
 }
 
 #[test]

@@ -59,6 +59,8 @@ pub struct Module {
     pub(super) version: u32,
     pub(super) generator: u32,
     pub(super) bound: u32,
+    /// What the header of an invalid module says instead, if that is too small or too large to work with.
+    pub(super) false_bound: Option<u32>,
     pub(super) schema: u32,
     pub(super) reading: Reading,
     pub(super) sections: [Rc<Vec<Instruction>>; SECTIONS],
@@ -93,6 +95,18 @@ impl Module {
 
     pub fn bound(&self) -> u32 {
         self.bound
+    }
+
+    /// The id bound in the header.
+    pub fn written_bound(&self) -> u32 {
+        self.false_bound.unwrap_or(self.bound)
+    }
+
+    pub fn with_true_bound(self) -> Module {
+        Module {
+            false_bound: None,
+            ..self
+        }
     }
 
     /// Whether an edit has made an instruction too long to be written. Such a module is of no use.

@@ -7,6 +7,7 @@
 
 mod outline;
 
+use super::grammar::Signature;
 use super::{Function, Id, IdTable, Module, Op};
 use outline::Reader;
 
@@ -101,7 +102,7 @@ impl Module {
         else {
             return Err(ModuleError::Truncated("it ends inside the header"));
         };
-        let module = Module {
+        let mut module = Module {
             version,
             generator,
             bound,
@@ -110,6 +111,12 @@ impl Module {
             ..Module::default()
         };
         match module.version() {
+            _ if reading == Reading::Lenient => {
+                let least = least_bound(words);
+                if !(least..=Id::MAX_BOUND).contains(&bound) {
+                    (module.bound, module.false_bound) = (least, Some(bound));
+                }
+            }
             (1, 0..=6) if bound <= Id::MAX_BOUND => {}
             (1, 0..=6) => return Err(ModuleError::Bound(bound)),
             (major, minor) => return Err(ModuleError::Version(major, minor)),
@@ -138,14 +145,31 @@ impl Module {
     }
 }
 
+/// The opcode and the other words of each instruction, as far as their lengths add up.
+fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
+    let mut rest = &words[HEADER_WORDS..];
+    std::iter::from_fn(move || {
+        let whole = rest.split_off(..(rest.first()? >> 16) as usize)?;
+        let (first, operands) = whole.split_first()?;
+        Some((Op(first & 0xFFFF), operands))
+    })
+}
+
+/// The bound that covers every result id that any bound could.
+fn least_bound(words: &[u32]) -> u32 {
+    let result = |(op, operands): (Op, &[u32])| {
+        let signature = Signature::of(op);
+        let id = operands.get(usize::from(signature.has_type)).copied();
+        id.filter(|&id| signature.has_result && id < Id::MAX_BOUND)
+    };
+    1 + instructions(words).filter_map(result).max().unwrap_or(0)
+}
+
 /// Our analyses cannot cope with a type that contains itself, so they are shown nothing.
 fn without_outline(header: Module, words: &[u32]) -> Module {
-    let (mut reader, mut rest) = (Reader::new(header), &words[HEADER_WORDS..]);
-    while let Some(whole) = rest
-        .first()
-        .and_then(|first| rest.split_off(..(first >> 16) as usize))
-    {
-        let inst = reader.decode(Op(whole[0] & 0xFFFF), &whole[1..]).0;
+    let mut reader = Reader::new(header);
+    for (op, operands) in instructions(words) {
+        let inst = reader.decode(op, operands).0;
         reader.module.last_lines.push(inst);
     }
     reader.module

@@ -25,6 +25,7 @@ impl Module {
         let Module {
             version,
             generator,
+            false_bound,
             schema,
             reading,
             ..
@@ -32,6 +33,7 @@ impl Module {
         let mut copy = Module {
             version,
             generator,
+            false_bound,
             schema,
             reading,
             bound: 1,

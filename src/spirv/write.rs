@@ -35,7 +35,7 @@ impl Module {
             spirv::MAGIC_NUMBER,
             self.version,
             self.generator,
-            self.bound,
+            self.written_bound(),
             self.schema,
         ];
         self.for_each_written(|inst| inst.encode(&mut words));

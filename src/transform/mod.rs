@@ -54,7 +54,7 @@ pub enum Risk {
     /// It mostly reorders or annotates, which compilers seldom get wrong.
     Low,
     Usual,
-    /// It makes control flow or data flow that front ends seldom write.
+    /// It makes control flow, data flow or instructions that front ends seldom write.
     High,
 }
 

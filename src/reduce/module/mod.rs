@@ -18,6 +18,7 @@ mod halving;
 mod interface;
 mod join;
 mod liveness;
+mod locating;
 mod memory;
 mod parts;
 mod passes;
@@ -28,6 +29,7 @@ mod search;
 use rustc_hash::FxHashSet;
 
 pub(super) use candidates::largest_subset;
+pub use locating::Locating;
 pub use memory::Memory;
 pub use run::{Refusal, Run};
 pub use search::Reduction;

@@ -84,9 +84,20 @@ impl<C: Clone + 'static> Reduction<C> {
         Reduction { run, ..self }
     }
 
-    pub(super) fn next_question(&self, goes_on: &dyn Fn() -> bool) -> Option<Question<Self>> {
+    /// The blocks that it may change.
+    pub(super) fn blocks(&self) -> impl Iterator<Item = &Block> {
+        let functions = self.task.scope.functions(&self.module);
+        functions.flat_map(Function::blocks)
+    }
+
+    /// Lends `work` what builds the candidates that the current module leads to.
+    pub(super) fn with_candidates<T>(
+        &self,
+        goes_on: &dyn Fn() -> bool,
+        work: impl FnOnce(&Candidates<C>) -> Option<T>,
+    ) -> Option<T> {
         let scope = self.task.scope;
-        let candidates = Candidates {
+        work(&Candidates {
             goes_on,
             analysis: &goes_on()
                 .then(|| Analysis::new(&self.module, scope))?
@@ -94,15 +105,23 @@ impl<C: Clone + 'static> Reduction<C> {
             run: self.run.as_deref(),
             size: Size::of(&self.module, scope),
             task: &self.task,
-        };
+        })
+    }
+
+    pub(super) fn next_question(&self, goes_on: &dyn Fn() -> bool) -> Option<Question<Self>> {
+        self.with_candidates(goes_on, |candidates| self.first_question_about(candidates))
+    }
+
+    fn first_question_about(&self, candidates: &Candidates<C>) -> Option<Question<Self>> {
+        let (scope, goes_on) = (self.task.scope, candidates.goes_on);
         let mut state = Reduction {
             chain: Chain::default(),
             ..self.clone()
         };
         while goes_on() {
             let question = match state.step {
-                Step::Stage(stage) => state.ask_in(passes::stages(scope)[stage], &candidates),
-                Step::Halving(halving) => state.ask_to_halve(halving, &candidates),
+                Step::Stage(stage) => state.ask_in(passes::stages(scope)[stage], candidates),
+                Step::Halving(halving) => state.ask_to_halve(halving, candidates),
                 Step::Renumbering => state.ask_to_renumber(),
                 Step::Done => break,
             };
@@ -232,7 +251,7 @@ impl<C: Clone + 'static> Reduction<C> {
         }
     }
 
-    fn question(&self, built: Built<C>, change: Change, odds: f64) -> Question<Self> {
+    pub(super) fn question(&self, built: Built<C>, change: Change, odds: f64) -> Question<Self> {
         let Built {
             mut module,
             candidate,

@@ -80,6 +80,8 @@ fn with_body(
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
     use crate::proto::{self, FactSequence};
     use crate::recording::Recording;
@@ -109,7 +111,11 @@ mod tests {
 
     /// Declares a constant, adds a function that uses it, and then takes the `later` steps.
     fn recording(is_livesafe: bool, later: Vec<Step>) -> Recording {
-        let donor = Case::new(DONOR).before.module;
+        donating(DONOR, is_livesafe, later)
+    }
+
+    fn donating(listing: &str, is_livesafe: bool, later: Vec<Step>) -> Recording {
+        let donor = Case::new(listing).before.module;
         let original = donor.rewrite(|inst| ![named("f"), named("int_77")].contains(&inst.id));
         let constant = proto::TransformationAddConstantScalar {
             fresh_id: id("int_77"),
@@ -130,16 +136,17 @@ mod tests {
         Recording::new(&original, FactSequence::default(), steps)
     }
 
+    fn code(bytes: &[u8]) -> Vec<Op> {
+        let module = Module::from_bytes(bytes).unwrap();
+        module
+            .function(named("f"))
+            .into_iter()
+            .flat_map(Function::sites)
+            .map(|(_, inst)| inst.op)
+            .collect()
+    }
+
     fn shrink(recording: &Recording, needed: &[Op]) -> (usize, Vec<Op>) {
-        let code = |bytes: &[u8]| -> Vec<Op> {
-            let module = Module::from_bytes(bytes).unwrap();
-            module
-                .function(named("f"))
-                .into_iter()
-                .flat_map(Function::sites)
-                .map(|(_, inst)| inst.op)
-                .collect()
-        };
         let shrunk = recording
             .shrink(|bytes| needed.iter().all(|op| code(bytes).contains(op)))
             .unwrap();
@@ -154,6 +161,31 @@ mod tests {
                 (1, vec![Op::IMul, Op::ReturnValue])
             );
         }
+    }
+
+    #[test]
+    fn one_needed_instruction_among_many_takes_about_as_many_tests_as_its_place_has_bits() {
+        let line = |at: usize| {
+            let op = if at == 77 { "OpSDiv" } else { "OpIAdd" };
+            format!("%v{} = {op} %int %v{at} %n\n", at + 1)
+        };
+        let lines = String::from_iter((0..128).map(line));
+        let donor = DONOR.replace("OpSDiv", "OpISub").replace(
+            "%sum = OpIAdd %int %n %int_1",
+            &format!("%v0 = OpIAdd %int %n %n\n{lines}%sum = OpIAdd %int %v128 %int_1"),
+        );
+        let tests = AtomicUsize::new(0);
+        let has_division = |bytes: &[u8]| {
+            tests.fetch_add(1, Ordering::Relaxed);
+            code(bytes).contains(&Op::SDiv)
+        };
+        let shrunk = donating(&donor, false, vec![])
+            .shrink(has_division)
+            .unwrap();
+        assert_eq!(code(&shrunk.replay()), [Op::SDiv, Op::ReturnValue]);
+        let tests = tests.into_inner();
+        // The others go to the sequence, to the passes and to the confirmation.
+        assert!(tests <= 7 + 12, "{tests} tests");
     }
 
     #[test]

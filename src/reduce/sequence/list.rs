@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::prior;
 use super::reanchor::History;
+use super::{pairs, prior};
 use crate::replay::{Placed, Variant};
-use crate::search::{List, Prior};
+use crate::search::{List, Pairs};
 
 /// The items are positions in the recording.
 #[derive(Clone)]
@@ -66,15 +66,24 @@ impl List for Steps {
         }
     }
 
-    fn prior(&self, suspects: &[usize], culprits: &[usize]) -> Prior {
+    fn weights(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {
         match self.history {
             None => prior::among_all(&self.variant, suspects, culprits),
             Some(_) => prior::among_enablers(&self.variant, suspects),
         }
     }
 
+    fn chance_of_no_more(&self, culprits: &[usize]) -> f64 {
+        match self.history {
+            None => prior::chance_of_no_more(&self.variant, culprits),
+            Some(_) => prior::NO_ENABLER_MATTERS,
+        }
+    }
+}
+
+impl Pairs for Steps {
     fn related_pairs(&self) -> Vec<[usize; 2]> {
-        prior::related_pairs(&self.variant)
+        pairs::related(&self.variant)
     }
 
     fn is_equivalent(&self, other: &Steps) -> bool {

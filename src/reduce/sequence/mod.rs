@@ -1,27 +1,28 @@
 //! Shrinking a sequence of transformations.
 //!
-//! Bisection finds the few steps that the test needs. A second bisection, in which steps are
-//! re-anchored, frees them from those that they depend on only by chance. Then two phases take turns
-//! until neither gains anything: cutting down each added function, and removing single steps. They
+//! Bisection finds the few steps that the test needs. A pruning, in which steps are
+//! re-anchored, frees them from those that they depend on only by chance. Then it takes turns with two
+//! phases until none gains anything: cutting down each added function, and removing single steps. They
 //! help each other, since a smaller function needs fewer declarations, and fewer steps need less of a
 //! function.
 
+mod body;
+mod footprint;
 mod functions;
 mod list;
+mod pairs;
 mod prior;
 mod reanchor;
 
 use std::rc::Rc;
 
+use body::BodySearch;
 use list::Steps;
 use rustc_hash::FxHashMap;
 
-use super::{Memory, Reduction};
+use super::Memory;
 use crate::replay::Variant;
-use crate::search::{Bisection, Minimization, Optimism, Question, Search, Stride};
-
-/// Fewer enablers than this are left to the single removals, which must try each of them anyway.
-const FEWEST_TO_REANCHOR: usize = 8;
+use crate::search::{Bisection, Minimization, Pruning, Question, Search};
 
 /// One search of a shrink. Drive it to its end, and go on with [`Phase::next`].
 #[derive(Clone)]
@@ -33,9 +34,9 @@ pub struct Phase {
 #[derive(Clone)]
 enum Current {
     Bisection(Bisection<Steps>),
-    Reanchoring(Bisection<Steps>),
-    /// Cuts down the function that the step at this index adds.
-    Function(usize, Box<Optimism<Reduction<Variant>>>),
+    Reanchoring(Pruning<Steps>),
+    /// Cuts down the function that the step at this index of this variant adds.
+    Function(usize, Variant, Box<BodySearch>),
     Minimization(Minimization<Steps>),
 }
 
@@ -45,6 +46,8 @@ struct Findings {
     culprits: Vec<usize>,
     /// What has failed in each added function, by the position of its step.
     memories: FxHashMap<usize, Memory>,
+    /// Whether a function has become smaller since the steps were last re-anchored.
+    has_cut_functions: bool,
     /// Where the latest minimization began, or ended if it has.
     minimized: Option<Variant>,
 }
@@ -71,8 +74,9 @@ impl Phase {
     /// The smallest interesting variant so far.
     pub fn best(&self) -> &Variant {
         match &self.search {
-            Current::Bisection(search) | Current::Reanchoring(search) => &search.best.variant,
-            Current::Function(_, it) => &it.search.best,
+            Current::Bisection(search) => &search.best.variant,
+            Current::Reanchoring(search) => &search.best.variant,
+            Current::Function(.., it) => &it.reduction().best,
             Current::Minimization(search) => &search.best.variant,
         }
     }
@@ -83,26 +87,23 @@ impl Phase {
         let (best, count) = (self.best(), self.best().steps().len());
         let search = match &self.search {
             Current::Bisection(search) => {
-                let steps = Steps::reanchoring(best);
-                Current::Reanchoring(Bisection::knowing(
-                    steps,
-                    &search.culprits(),
-                    FEWEST_TO_REANCHOR,
-                ))
+                Current::Reanchoring(Pruning::new(Steps::reanchoring(best), &search.culprits()))
             }
             Current::Reanchoring(search) => {
                 findings.culprits = search.culprits();
-                findings.function_or_minimization(best, count)?
+                findings.has_cut_functions = false;
+                findings.next_search(best, count)?
             }
-            Current::Function(at, search) => {
-                let memory = Memory::clone(&search.search.memory);
+            Current::Function(at, before, search) => {
+                let memory = Memory::clone(&search.reduction().memory);
+                findings.has_cut_functions |= !has_same_steps(before, best);
                 findings.memories.insert(best.positions()[*at], memory);
-                findings.function_or_minimization(best, *at)?
+                findings.next_search(best, *at)?
             }
             Current::Minimization(_) => {
                 let before = findings.minimized.replace(best.clone());
                 before.filter(|before| count < before.steps().len())?;
-                findings.function_or_minimization(best, count)?
+                findings.next_search(best, count)?
             }
         };
         Some(Phase {
@@ -114,43 +115,37 @@ impl Phase {
     /// A question of the current search, as one of this phase.
     fn lift<S: Search<Candidate: Into<Variant>>>(
         &self,
-        search: &S,
+        question: Option<Question<S>>,
         wrap: impl Fn(S) -> Current,
     ) -> Option<Question<Phase>> {
-        let question = search.ask()?;
-        let phase = |search| Phase {
+        Some(question?.map(Into::into, |search| Phase {
             search: wrap(search),
             findings: self.findings.clone(),
-        };
-        Some(Question {
-            candidate: question.candidate.into(),
-            odds: question.odds,
-            if_interesting: phase(question.if_interesting),
-            otherwise: phase(question.otherwise),
-        })
+        }))
     }
 }
 
 impl Findings {
     /// Takes the last function that one of the first `count` steps adds, since a function can only call
-    /// those before it. With none left, minimizes `best` unless that has been done.
-    fn function_or_minimization(&mut self, best: &Variant, count: usize) -> Option<Current> {
+    /// those before it. With none left, prunes or minimizes `best` unless that has been done.
+    fn next_search(&mut self, best: &Variant, count: usize) -> Option<Current> {
         let function = (0..count).rev().find_map(|at| {
             let memory = self.memories.get(&best.positions()[at]);
             let reduction = functions::reduction(best, at, memory.cloned().unwrap_or_default())?;
-            // A function that only enables a culprit can usually be emptied at once.
-            let is_culprit = self.culprits.contains(&best.positions()[at]);
-            let stride = if is_culprit || memory.is_some() {
-                Stride::FIRST
+            let search = if memory.is_some() {
+                BodySearch::again(reduction)
+            } else if self.culprits.contains(&best.positions()[at]) {
+                BodySearch::of_culprit(reduction)
             } else {
-                Stride::Everything
+                BodySearch::of_enabler(reduction)
             };
-            Some(Current::Function(
-                at,
-                Box::new(Optimism::new(reduction, stride)),
-            ))
+            Some(Current::Function(at, best.clone(), Box::new(search)))
         });
         function.or_else(|| {
+            if self.has_cut_functions {
+                let pruning = Pruning::new(Steps::reanchoring(best), &self.culprits);
+                return Some(Current::Reanchoring(pruning));
+            }
             let before = self.minimized.replace(best.clone());
             let is_new = before.is_none_or(|before| !has_same_steps(&before, best));
             is_new.then(|| {
@@ -169,13 +164,17 @@ impl Search for Phase {
     type Candidate = Variant;
 
     fn ask(&self) -> Option<Question<Phase>> {
+        self.ask_while(&|| true)
+    }
+
+    fn ask_while(&self, goes_on: &dyn Fn() -> bool) -> Option<Question<Phase>> {
         match &self.search {
-            Current::Bisection(search) => self.lift(search, Current::Bisection),
-            Current::Reanchoring(search) => self.lift(search, Current::Reanchoring),
-            Current::Function(at, search) => {
-                self.lift(&**search, |it| Current::Function(*at, Box::new(it)))
-            }
-            Current::Minimization(search) => self.lift(search, Current::Minimization),
+            Current::Bisection(search) => self.lift(search.ask(), Current::Bisection),
+            Current::Reanchoring(search) => self.lift(search.ask(), Current::Reanchoring),
+            Current::Function(at, before, search) => self.lift(search.ask_while(goes_on), |it| {
+                Current::Function(*at, before.clone(), Box::new(it))
+            }),
+            Current::Minimization(search) => self.lift(search.ask(), Current::Minimization),
         }
     }
 }

@@ -3,184 +3,190 @@
 //!
 //! The prior is a mixture of guesses, each with a share that it spreads over the steps that fit it. A
 //! guess that fits few steps makes those likely, and a wrong one costs no more than its share. The
-//! shares were fitted to the culprits of real bugs and of planted tests (docs/performance.md).
+//! shares and factors were fitted to the culprits of real bugs and of planted tests (docs/performance.md).
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::footprint::{Footprint, Surroundings, called_functions};
 use crate::proto::Kind;
-use crate::recording::Step;
 use crate::replay::Variant;
-use crate::search::Prior;
-use crate::spirv::{Block, Id, Module};
+use crate::spirv::{Id, Op};
 use crate::transform::{Risk, Role};
 
 /// A declaration that nothing uses rarely trips a compiler, and a fact never does.
 const ONLY_DECLARES: f64 = 0.1;
-const LOW_RISK: f64 = 0.4;
-const HIGH_RISK: f64 = 4.0;
+const LOW_RISK: f64 = 0.2;
+const HIGH_RISK: f64 = 4.5;
+/// Compilers drop such code early.
+const NEVER_RUNS: f64 = 0.35;
+/// Front ends put little there, so compilers assume much about it.
+const IN_CONTINUE_CONSTRUCT: f64 = 3.0;
+/// A change to a whole function or to the module reaches further than one to a block.
+const IN_NO_BLOCK: f64 = 2.0;
 
-/// The prior for a whole recording. `suspects` and `culprits` are given by position.
-pub fn among_all(variant: &Variant, suspects: &[usize], culprits: &[usize]) -> Prior {
-    let (suspects, culprits) = (steps(variant, suspects), steps(variant, culprits));
-    let mut counts: FxHashMap<&str, f64> = FxHashMap::default();
-    let ranks = Vec::from_iter(suspects.iter().map(|step| {
-        let count = counts.entry(step.name()).or_default();
-        *count += 1.0;
-        *count
-    }));
-    let rarity = |at: usize| 1.0 / (counts[suspects[at].name()] + 2.0);
-    let mut mixture = Mixture::new(&suspects);
-    if culprits.is_empty() {
-        // Any step, any kind, or a kind that sets off the bug wherever it is.
-        mixture.add(0.3, |_| 1.0);
-        mixture.add(0.6, rarity);
-        mixture.add(0.25, |at| 1.0 / (ranks[at] * (ranks[at] + 1.0)));
-    } else {
-        let module = variant.module();
-        let named = culprits.iter().flat_map(|step| step.named_ids());
-        let named = FxHashSet::from_iter(named.filter(|&id| module.ty(id).is_none()));
-        let near = neighbourhood(module, &culprits);
-        let shares_id = |at: usize| {
-            suspects[at]
-                .named_ids()
-                .into_iter()
-                .any(|id| named.contains(&id))
-        };
-        let is_near = |at: usize| blocks(module, suspects[at]).any(|block| near.contains(&block));
-        let shares_kind = |at: usize| culprits.iter().any(|it| it.name() == suspects[at].name());
-        // What a bug needs tends to lie together, in the shader and in the sequence.
-        mixture.add(0.2, rarity);
-        mixture.add_latest_first(0.15, |_| true);
-        mixture.add_latest_first(0.25, shares_id);
-        mixture.add(0.18, |at| is_near(at).into());
-        mixture.add(0.17, |at| {
-            (shares_kind(at) && (is_near(at) || shares_id(at))).into()
-        });
-        mixture.add(0.05, |at| shares_kind(at).into());
+/// The chance that re-anchoring can drop every enabler that it finds a way around.
+pub const NO_ENABLER_MATTERS: f64 = 0.6;
+
+/// The weights in a whole recording. `suspects` and `culprits` are given by position.
+pub fn among_all(variant: &Variant, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {
+    let [suspects, culprits] = [suspects, culprits].map(|it| Footprint::of_each(variant, it));
+    let called = called_functions(variant.module());
+    let factor = |it: &Footprint| kind_factor(it) * place_factor(variant, &called, it);
+    let mut mixture = Mixture::new(&suspects, factor);
+    match culprits.is_empty() {
+        true => guess_first_culprit(&mut mixture, variant),
+        false => guess_next_culprit(&mut mixture, &Surroundings::of(variant.module(), &culprits)),
     }
-    // Most bugs need one or two steps. One that has needed many probably needs more.
-    let none = match culprits.len() {
-        0 => 0.001,
-        1 => 0.45,
-        2 => 0.6,
-        found => 2.5 / (found as f64 + 2.0),
+    mixture.weights
+}
+
+/// The weights of steps that are known to enable the culprits, but that re-anchoring could do without.
+pub fn among_enablers(variant: &Variant, suspects: &[usize]) -> Vec<f64> {
+    let weight = |it: &Footprint| match it.step.role() {
+        Role::Declaration => 0.3,
+        Role::Change if has_label(variant, &it.defined) => 2.0,
+        Role::Preparation | Role::Change => 1.0,
     };
-    Prior {
-        none,
-        weights: mixture.weights,
+    let suspects = Footprint::of_each(variant, suspects);
+    suspects.iter().map(weight).collect()
+}
+
+/// Most bugs need one or two steps. One that has needed many probably needs more.
+pub fn chance_of_no_more(variant: &Variant, culprits: &[usize]) -> f64 {
+    match &Footprint::of_each(variant, culprits)[..] {
+        [] => 0.001,
+        // Odd control flow mostly does harm through some value that has to cross it.
+        [only] if has_label(variant, &only.named) => 0.4,
+        [_] | [_, _] => 0.62,
+        found => 2.5 / (found.len() as f64 + 2.0),
     }
 }
 
-/// The prior for steps that are known to enable the culprits, but that re-anchoring could do without.
-pub fn among_enablers(variant: &Variant, suspects: &[usize]) -> Prior {
-    let mut mixture = Mixture::new(&steps(variant, suspects));
-    mixture.add(0.5, |_| 1.0);
-    mixture.add_latest_first(0.5, |_| true);
-    Prior {
-        none: 0.5,
-        weights: mixture.weights,
+fn has_label(variant: &Variant, ids: &[Id]) -> bool {
+    let mut opcodes = ids.iter().filter_map(|&id| variant.module().op(id));
+    opcodes.any(|op| op == Op::Label)
+}
+
+fn guess_first_culprit(mixture: &mut Mixture, variant: &Variant) {
+    let module = variant.module();
+    let original = variant.context_after(0).module;
+    let mut opcodes = FxHashSet::from_iter(original.instructions().map(|inst| inst.op));
+    let mut ranks: FxHashMap<&str, f64> = FxHashMap::default();
+    mixture.add(0.08, |_| 1.0);
+    mixture.add_rare_kinds(0.62);
+    mixture.add_any_instruction(0.18);
+    // A kind or an instruction that sets off the bug wherever it is does so the first time.
+    mixture.add(0.06, |it| {
+        let rank = ranks.entry(it.step.name()).or_default();
+        *rank += 1.0;
+        1.0 / (*rank * (*rank + 1.0))
+    });
+    mixture.add(0.15, |it| {
+        let added = it.defined.iter().filter_map(|&id| module.op(id));
+        (added.filter(|&op| opcodes.insert(op)).count() > 0).into()
+    });
+}
+
+/// What a bug needs tends to lie together, in the shader and in the sequence.
+fn guess_next_culprit(mixture: &mut Mixture, culprits: &Surroundings) {
+    mixture.add_rare_kinds(0.08);
+    mixture.add_any_instruction(0.13);
+    mixture.add_latest_first(0.04, |_| true);
+    mixture.add_latest_first(0.1, |it| culprits.shares_id(it));
+    mixture.add(0.17, |it| culprits.is_near(it).into());
+    mixture.add(0.14, |it| culprits.shares_loop(it).into());
+    mixture.add(0.11, |it| culprits.shares_value(it).into());
+    mixture.add(0.08, |it| culprits.shares_function_id(it).into());
+    mixture.add(0.06, |it| culprits.shares_kind(it).into());
+    mixture.add(0.1, |it| {
+        (culprits.shares_kind(it) && (culprits.is_near(it) || culprits.shares_id(it))).into()
+    });
+}
+
+fn kind_factor(suspect: &Footprint) -> f64 {
+    match (suspect.step.role(), suspect.step.kind().map(Kind::risk)) {
+        (Role::Declaration, _) => ONLY_DECLARES,
+        (_, Some(Risk::Low)) => LOW_RISK,
+        (_, Some(Risk::High)) => HIGH_RISK,
+        (_, Some(Risk::Usual) | None) => 1.0,
     }
+}
+
+fn place_factor(variant: &Variant, called: &FxHashSet<Id>, suspect: &Footprint) -> f64 {
+    let (module, blocks) = (variant.module(), &suspect.blocks);
+    let never_runs = |&block: &Id| {
+        let function = module.function_of(block);
+        variant.facts().is_dead(block) || !function.is_some_and(|it| called.contains(&it.id()))
+    };
+    let continues = |&block: &Id| {
+        let cfg = module.cfg(block);
+        cfg.is_some_and(|cfg| cfg.is_in_continue_construct(block))
+    };
+    let when = |holds: bool, factor: f64| if holds { factor } else { 1.0 };
+    when(blocks.is_empty(), IN_NO_BLOCK)
+        * when(blocks.iter().any(never_runs), NEVER_RUNS)
+        * when(blocks.iter().any(continues), IN_CONTINUE_CONSTRUCT)
 }
 
 /// The weights of the suspects, as guesses are added.
-struct Mixture {
-    /// What each suspect's role makes of any guess.
+struct Mixture<'s> {
+    suspects: &'s [Footprint<'s>],
+    /// What each suspect's kind and place make of a guess.
     factors: Vec<f64>,
     weights: Vec<f64>,
 }
 
-impl Mixture {
-    fn new(suspects: &[&Step]) -> Mixture {
-        let factor = |step: &&Step| match (step.role(), step.kind().map(Kind::risk)) {
-            (Role::Declaration, _) => ONLY_DECLARES,
-            (_, Some(Risk::Low)) => LOW_RISK,
-            (_, Some(Risk::High)) => HIGH_RISK,
-            (_, Some(Risk::Usual) | None) => 1.0,
-        };
+impl<'s> Mixture<'s> {
+    fn new(suspects: &'s [Footprint], factor: impl Fn(&Footprint) -> f64) -> Self {
         Mixture {
+            suspects,
             factors: suspects.iter().map(factor).collect(),
             weights: vec![0.0; suspects.len()],
         }
     }
 
-    /// Spreads `share` in proportion to how well each suspect fits. It is asked from the last to the first.
-    fn add(&mut self, share: f64, mut fit: impl FnMut(usize) -> f64) {
-        let all = (0..self.weights.len()).rev();
-        let fits = Vec::from_iter(all.map(|at| (at, self.factors[at] * fit(at))));
+    /// Spreads `share` in proportion to `fits`, which has one number for each suspect.
+    fn spread(&mut self, share: f64, fits: Vec<f64>) {
         // A guess that only a declaration or two fit does not get its whole share.
-        let total = fits.iter().map(|(_, fit)| fit).sum::<f64>() + ONLY_DECLARES;
-        for (at, fit) in fits {
-            self.weights[at] += share * fit / total;
+        let total = fits.iter().sum::<f64>() + ONLY_DECLARES;
+        for (weight, fit) in self.weights.iter_mut().zip(fits) {
+            *weight += share * fit / total;
         }
     }
 
+    /// Spreads `share` by how well each suspect fits, and by its factor. `fit` sees them in order.
+    fn add(&mut self, share: f64, mut fit: impl FnMut(&'s Footprint) -> f64) {
+        let all = self.suspects.iter().zip(&self.factors);
+        self.spread(share, all.map(|(it, factor)| factor * fit(it)).collect());
+    }
+
     /// Spreads `share` over the suspects that fit, with more for the later ones.
-    fn add_latest_first(&mut self, share: f64, fits: impl Fn(usize) -> bool) {
-        let mut rank = 1.0;
-        self.add(share, |at| match fits(at) {
+    fn add_latest_first(&mut self, share: f64, fits: impl Fn(&Footprint) -> bool) {
+        let mut left = self.suspects.iter().filter(|it| fits(it)).count() as f64;
+        self.add(share, |it| match fits(it) {
             true => {
-                rank += 1.0;
-                1.0 / rank
+                left -= 1.0;
+                1.0 / (left + 2.0)
             }
             false => 0.0,
         });
     }
-}
 
-fn steps<'v>(variant: &'v Variant, positions: &[usize]) -> Vec<&'v Step> {
-    let index = |position| variant.positions().binary_search(position).ok();
-    positions
-        .iter()
-        .filter_map(index)
-        .map(|at| &variant.steps()[at])
-        .collect()
-}
-
-/// The blocks that the steps work in, and those one edge away.
-fn neighbourhood(module: &Module, steps: &[&Step]) -> FxHashSet<Id> {
-    let mut near = FxHashSet::default();
-    for block in steps.iter().flat_map(|step| blocks(module, step)) {
-        near.insert(block);
-        near.extend(
-            module
-                .cfg(block)
-                .into_iter()
-                .flat_map(|cfg| cfg.predecessors(block)),
-        );
-        near.extend(module.block(block).into_iter().flat_map(Block::successors));
-    }
-    near
-}
-
-/// The blocks that a step works in.
-fn blocks(module: &Module, step: &Step) -> impl Iterator<Item = Id> {
-    step.named_ids()
-        .into_iter()
-        .filter_map(|id| module.block_of(id))
-        .map(|block| block.id())
-}
-
-/// Each step with the few before it that last named one of its ids.
-pub fn related_pairs(variant: &Variant) -> Vec<[usize; 2]> {
-    const NEAREST: usize = 2;
-    let mut naming: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
-    let mut pairs = vec![];
-    for (position, step) in variant.placed() {
-        for id in step.named_ids() {
-            let earlier = naming.entry(id).or_default();
-            if earlier.last() != Some(&position) {
-                pairs.extend(
-                    earlier
-                        .iter()
-                        .rev()
-                        .take(NEAREST)
-                        .map(|&other| [other, position]),
-                );
-                earlier.push(position);
-            }
+    /// Each kind is about as likely as the next, however many steps it has.
+    fn add_rare_kinds(&mut self, share: f64) {
+        let mut counts: FxHashMap<&str, f64> = FxHashMap::default();
+        for suspect in self.suspects {
+            *counts.entry(suspect.step.name()).or_default() += 1.0;
         }
+        self.add(share, |it| 1.0 / (counts[it.step.name()] + 2.0));
     }
-    pairs.sort_unstable();
-    pairs.dedup();
-    pairs
+
+    /// Each added instruction is as likely as the next, whatever added it and wherever it is.
+    fn add_any_instruction(&mut self, share: f64) {
+        let added = |it: &Footprint| match it.step.role() {
+            Role::Declaration => 0.0,
+            Role::Preparation | Role::Change => it.defined.len() as f64,
+        };
+        self.spread(share, self.suspects.iter().map(added).collect());
+    }
 }

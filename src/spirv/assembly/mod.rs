@@ -53,7 +53,9 @@ impl Module {
         let header = format!(
             "; SPIR-V\n; Version: {major}.{minor}\n; Generator: {:#x}\n; Bound: {}\n; Schema: {}\n\
              ; Assemble with: spirv-as --preserve-numeric-ids --target-env spv{major}.{minor}\n",
-            self.generator, self.bound, self.schema
+            self.generator,
+            self.written_bound(),
+            self.schema
         );
         let mut all = vec![];
         self.for_each_written(|inst| all.push(inst.clone()));
@@ -129,7 +131,8 @@ impl Module {
         let mut fits =
             portable::is_opcode(inst.op) && !(inst.op == Op::TypeFloat && inst.operands.len() > 1);
         // Only an invalid module defines an id twice.
-        fits &= !inst.id.is_some() || !understood.contains(&inst.id) && inst.id.0 < self.bound;
+        fits &= !inst.id.is_some()
+            || !understood.contains(&inst.id) && inst.id.0 < self.written_bound();
         let (mut text, mut has_raw_words, mut needs_comment) = (opening(inst), false, false);
         let mut rest = self.for_each_operand(inst, |slot, words| {
             fits &= slot.is_some() || has_raw_words;
@@ -174,7 +177,7 @@ impl Module {
                 understood.contains(&first) && self.op(first) == Some(Op::ExtInstImport)
             }
             // The literals of an unknown extended instruction are taken for ids.
-            Slot::Id => (1..self.bound).contains(&word),
+            Slot::Id => (1..self.written_bound()).contains(&word),
             Slot::Integer => true,
             Slot::String => inst.op != Op::ExtInstImport || portable::is_import(&inst.string(0)),
             Slot::Constant => understood.contains(&inst.ty),

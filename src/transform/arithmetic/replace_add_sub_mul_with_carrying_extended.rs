@@ -5,6 +5,8 @@ use crate::transform::prelude::*;
 impl Transform for proto::TransformationReplaceAddSubMulWithCarryingExtended {
     type Plan = (Site, [Instruction; 2]);
 
+    const RISK: Risk = Risk::High;
+
     fn fresh_ids(&self) -> Vec<u32> {
         vec![self.struct_fresh_id]
     }

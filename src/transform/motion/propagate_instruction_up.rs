@@ -15,6 +15,8 @@ pub struct Plan {
 impl Transform for proto::TransformationPropagateInstructionUp {
     type Plan = Plan;
 
+    const RISK: Risk = Risk::High;
+
     fn fresh_ids(&self) -> Vec<u32> {
         seconds(&self.predecessor_id_to_fresh_id).collect()
     }

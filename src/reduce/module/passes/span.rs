@@ -41,6 +41,17 @@ pub fn cut(range: Range<usize>, branches: Branches) -> Cut {
     })
 }
 
+/// Removes the instructions before each block's ending, but those with these tags.
+pub fn all_but(staying: FxHashSet<Tag>) -> Cut {
+    Cut::new(Id::NONE, move |editor| {
+        let goes = |_, inst: &Instruction| !staying.contains(&inst.tag());
+        remove_where(editor, goes);
+        // Here even a variable stays for its own sake.
+        let results = editor.analysis.sites().map(|(_, inst)| inst.id);
+        (editor.kept).extend(results.filter(|&id| staying.contains(&id.into())));
+    })
+}
+
 struct Span<'a> {
     analysis: &'a Analysis<'a>,
     range: Range<usize>,
@@ -101,50 +112,9 @@ impl<'a> Span<'a> {
                 .skip(spared)
                 .for_each(|entry| withdraw(editor, entry));
         }
-        for block in self.analysis.blocks() {
-            for (site, inst) in block.sites().take(block.ending().index) {
-                let is_lost_call = inst.op == Op::FunctionCall && going.contains(&inst.id_at(0));
-                if !self.has(site) && !is_lost_call {
-                    if inst.id.is_some() && inst.op != Op::Variable {
-                        editor.kept.insert(inst.id);
-                    }
-                    continue;
-                }
-                editor.kept.remove(&inst.id);
-                // An instruction that we cannot decode may define an id.
-                let can_go = inst.op.known().is_some() && self.replace_result(editor, site, inst);
-                if can_go && has_effect(module, inst) {
-                    editor.remove(site);
-                }
-            }
-        }
-    }
-
-    /// Whether the result has no users left. Nothing can stand in for a pointer or an image, so those
-    /// stay while they are used.
-    fn replace_result(&self, editor: &mut Editor, site: Site, inst: &Instruction) -> bool {
-        let module = self.analysis.module;
-        let users = self.analysis.users(inst.id);
-        if users.is_empty() {
-            return true;
-        }
-        let is_data = module
-            .ty(inst.ty)
-            .is_some_and(|ty| ty.is_scalar() || ty.is_composite());
-        if !is_data || users.iter().any(|user| user.op.known().is_none()) {
-            return false;
-        }
-        let mut operands = inst.ids().map(|id| editor.replacement(id));
-        let forwarded = operands.find(|&id| {
-            module.function_of(id).is_some()
-                && module.type_id_of(id) == Some(inst.ty)
-                && module.is_available_before(id, site)
+        remove_where(editor, |site, inst| {
+            self.has(site) || inst.op == Op::FunctionCall && going.contains(&inst.id_at(0))
         });
-        drop(operands);
-        let new = forwarded
-            .or_else(|| editor.undef(inst.ty))
-            .or_else(|| editor.constant(inst.ty));
-        new.inspect(|&new| editor.replace(inst.id, new)).is_some()
     }
 
     fn remove_branches(&self, editor: &mut Editor) {
@@ -207,4 +177,54 @@ impl<'a> Span<'a> {
             editor.rewire(header.id());
         }
     }
+}
+
+/// Takes out the instructions before each block's ending that `goes` picks. The others stay, used or not.
+fn remove_where(editor: &mut Editor, goes: impl Fn(Site, &Instruction) -> bool) {
+    let analysis = editor.analysis;
+    let module = analysis.module;
+    for block in analysis.blocks() {
+        for (site, inst) in block.sites().take(block.ending().index) {
+            if !goes(site, inst) {
+                if inst.id.is_some() && inst.op != Op::Variable {
+                    editor.kept.insert(inst.id);
+                }
+                continue;
+            }
+            editor.kept.remove(&inst.id);
+            // An instruction that we cannot decode may define an id.
+            let can_go = inst.op.known().is_some() && replace_result(editor, site, inst);
+            if can_go && has_effect(module, inst) {
+                editor.remove(site);
+            }
+        }
+    }
+}
+
+/// Whether the result has no users left. Nothing can stand in for a pointer or an image, so those
+/// stay while they are used.
+fn replace_result(editor: &mut Editor, site: Site, inst: &Instruction) -> bool {
+    let analysis = editor.analysis;
+    let module = analysis.module;
+    let users = analysis.users(inst.id);
+    if users.is_empty() {
+        return true;
+    }
+    let is_data = module
+        .ty(inst.ty)
+        .is_some_and(|ty| ty.is_scalar() || ty.is_composite());
+    if !is_data || users.iter().any(|user| user.op.known().is_none()) {
+        return false;
+    }
+    let mut operands = inst.ids().map(|id| editor.replacement(id));
+    let forwarded = operands.find(|&id| {
+        module.function_of(id).is_some()
+            && module.type_id_of(id) == Some(inst.ty)
+            && module.is_available_before(id, site)
+    });
+    drop(operands);
+    let new = forwarded
+        .or_else(|| editor.undef(inst.ty))
+        .or_else(|| editor.constant(inst.ty));
+    new.inspect(|&new| editor.replace(inst.id, new)).is_some()
 }
