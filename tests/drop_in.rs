@@ -236,7 +236,7 @@ fn the_last_of_a_repeated_flag_counts_and_a_failure_leaves_no_older_output() {
     assert!(sandbox.read("out.spv") == once);
 
     replay(&format!("--shrink={SEQ} -- false"), 3);
-    assert!(!sandbox.path("out.spv").exists());
+    assert!(!sandbox.path("out.spv").exists() && !sandbox.path("out.transformations").exists());
     sandbox.write("out.spv", "older");
     replay("--replay=absent", 1);
     assert!(!sandbox.path("out.spv").exists());

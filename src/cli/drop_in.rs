@@ -179,7 +179,7 @@ pub fn run(
     Ok(())
 }
 
-/// Removes an earlier OUT.spv, which a caller would take for this run's if that failed.
+/// Removes earlier outputs, which a caller would take for this run's if that failed.
 fn clear_output<'a>(
     args: &'a DropInArgs,
     donors: impl Iterator<Item = &'a PathBuf>,
@@ -194,12 +194,10 @@ fn clear_output<'a>(
     inputs.extend(args.test.iter().map(Path::new));
     sys::refuse_to_overwrite(inputs, outputs)?;
     // A device such as /dev/null stays, and so does a link, which is written through.
-    match args.output.symlink_metadata() {
-        Ok(earlier) if earlier.is_file() => {
-            std::fs::remove_file(&args.output).map_err(sys::OutputError::writing(&args.output))
-        }
-        _ => Ok(()),
-    }
+    let is_file = |path: &&PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_file());
+    let written = &outputs[if args.force_render_red { 2 } else { 0 }..];
+    (written.iter().rev().filter(is_file))
+        .try_for_each(|path| std::fs::remove_file(path).map_err(sys::OutputError::writing(path)))
 }
 
 /// As in spirv-fuzz, the paths are relative to the working directory.

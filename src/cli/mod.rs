@@ -34,6 +34,7 @@ use log::LevelFilter;
 
 use crate::support::Cancellation;
 use crate::sys;
+use crate::vulkan::DRIVER_FAILED_STATUS;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
@@ -55,6 +56,7 @@ pub fn main() -> ExitCode {
     sys::survive_file_size_limit();
     start_logging(cli.verbose);
     let (console, cancellation) = (Console::new(), Cancellation::default());
+    let has_driver = matches!(cli.command, Some(Command::Vulkan(_)));
     let outcome = run(cli, &console, &cancellation);
     console.close();
     if let Err(failure) = &outcome
@@ -62,11 +64,16 @@ pub fn main() -> ExitCode {
     {
         console.error(failure);
     }
-    ExitCode::from(match (cancellation.signal(), outcome) {
+    let status = match (cancellation.signal(), outcome) {
         (Some(signal), _) => 128 + signal,
         (None, Ok(())) => 0,
         (None, Err(failure)) => failure.status(),
-    })
+    };
+    if has_driver && status == DRIVER_FAILED_STATUS {
+        // Its threads may still be at work, and would crash if its destructors ran now.
+        sys::exit_at_once(status);
+    }
+    ExitCode::from(status)
 }
 
 fn run(cli: Cli, console: &Console, cancellation: &Cancellation) -> Result<(), Failure> {

@@ -9,8 +9,8 @@ use super::console::{Console, count};
 use super::test_args::TestArgs;
 use super::{Failure, print};
 use crate::engine::{
-    Confirmation, EarlierResults, MINIMAL_SHADER, Observer, Original, Output, Settings, Status,
-    Summary,
+    Confirmation, EarlierResults, MINIMAL_SHADER, OTHER_BUGS, Observer, Original, Output, Settings,
+    Status, Summary,
 };
 use crate::reduce::Interface;
 use crate::reducer::{Reducer, Subject};
@@ -233,9 +233,18 @@ pub fn caveats(summary: &Summary) -> impl Iterator<Item = String> {
     let rate = summary
         .hit_rate
         .map(|it| format!("The result showed the bug in {it}."));
+    let others = Some(summary.other_bugs.len())
+        .filter(|&it| it > 0)
+        .map(|it| {
+            let failures = count(it, "other failure");
+            format!("Met {failures} on the way; see {OTHER_BUGS}/ in the output folder.")
+        });
     let fixed = [meaning, emptiness, stop].map(|it| it.map(String::from));
     let diagnosis = summary.diagnosis.as_ref().map(ToString::to_string);
-    [diagnosis, flags, rate].into_iter().chain(fixed).flatten()
+    [diagnosis, flags, rate, others]
+        .into_iter()
+        .chain(fixed)
+        .flatten()
 }
 
 pub fn warn_of_doubts(summary: &Summary, console: &Console) {

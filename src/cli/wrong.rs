@@ -67,10 +67,17 @@ pub fn expected_of(input: &Input) -> Result<Outcome, Failure> {
 pub struct Comparison<'c> {
     inputs: &'c Inputs,
     expected: &'c Outcome,
-    mismatches: Vec<Mismatch>,
-    got: Vec<Vec<u8>>,
-    /// Why a tool's output is not well defined, in which case it has no results.
-    spoilt: Option<String>,
+    got: Got,
+}
+
+enum Got {
+    Results {
+        /// The final contents of each resource.
+        contents: Vec<Vec<u8>>,
+        mismatches: Vec<Mismatch>,
+    },
+    /// A tool's output is not well defined, for this reason.
+    Spoilt(String),
 }
 
 impl<'c> Comparison<'c> {
@@ -79,34 +86,36 @@ impl<'c> Comparison<'c> {
         Comparison {
             inputs,
             expected,
-            mismatches: expected.compare_with_device(&got),
-            got,
-            spoilt: None,
+            got: Got::Results {
+                mismatches: expected.compare_with_device(&got),
+                contents: got,
+            },
         }
     }
 
-    fn results(&self) -> [Results<'c>; 2] {
+    fn results(&self, got: &[Vec<u8>]) -> [Results<'c>; 2] {
         let workload = &self.inputs.main.workload;
-        [self.got.clone(), self.expected.contents()].map(|it| Results::new(workload, it))
+        [got.to_vec(), self.expected.contents()].map(|it| Results::new(workload, it))
     }
 
     /// The lines that say what is wrong, if anything is.
     pub fn faults(&self, setup: &SetupArgs) -> Option<String> {
-        if let Some(why) = &self.spoilt {
-            return Some(format!("{SPOILT}\n{why}\n"));
-        }
+        let (contents, mismatches) = match &self.got {
+            Got::Results {
+                contents,
+                mismatches,
+            } => (contents, mismatches),
+            Got::Spoilt(why) => return Some(format!("{SPOILT}\n{why}\n")),
+        };
         let tolerance = setup.tolerance();
-        let counted = self
-            .mismatches
-            .iter()
-            .filter(|it| it.count > tolerance.outliers);
+        let counted = mismatches.iter().filter(|it| it.count > tolerance.outliers);
         let lines = String::from_iter(
             counted
                 .filter_map(Failing::of)
                 .map(|it| format!("  {it}\n")),
         );
         let is_tolerated = || {
-            let [got, expected] = self.results();
+            let [got, expected] = self.results(contents);
             setup.has_tolerance() && got.differences(&expected, tolerance).is_empty()
         };
         (!lines.is_empty() && !is_tolerated()).then(|| format!("{DIFFERENT}\n{lines}"))
@@ -120,8 +129,8 @@ impl<'c> Comparison<'c> {
         setup: &SetupArgs,
         is_right_if_exact: impl FnOnce() -> Result<bool, Failure>,
     ) -> Result<Answer, Failure> {
-        if self.spoilt.is_none() {
-            let [got, expected] = self.results();
+        if let Got::Results { contents, .. } = &self.got {
+            let [got, expected] = self.results(contents);
             files.save(self.inputs, &got, Some(&expected), setup.tolerance())?;
         }
         let explain = |_: &Failure| {
@@ -180,9 +189,7 @@ fn compare_output<'c>(
         Ok(Comparison {
             inputs,
             expected,
-            mismatches: vec![],
-            got: vec![],
-            spoilt: Some(why.to_string()),
+            got: Got::Spoilt(why.to_string()),
         })
     };
     let got = match interpreter::run(
@@ -220,9 +227,10 @@ fn compare_output<'c>(
     Ok(Comparison {
         inputs,
         expected,
-        mismatches,
-        got: got.contents(),
-        spoilt: None,
+        got: Got::Results {
+            contents: got.contents(),
+            mismatches,
+        },
     })
 }
 

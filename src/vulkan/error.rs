@@ -6,7 +6,7 @@ use ash::vk;
 
 use crate::pipeline::{CANNOT_RUN_STATUS, NO_DEVICE, PipelineError};
 
-const DRIVER_FAILED_STATUS: u8 = 4;
+pub const DRIVER_FAILED_STATUS: u8 = 4;
 
 const INSTALL: &str = "Install your GPU's Vulkan driver, or lavapipe (Debian: mesa-vulkan-drivers)";
 

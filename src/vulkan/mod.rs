@@ -29,6 +29,6 @@ mod run;
 
 pub use choice::Choice;
 pub use device::Device;
-pub use error::{DeviceError, RunError};
+pub use error::{DRIVER_FAILED_STATUS, DeviceError, RunError};
 pub use loader::Loader;
 pub use run::AtUnmet;

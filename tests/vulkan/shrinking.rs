@@ -184,7 +184,7 @@ fn shrinks_the_wrong_pictures_of_lavapipe() {
             format!("{SHARED}/bugs/lavapipe-image-{case}/{SEQ}"),
         );
         finish(
-            &mut on_lavapipe(&sandbox, &[&sequence, "--vulkan", "image"]),
+            &mut on_lavapipe(&sandbox, &[&sequence, "--vulkan=image", "--timeout=300"]),
             0,
         );
         let left = sandbox.json("shrunk/summary.json")["transformations"]["remaining"]
