@@ -14,6 +14,8 @@ use super::{Question, Search};
 
 /// By now nearly every item is needed.
 const ODDS: f64 = 0.1;
+/// A removal that takes a culprit along can succeed only if that was none after all.
+const ODDS_WITHOUT_ENABLER: f64 = 0.025;
 
 #[derive(Clone)]
 pub struct Minimization<L> {
@@ -135,7 +137,12 @@ impl<L: Pairs> Search for Minimization<L> {
                 };
                 let candidate = without(&self.best, &[item]);
                 let failed = [failed.as_slice(), &[candidate.items().into()]].concat();
-                Some(self.question(candidate, ODDS, failed.len(), Stage::Singles(failed)))
+                let is_left = |&culprit: &usize| culprit == item || has_all(&candidate, &[culprit]);
+                let odds = match self.culprits.iter().all(is_left) {
+                    true => ODDS,
+                    false => ODDS_WITHOUT_ENABLER,
+                };
+                Some(self.question(candidate, odds, failed.len(), Stage::Singles(failed)))
             }
             Stage::Groups(lists, next) => {
                 let otherwise = Stage::Groups(lists.clone(), next + 1);

@@ -3,8 +3,9 @@
 //! Each decision is a sequential test: it ends as soon as the chance of an error is small enough for
 //! its purpose. A wrong "no" in a search only costs more steps, so it rests on the search's own prior
 //! and a few runs. It gets more if later answers cast doubt on it, or if it is among the last. A wrong
-//! "yes" wastes all that follows until a confirmation fails, so it needs evidence whatever the search
-//! expected. A result must then show, in fresh runs, that its rate is nearer the input's than a quarter of that.
+//! "yes" wastes all that follows until a confirmation fails, so it needs evidence however hopeful the search
+//! was, and more if it was not. A result must then show, in fresh runs, that its rate is nearer the input's than
+//! a quarter of that.
 
 use super::rates::{Rates, SHARE_WITH_BUG, log_likelihood};
 use super::{Decision, Experience, HitRate, Policy, Purpose, Tally};
@@ -21,8 +22,9 @@ const STEADY_INPUT_HITS: u32 = 6;
 const ACCEPT_ABOVE: f64 = 0.85;
 const REJECT_BELOW: f64 = 0.12;
 const FINALLY_REJECT_BELOW: f64 = 0.012;
-/// The prior of the last rejections, and the least of any: near the end, about one cut in ten holds.
-const LEAST_PRIOR: f64 = 0.1;
+/// Near the end, at most about one cut in ten holds.
+const LAST_PRIOR: f64 = 0.1;
+const LEAST_PRIOR: f64 = 0.02;
 const GREATEST_PRIOR: f64 = 0.99;
 /// A rate between the hit rate and the alarm rate could otherwise keep a decision open for long.
 const MOST_RUNS: u32 = 200;
@@ -51,7 +53,10 @@ impl Policy for Flaky {
                 let prior = prior.clamp(LEAST_PRIOR, GREATEST_PRIOR);
                 on_candidate(tally, prior, &rates(), REJECT_BELOW)
             }
-            Purpose::Minimality => on_candidate(tally, LEAST_PRIOR, &rates(), FINALLY_REJECT_BELOW),
+            Purpose::Minimality => {
+                let prior = prior.clamp(LEAST_PRIOR, LAST_PRIOR);
+                on_candidate(tally, prior, &rates(), FINALLY_REJECT_BELOW)
+            }
             Purpose::Confirmation => {
                 // The estimate from all candidates drifts with them, but the input's own does not.
                 let input = experience.input;
@@ -87,7 +92,7 @@ fn on_input(tally: Tally) -> Decision {
 }
 
 fn on_candidate(tally: Tally, prior: f64, rates: &Rates, reject_below: f64) -> Decision {
-    if rates.chance_of_bug(tally, SHARE_WITH_BUG) > ACCEPT_ABOVE {
+    if rates.chance_of_bug(tally, prior.min(SHARE_WITH_BUG)) > ACCEPT_ABOVE {
         Decision::Accept
     } else if rates.chance_of_bug(tally, prior) < reject_below || tally.runs() >= MOST_RUNS {
         Decision::Reject
