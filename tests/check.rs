@@ -4,6 +4,8 @@
 
 mod common;
 
+use std::process::Command;
+
 use common::bug::BUG;
 use common::{SEQ, Sandbox, assert_says, finish};
 
@@ -39,6 +41,19 @@ fn the_status_says_whether_the_same_bug_is_still_there() {
         &sandbox.run(&["check", "absent"], 125),
         &["absent/summary.json"],
     );
+}
+
+#[test]
+fn advice_on_a_stored_test_works_from_the_users_folder() {
+    let sandbox = sandbox();
+    sandbox.shrink(&["--crash"], 0);
+    let from_elsewhere =
+        |command: &mut Command, status| finish(command.current_dir(sandbox.path("tmp")), status);
+    from_elsewhere(Command::new("chmod").args(["-x", "../test.sh"]), 0);
+    let text = from_elsewhere(&mut sandbox.command(&["check", "../shrunk"]), 125);
+    let (_, advice) = text.split_once("Run: ").unwrap();
+    from_elsewhere(Command::new("sh").args(["-c", advice]), 0);
+    from_elsewhere(&mut sandbox.command(&["check", "../shrunk"]), 1);
 }
 
 #[test]

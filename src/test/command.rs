@@ -344,6 +344,8 @@ fn resolve(name: &Path) -> Result<PathBuf, StartFailure> {
     } else if !program.exists() {
         Err(StartFailure::NotFound(program))
     } else if !is_executable(&program) {
+        // `check` runs a stored test in its own folder, where the user is not.
+        let program = path::absolute(program).map_err(StartFailure::Other)?;
         Err(StartFailure::NotExecutable(quoted(&[program.into()])))
     } else if shebang(&program).is_some_and(|line| line.ends_with('\r')) {
         Err(StartFailure::CarriageReturn)
