@@ -28,13 +28,22 @@ fn each_run_has_its_own_group_temporary_folder_and_file_name() {
 
 #[test]
 fn a_run_never_sees_what_an_earlier_one_left() {
+    // Under `timeout` it has a process group of its own, and so outlives its run.
+    let straggler =
+        r#": > "$0/waiting"; until [ -e "$0/next" ]; do sleep 0.01; done; touch left "$0/written""#;
     let sandbox = Sandbox::with_test(&format!(
-        r#"[ "$(ls -A "${{1%/*}}" "$TMPDIR" | grep -c left)" = 0 ] || : > shared
-        case $((run % 3)) in 1) : > "$TMPDIR/left" ;; 2) : > "$1.left" ;; esac
+        r#"case $run in
+            1) : > "$TMPDIR/left"; : > "$1.left" ;;
+            2) cd "$TMPDIR"
+               timeout 60 sh -c '{straggler}' "$here" > /dev/null 2>&1 &
+               until [ -e "$here/waiting" ]; do sleep 0.01; done ;;
+            3) : > next; until [ -e written ]; do sleep 0.01; done ;;
+        esac
+        [ $run = 1 ] || [ "$(ls -A "${{1%/*}}" "$TMPDIR" | grep -c left)" = 0 ] || : > "$here/shared"
         {BUG}"#
     ));
-    sandbox.shrink(&[], 0);
-    assert!(!sandbox.path("shared").exists());
+    sandbox.shrink(&["--timeout", "60"], 0);
+    assert!(sandbox.path("written").exists() && !sandbox.path("shared").exists());
 }
 
 #[test]

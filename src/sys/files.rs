@@ -132,16 +132,6 @@ pub fn remove_tree(folder: &Path) {
     }
 }
 
-/// Whether it is a folder that we may use, and that holds nothing but, perhaps, `only`.
-pub fn is_empty_folder(folder: &Path, only: Option<&str>) -> bool {
-    let is_usable = |it: fs::Metadata| it.is_dir() && it.mode() & 0o700 == 0o700;
-    let is_expected = |it: io::Result<fs::DirEntry>| {
-        it.is_ok_and(|entry| only.is_some_and(|name| entry.file_name() == name))
-    };
-    folder.symlink_metadata().is_ok_and(is_usable)
-        && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_expected))
-}
-
 /// Whoever may read it may run it. Some file systems have no such bit, which is no error.
 pub fn make_runnable(path: &Path) {
     if let Ok(metadata) = path.metadata() {

@@ -7,8 +7,8 @@ mod programs;
 mod signals;
 
 pub use files::{
-    Durability, Lock, OutputError, is_empty_folder, make_runnable, refuse_to_overwrite,
-    remove_partial_files, remove_tree, try_lock, write_atomically, write_to_outlast,
+    Durability, Lock, OutputError, make_runnable, refuse_to_overwrite, remove_partial_files,
+    remove_tree, try_lock, write_atomically, write_to_outlast,
 };
 pub use janitor::Janitor;
 pub use process::{Ending, Sink, run, run_unsupervised};

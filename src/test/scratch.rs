@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::path::{self, Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use bstr::ByteSlice;
@@ -13,8 +12,6 @@ use crate::sys::{self, Janitor};
 
 /// The candidate's name in an isolated working folder, and in stored output.
 const FIXED_STEM: &str = "candidate";
-/// The folder in a run's own that `TMPDIR` names.
-const TEMP: &str = "tmp";
 /// How many lengths of path the repeated runs of one candidate go through.
 const PATH_LENGTHS: u32 = 12;
 
@@ -29,8 +26,6 @@ pub struct Scratch {
     root: PathBuf,
     temporaries: Temporaries,
     janitor: Janitor,
-    /// Folders that runs have left empty. Renaming one costs less than making another.
-    spare: Mutex<Vec<PathBuf>>,
 }
 
 impl Scratch {
@@ -43,7 +38,6 @@ impl Scratch {
             janitor: Janitor::start(to_remove),
             root,
             temporaries,
-            spare: Mutex::default(),
         })
     }
 
@@ -62,28 +56,20 @@ impl Scratch {
             .map_err(failed_at(&self.root))
     }
 
-    fn spare(&self) -> MutexGuard<'_, Vec<PathBuf>> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The files of run `number`.
     pub fn workspace(
         &self,
         settings: &TestSettings,
         number: u64,
         request: &Request,
-    ) -> Result<Workspace<'_>, TestError> {
+    ) -> Result<Workspace, TestError> {
         let input = request.input;
         // Some bugs come and go with the layout of memory, which the length of a path shifts.
         let padding = "_".repeat(8 * (request.repetition % PATH_LENGTHS) as usize);
         let folder = self.root.join(format!("run-{number:04}{padding}"));
-        let temp = folder.join(TEMP);
-        // A process that an earlier run left behind may still be working in its folder.
-        let is_reusable = settings.working_folder == WorkingFolder::Ours;
-        let spare = is_reusable.then(|| self.spare().pop()).flatten();
-        if spare.is_none_or(|it| fs::rename(it, &folder).is_err()) {
-            fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
-        }
+        // No folder serves twice, since a process that a run left behind may still be writing to it.
+        let temp = folder.join("tmp");
+        fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
         let (mut file, candidate) = match &settings.candidate_prefix {
             Some(prefix) => {
                 let (file, path) = create_numbered(prefix, number).map_err(failed_at(prefix))?;
@@ -103,8 +89,7 @@ impl Scratch {
             folder,
             temp,
             candidate,
-            scratch: self,
-            is_reusable,
+            temporaries: self.temporaries,
         };
         file.write_all(&input.bytes)
             .map_err(failed_at(&workspace.candidate))?;
@@ -149,15 +134,14 @@ fn create_numbered(prefix: &Path, mut number: u64) -> io::Result<(fs::File, Path
 }
 
 /// The files of one run.
-pub struct Workspace<'s> {
+pub struct Workspace {
     pub folder: PathBuf,
     pub temp: PathBuf,
     pub candidate: PathBuf,
-    scratch: &'s Scratch,
-    is_reusable: bool,
+    temporaries: Temporaries,
 }
 
-impl Workspace<'_> {
+impl Workspace {
     fn write_beside(&self, input: &Input) -> Result<(), TestError> {
         for (name, bytes) in &input.beside {
             let path = self.folder.join(name);
@@ -186,18 +170,10 @@ impl Workspace<'_> {
     }
 }
 
-impl Drop for Workspace<'_> {
+impl Drop for Workspace {
     fn drop(&mut self) {
-        if self.scratch.temporaries == Temporaries::Keep {
-            return;
-        }
-        let _ = fs::remove_file(&self.candidate);
-        if self.is_reusable
-            && sys::is_empty_folder(&self.temp, None)
-            && sys::is_empty_folder(&self.folder, Some(TEMP))
-        {
-            self.scratch.spare().push(self.folder.clone());
-        } else {
+        if self.temporaries == Temporaries::Remove {
+            let _ = fs::remove_file(&self.candidate);
             sys::remove_tree(&self.folder);
         }
     }
