@@ -62,6 +62,8 @@ fn a_crash_that_first_showed_in_a_rare_place_is_still_one_bug() {
     assert_eq!(summary["signature"], "SIGSEGV in rare < main");
     assert!(summary["other_bugs"][0].is_null());
     assert_says(&sandbox.run(&["check", "shrunk"], 1), &["still there"]);
+    sandbox.shrink(&["--crash", "--resume"], 0);
+    assert_says(&sandbox.run(&["check", "shrunk"], 1), &["still there"]);
 }
 
 #[test]

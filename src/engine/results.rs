@@ -22,8 +22,10 @@ pub struct Disk {
     /// After a resume, the summary of the results there, until they are replaced.
     pub earlier: Option<Summary>,
     written: HashMap<String, Arc<[u8]>>,
-    /// When it last got files that outlast a power cut, and whether those are still the ones there.
-    synced: Option<(Instant, bool)>,
+    /// When it last got files that outlast a power cut.
+    last_sync: Option<Instant>,
+    /// Whether it has got others since.
+    has_unsynced_files: bool,
 }
 
 impl<K: Case> Engine<'_, K> {
@@ -33,6 +35,11 @@ impl<K: Case> Engine<'_, K> {
             return Ok(());
         };
         self.disk.earlier = output.summary();
+        // The checkpoint has the verdicts, but not the places that a crash has wandered to.
+        if let Some(check) = self.disk.earlier.as_ref().and_then(|it| it.check.as_ref()) {
+            let sites = &self.tester.context.harness.crash_sites;
+            sites.note_wandering(check.baseline.other_frames.clone());
+        }
         let depth = |summary: &Summary| summary.minimal.map(|it| it.keeps_interface);
         let earlier = self.disk.earlier.as_ref().and_then(depth);
         let reason = match earlier {
@@ -72,22 +79,22 @@ impl<K: Case> Engine<'_, K> {
         };
         let json = serde_json::to_string_pretty(summary).expect("a summary is plain data") + "\n";
         // Beside a quick test, waiting for the disk at every improvement would be most of our work.
-        let is_recent = |(at, _): (Instant, bool)| at.elapsed() < SYNC_INTERVAL;
-        let is_passing =
-            summary.status == Status::Running && self.disk.synced.is_some_and(is_recent);
-        let is_all_synced = self.disk.synced.is_some_and(|(_, is_current)| is_current);
+        let is_recent = |at: Instant| at.elapsed() < SYNC_INTERVAL;
+        let skips_sync =
+            summary.status == Status::Running && self.disk.last_sync.is_some_and(is_recent);
         let is_there = |file: &ResultFile| {
-            self.disk.written.get(&file.name) == Some(&file.bytes) && (is_passing || is_all_synced)
+            self.disk.written.get(&file.name) == Some(&file.bytes)
+                && (skips_sync || !self.disk.has_unsynced_files)
         };
         let changed = files.iter().filter(|file| !is_there(file));
         let changed = changed.map(|file| (&*file.name, &*file.bytes));
         let all = Vec::from_iter([(SUMMARY, json.as_bytes())].into_iter().chain(changed));
-        let synced = if is_passing {
+        let last_sync = if skips_sync {
             output.write(&all, Durability::Kill)?;
-            self.disk.synced.map(|(at, _)| (at, false))
+            self.disk.last_sync
         } else {
             output.write(&all, Durability::PowerCut)?;
-            Some((Instant::now(), true))
+            Some(Instant::now())
         };
         // A file that a script no longer names goes, unless it is the input's own.
         for name in self.disk.written.keys() {
@@ -104,7 +111,8 @@ impl<K: Case> Engine<'_, K> {
         let written = files.iter().map(|it| (it.name.clone(), it.bytes.clone()));
         self.disk = Disk {
             written: written.collect(),
-            synced,
+            last_sync,
+            has_unsynced_files: skips_sync,
             ..Disk::default()
         };
         Ok(())

@@ -45,7 +45,7 @@ pub struct CrashSites(Mutex<Known>);
 
 impl CrashSites {
     /// `frames` are a candidate's, and not the `baseline`'s. `again` takes another backtrace, and gives
-    /// none if there is no crash this time.
+    /// none if there is no crash this time. After an error from it, the place is as unknown as before.
     pub fn is_another_bug<E>(
         &self,
         frames: &str,
@@ -113,7 +113,8 @@ impl CrashSites {
         Ok(())
     }
 
-    fn note_wandering(&self, places: impl IntoIterator<Item = String>) {
+    /// Takes these places for the baseline's bug from now on.
+    pub fn note_wandering(&self, places: impl IntoIterator<Item = String>) {
         let places = places.into_iter().map(|frames| (frames, Site::Wandering));
         self.known().sites.extend(places);
     }
@@ -163,6 +164,23 @@ mod tests {
             sites.is_another_bug("free", BASELINE, |_| Ok::<_, ()>(None)),
             Ok(false)
         );
+    }
+
+    #[test]
+    fn a_question_that_is_cut_short_settles_nothing() {
+        let sites = CrashSites::default();
+        let crashes = ["fold"; REPEATS].into_iter().chain([BASELINE]);
+        let crashes = RefCell::new(crashes);
+        let again = |_| {
+            Ok(Some(Stack {
+                frames: crashes.borrow_mut().next().ok_or("stopped")?.into(),
+                backtrace: String::new(),
+            }))
+        };
+        let answer = sites.is_another_bug("fold", BASELINE, again);
+        assert_eq!(answer, Err("stopped"));
+        let input = ["fold"; INPUT_REPEATS];
+        assert!(!is_another_bug(&sites, "fold", &["fold"; REPEATS], &input));
     }
 
     #[test]

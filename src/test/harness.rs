@@ -1,6 +1,5 @@
 //! A test with all that goes around each of its runs.
 
-use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
@@ -101,6 +100,13 @@ impl Patience {
         }
         .map(Duration::from_millis)
     }
+}
+
+/// Why no more backtraces can be taken.
+enum Halt {
+    /// The request was stopped, or the budget is used up.
+    Stopped,
+    Failed(TestError),
 }
 
 impl<'t> Harness<'t> {
@@ -220,26 +226,28 @@ impl<'t> Harness<'t> {
         if let (Some(baseline), Some(Some(wanted)), Some(stack)) =
             (request.baseline, wanted, &hit.stack)
             && stack.frames != *wanted
-            && !baseline.other_frames.contains(&stack.frames)
         {
-            let is_spent = Cell::new(false);
             let again = |sample| {
                 let input = match (sample, supervision.origin) {
                     (Sample::Candidate, _) => request.input,
                     (Sample::Input, Some(origin)) => origin,
                     (Sample::Input, None) => return Ok(None),
                 };
-                is_spent.set(!supervision.budget.take());
-                let request = Request { input, ..*request };
-                let stack = (!is_spent.get()).then(|| self.test.debug(&request, signal));
-                stack.unwrap_or(Ok(None))
+                if !supervision.budget.take() {
+                    return Err(Halt::Stopped);
+                }
+                let stack = self.test.debug(&Request { input, ..*request }, signal);
+                let stack = stack.map_err(Halt::Failed)?;
+                // A run that was stopped has no backtrace either, but says nothing about the crash.
+                (!(request.stop)()).then_some(stack).ok_or(Halt::Stopped)
             };
             let sites = &self.crash_sites;
-            let is_another = sites.is_another_bug(&stack.frames, wanted, again)?;
-            if is_spent.get() {
-                return Ok(None);
-            } else if is_another {
-                hit.finding = Finding::OtherFailure;
+            sites.note_wandering(baseline.other_frames.clone());
+            match sites.is_another_bug(&stack.frames, wanted, again) {
+                Ok(true) => hit.finding = Finding::OtherFailure,
+                Ok(false) => {}
+                Err(Halt::Stopped) => return Ok(None),
+                Err(Halt::Failed(error)) => return Err(error),
             }
         }
         Ok((!(request.stop)()).then_some(hit))
