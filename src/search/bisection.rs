@@ -61,7 +61,7 @@ impl<L: List> Round<L> {
 }
 
 impl<L: List> Bisection<L> {
-    /// `list` must be interesting.
+    /// `best` must be interesting.
     pub fn new(best: L) -> Self {
         let round = Round::new(&best, &[], usize::MAX);
         Bisection {

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use super::list::{List, has_all, with_enablers};
 use super::{Question, Search};
 
-/// How many items a test must be expected to drop.
+/// How many items a later test must be expected to drop.
 const LEAST_GAIN: f64 = 1.2;
 /// More suspects than this share their bundles, which bounds the work between two tests.
 const MOST_BUNDLES: usize = 64;
@@ -152,7 +152,9 @@ impl<L: List> Search for Pruning<L> {
     fn ask(&self) -> Option<Question<Self>> {
         let candidate = self.start.least_and(&self.best, &self.spared());
         let items = self.suspects_beyond(&candidate);
-        if self.gain(&items) < LEAST_GAIN {
+        // The first test is always made, since this list may let go an item that single removals cannot.
+        let is_first = self.failures.is_empty() && !items.is_empty();
+        if !is_first && self.gain(&items) < LEAST_GAIN {
             return None;
         }
         let odds = self.odds(&items);

@@ -240,6 +240,14 @@ fn pruning_drops_what_is_not_needed_in_far_fewer_tests_than_single_removals() {
 }
 
 #[test]
+fn pruning_tries_even_a_lone_suspect() {
+    let pruning = Pruning::new(Items::all(vec![Rule::Free; 2]), &[1]);
+    let question = pruning.ask().unwrap();
+    assert_eq!(question.candidate.kept, [1]);
+    assert!(question.if_interesting.ask().is_none() && question.otherwise.ask().is_none());
+}
+
+#[test]
 fn drops_a_pair_that_only_goes_together() {
     let list = Items::all(vec![Rule::Free, Rule::Free, Rule::NeedsEven(0, 1)]);
     let predicate = |items: &[usize]| items.contains(&2);
