@@ -262,6 +262,19 @@ fn plain(sandbox: &Sandbox, arguments: &[&str], status: i32) -> String {
 }
 
 #[test]
+fn a_report_that_a_power_cut_left_empty_is_written_again() {
+    let sandbox = Sandbox::with_test("true");
+    plain(&sandbox, &["."], 0);
+    let case = &sandbox.list("triaged/cases")[0];
+    for name in ["report.html", "report.md", "report.zip", "repro.sh"] {
+        let file = format!("triaged/cases/{case}/{name}");
+        sandbox.write(&file, "");
+        plain(&sandbox, &["."], 0);
+        assert!(!sandbox.read(&file).is_empty(), "{name}");
+    }
+}
+
+#[test]
 fn a_deep_result_outlasts_a_run_with_other_flags() {
     let sandbox = Sandbox::with_test("true");
     let output = plain(

@@ -27,6 +27,7 @@ mod summary;
 mod title;
 mod tools;
 
+use std::path::Path;
 use std::time::Duration;
 
 use amber::AmberScript;
@@ -63,6 +64,14 @@ const FACTS_FILE: &str = "repro-original.facts";
 const DRIVER_TIMEOUT: Duration = Duration::from_secs(60);
 /// In bytes. Someone who has asked us to stop would wait too long for a report on more.
 const LARGEST_STOPPED_RESULT: usize = 1 << 18;
+
+/// Whether `folder` has a report. A power cut can leave any of its files empty.
+pub fn is_in(folder: &Path) -> bool {
+    let has_bytes = |name| folder.join(name).metadata().is_ok_and(|it| it.len() > 0);
+    [PAGE, TEXT, ARCHIVE, repro::NAME]
+        .into_iter()
+        .all(has_bytes)
+}
 
 #[derive(Debug, thiserror::Error)]
 enum ReportError {

@@ -131,10 +131,9 @@ impl Case {
             Fate::Shrunk(summary) => {
                 let is_deep_enough =
                     |deep: Interface| summary.minimal.is_some_and(|it| it.interface() == deep);
-                // A power cut can leave it empty.
-                let page = self.folder.join(report::PAGE).metadata();
-                let has_report = page.is_ok_and(|it| it.len() > 0);
-                summary.status == Status::Minimal && deep.is_none_or(is_deep_enough) && has_report
+                summary.status == Status::Minimal
+                    && deep.is_none_or(is_deep_enough)
+                    && report::is_in(&self.folder)
             }
             Fate::NotInteresting { .. } => true,
             Fate::TimedOut { seconds } => seconds >= first_limit(test),

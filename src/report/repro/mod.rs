@@ -17,7 +17,7 @@ use crate::engine::Outcome;
 use crate::sys::is_executable;
 use crate::test::{AMBER, FACTS, ORIGINAL, PLACEHOLDER, TestSettings, WorkingFolder, vulkan};
 
-const NAME: &str = "repro.sh";
+pub const NAME: &str = "repro.sh";
 const TEMPLATE: &str = include_str!("../templates/repro.sh");
 
 pub struct Repro<'r> {
