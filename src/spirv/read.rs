@@ -155,7 +155,7 @@ fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
     })
 }
 
-/// The bound that covers every result id that any bound could.
+/// The least bound above every result id that is below [`Id::MAX_BOUND`].
 fn least_bound(words: &[u32]) -> u32 {
     let result = |(op, operands): (Op, &[u32])| {
         let signature = Signature::of(op);

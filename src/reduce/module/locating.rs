@@ -64,7 +64,8 @@ impl<C: Clone + 'static> Search for Locating<C> {
                     true
                 });
                 let Some(built) = built else {
-                    // Either it is refused, as if the test had failed, or there was nothing to remove.
+                    // A valid cut that is refused counts as a failure. One that removes nothing, or is
+                    // invalid, says nothing against these instructions, so the search narrows to them.
                     bisection = match is_smaller.get() {
                         true => asked.otherwise,
                         false => asked.if_interesting,
