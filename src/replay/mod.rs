@@ -45,7 +45,7 @@ struct Replayed {
 pub type Placed = (usize, Step);
 
 /// Offers another message for the step at a position, which does not apply in this state.
-type Adapt<'a> = dyn Fn(usize, &Context) -> Option<Kind> + 'a;
+pub type Adapt<'a> = dyn Fn(usize, &Context) -> Option<Kind> + 'a;
 
 impl Variant {
     /// Replays the first `count` steps. The overflow pool starts above the ids of all of them.
@@ -103,18 +103,18 @@ impl Variant {
 
     /// Replays another sequence on the same original, taking each step whose precondition holds.
     pub fn derive(&self, sequence: &[Placed]) -> Variant {
-        self.derive_admitting(sequence, Admission::Applicable, &|_, _| None)
-    }
-
-    /// As [`Variant::derive`], without the steps that make the result invalid. If this variant is
-    /// invalid itself, that may be what is wanted of it, and they stay.
-    pub fn derive_valid(&self, sequence: &[Placed]) -> Variant {
         self.derive_adapting(sequence, &|_, _| None)
     }
 
-    /// As [`Variant::derive_valid`], with a second chance for each step that is refused.
+    /// As [`Variant::derive`], with a second chance for each step that is refused.
     pub fn derive_adapting(&self, sequence: &[Placed], adapt: &Adapt) -> Variant {
-        let mut derived = self.derive_admitting(sequence, Admission::Applicable, adapt);
+        self.derive_admitting(sequence, Admission::Applicable, adapt)
+    }
+
+    /// As [`Variant::derive_adapting`], without the steps that make the result invalid. If this variant
+    /// is invalid itself, that may be what is wanted of it, and they stay.
+    pub fn derive_valid(&self, sequence: &[Placed], adapt: &Adapt) -> Variant {
+        let mut derived = self.derive_adapting(sequence, adapt);
         if self.is_valid() {
             let fork = self.context_after(self.shared_steps(sequence));
             if !stays_valid(&fork.module, derived.module()) {

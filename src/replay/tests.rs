@@ -269,7 +269,13 @@ fn a_subsequence_loses_the_steps_that_would_make_it_invalid() {
         let recording = break_after_split(minor);
         let (whole, _) = Variant::replay(&recording, 2);
         let without_split = Vec::from_iter(whole.placed().skip(1));
-        assert_eq!(whole.derive_valid(&without_split).steps().len(), kept);
+        assert_eq!(
+            whole
+                .derive_valid(&without_split, &|_, _| None)
+                .steps()
+                .len(),
+            kept
+        );
         let cut = recording.with_steps(recording.steps[1..].to_vec());
         assert_eq!(Variant::replay(&cut, 2).0.steps().len(), kept);
     }
@@ -282,7 +288,7 @@ fn a_recording_that_applies_whole_replays_as_it_is_even_if_invalid() {
     assert!(invalid.steps().len() == 1 && !invalid.is_valid());
     assert_eq!(
         invalid
-            .derive_valid(&Vec::from_iter(invalid.placed()))
+            .derive_valid(&Vec::from_iter(invalid.placed()), &|_, _| None)
             .steps()
             .len(),
         1

@@ -9,6 +9,11 @@ pub trait List: Clone {
     /// beside a test, above all when `items` starts as this list does.
     fn keep(&self, items: &[usize]) -> Self;
 
+    /// As [`List::keep`], but cheaper: it may overlook a rare dependence, and so keep too much.
+    fn keep_roughly(&self, items: &[usize]) -> Self {
+        self.keep(items)
+    }
+
     /// For each suspect, a positive number in proportion to the chance that it is the last that the
     /// test needs beside `culprits`. This changes how many tests a search takes, never whether it is right.
     fn weights(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64>;
@@ -34,12 +39,16 @@ pub(super) fn has_all(list: &impl List, wanted: &[usize]) -> bool {
 
 /// The first `count` items of `list`, and `others`, which are in ascending order.
 pub(super) fn prefix_and<L: List>(list: &L, count: usize, others: &[usize]) -> L {
+    list.keep(&items_of_prefix_and(list, count, others))
+}
+
+fn items_of_prefix_and(list: &impl List, count: usize, others: &[usize]) -> Vec<usize> {
     debug_assert!(others.is_sorted());
     let (prefix, rest) = list.items().split_at(count);
     let later = others
         .iter()
         .filter(|item| rest.binary_search(item).is_ok());
-    list.keep(&prefix.iter().chain(later).copied().collect::<Vec<_>>())
+    prefix.iter().chain(later).copied().collect()
 }
 
 /// The first `floor` items of `list`, `wanted`, and as few others as `wanted` needs.
@@ -56,19 +65,39 @@ pub(super) fn with_enablers<L: List>(list: &L, floor: usize, wanted: &[usize]) -
         if enough <= floor || has_all(&least, &wanted) {
             return least;
         }
-        let mut too_few = floor;
-        while enough - too_few > 1 {
-            let middle = too_few.midpoint(enough);
-            if has_all(&prefix_and(list, middle, &wanted), &wanted) {
-                enough = middle
-            } else {
-                too_few = middle
-            }
-        }
-        enough -= 1;
+        enough = shortest_prefix(list, floor, enough, &wanted) - 1;
         let enabler = list.items()[enough];
         if let Err(at) = wanted.binary_search(&enabler) {
             wanted.insert(at, enabler);
         }
     }
+}
+
+/// The length of the shortest prefix that lets all of `wanted` stay. Rough sublists find it, and an
+/// exact one checks it.
+fn shortest_prefix(list: &impl List, too_few: usize, enough: usize, wanted: &[usize]) -> usize {
+    let is_enough = |count| has_all(&prefix_and(list, count, wanted), wanted);
+    let seems_enough = |count| {
+        let items = items_of_prefix_and(list, count, wanted);
+        has_all(&list.keep_roughly(&items), wanted)
+    };
+    let guess = bisect(too_few, enough, seems_enough);
+    if guess == enough || is_enough(guess) {
+        guess
+    } else {
+        bisect(guess, enough, is_enough)
+    }
+}
+
+/// The least count above `too_few` that is enough.
+fn bisect(mut too_few: usize, mut enough: usize, is_enough: impl Fn(usize) -> bool) -> usize {
+    while enough - too_few > 1 {
+        let middle = too_few.midpoint(enough);
+        if is_enough(middle) {
+            enough = middle
+        } else {
+            too_few = middle
+        }
+    }
+    enough
 }

@@ -22,6 +22,8 @@ enum Rule {
     NeedsAny(Vec<usize>),
     /// Both or neither, as for an edit and its undoing.
     NeedsEven(usize, usize),
+    /// A dependence that a rough sublist overlooks.
+    NeedsSubtly(usize),
 }
 
 #[derive(Clone)]
@@ -39,14 +41,8 @@ impl Items {
         }
         .keep(&kept)
     }
-}
 
-impl List for Items {
-    fn items(&self) -> &[usize] {
-        &self.kept
-    }
-
-    fn keep(&self, items: &[usize]) -> Items {
+    fn sublist(&self, items: &[usize], is_rough: bool) -> Items {
         let mut kept = vec![];
         for &item in items {
             let has = |other: &usize| kept.contains(other);
@@ -55,6 +51,7 @@ impl List for Items {
                 Rule::NeedsAll(others) => others.iter().all(has),
                 Rule::NeedsAny(others) => others.iter().any(has),
                 Rule::NeedsEven(a, b) => has(a) == has(b),
+                Rule::NeedsSubtly(other) => is_rough || has(other),
             };
             kept.extend(stays.then_some(item));
         }
@@ -62,6 +59,20 @@ impl List for Items {
             rules: self.rules.clone(),
             kept,
         }
+    }
+}
+
+impl List for Items {
+    fn items(&self) -> &[usize] {
+        &self.kept
+    }
+
+    fn keep(&self, items: &[usize]) -> Items {
+        self.sublist(items, false)
+    }
+
+    fn keep_roughly(&self, items: &[usize]) -> Items {
+        self.sublist(items, true)
     }
 
     fn weights(&self, suspects: &[usize], _: &[usize]) -> Vec<f64> {
@@ -202,6 +213,15 @@ fn enablers_cost_one_test_each_and_the_culprit_a_bisection() {
     let (result, tests) = shrink(&Items::all(rules), &|items| items.contains(&700), 1, false);
     assert_eq!(result, [7, 120, 300, 700]);
     assert!(tests <= 1 + 11 + 1 + 4, "{tests} tests");
+}
+
+#[test]
+fn an_enabler_that_rough_sublists_overlook_is_found() {
+    let mut rules = vec![Rule::Free; 100];
+    rules[60] = Rule::NeedsSubtly(40);
+    rules[90] = Rule::NeedsAll(vec![10, 60]);
+    let least = super::list::with_enablers(&Items::all(rules), 0, &[90]);
+    assert_eq!(least.kept, [10, 40, 60, 90]);
 }
 
 #[test]

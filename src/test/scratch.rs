@@ -174,7 +174,10 @@ impl Drop for Workspace {
     fn drop(&mut self) {
         if self.temporaries == Temporaries::Remove {
             let _ = fs::remove_file(&self.candidate);
-            sys::remove_tree(&self.folder);
+            // Most runs leave nothing, and then there is no need to list the folders.
+            if fs::remove_dir(&self.temp).is_err() || fs::remove_dir(&self.folder).is_err() {
+                sys::remove_tree(&self.folder);
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::reanchor::History;
 use super::{pairs, prior};
-use crate::replay::{Placed, Variant};
+use crate::replay::{Adapt, Placed, Variant};
 use crate::search::{List, Pairs};
 
 /// The items are positions in the recording.
@@ -30,6 +30,18 @@ impl Steps {
             history: Some(Rc::new(History::of(variant))),
         }
     }
+
+    fn derive(&self, items: &[usize], replay: fn(&Variant, &[Placed], &Adapt) -> Variant) -> Steps {
+        let history = self.history.as_deref();
+        let source = history.map_or(&self.variant, |it| &it.variant);
+        let variant = replay(source, &select(source, items), &|position, cx| {
+            history?.reanchor(position, cx)
+        });
+        Steps {
+            variant,
+            history: self.history.clone(),
+        }
+    }
 }
 
 impl From<Steps> for Variant {
@@ -52,18 +64,11 @@ impl List for Steps {
     }
 
     fn keep(&self, items: &[usize]) -> Steps {
-        let variant = match &self.history {
-            None => self.variant.derive_valid(&select(&self.variant, items)),
-            Some(history) => history
-                .variant
-                .derive_adapting(&select(&history.variant, items), &|position, cx| {
-                    history.reanchor(position, cx)
-                }),
-        };
-        Steps {
-            variant,
-            history: self.history.clone(),
-        }
+        self.derive(items, Variant::derive_valid)
+    }
+
+    fn keep_roughly(&self, items: &[usize]) -> Steps {
+        self.derive(items, Variant::derive_adapting)
     }
 
     fn weights(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {
