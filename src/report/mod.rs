@@ -66,11 +66,10 @@ const DRIVER_TIMEOUT: Duration = Duration::from_secs(60);
 const LARGEST_STOPPED_RESULT: usize = 1 << 18;
 
 /// Whether `folder` has a report. A power cut can leave any of its files empty.
+/// Only the page must be there, since people move the others away to send them.
 pub fn is_in(folder: &Path) -> bool {
-    let has_bytes = |name| folder.join(name).metadata().is_ok_and(|it| it.len() > 0);
-    [PAGE, TEXT, ARCHIVE, repro::NAME]
-        .into_iter()
-        .all(has_bytes)
+    let is_empty = |name| folder.join(name).metadata().is_ok_and(|it| it.len() == 0);
+    folder.join(PAGE).exists() && ![PAGE, TEXT, ARCHIVE, repro::NAME].into_iter().any(is_empty)
 }
 
 #[derive(Debug, thiserror::Error)]
