@@ -14,6 +14,12 @@ pub trait List: Clone {
         self.keep(items)
     }
 
+    /// The items among `earlier` that `wanted` plainly depends on, however indirectly. This is far cheaper
+    /// than a sublist, and may overlook any of them.
+    fn plain_enablers(&self, _earlier: &[usize], _wanted: &[usize]) -> Vec<usize> {
+        vec![]
+    }
+
     /// For each suspect, a positive number in proportion to the chance that it is the last that the
     /// test needs beside `culprits`. This changes how many tests a search takes, never whether it is right.
     fn weights(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64>;
@@ -54,22 +60,23 @@ fn items_of_prefix_and(list: &impl List, count: usize, others: &[usize]) -> Vec<
 /// The first `floor` items of `list`, `wanted`, and as few others as `wanted` needs.
 ///
 /// The shortest prefix that lets everything stay ends in an item that is needed. That item joins
-/// the wanted ones, and the search goes on before it.
+/// the wanted ones, and the search goes on before it. The plain enablers join them without a search.
 pub(super) fn with_enablers<L: List>(list: &L, floor: usize, wanted: &[usize]) -> L {
     let mut wanted = wanted.to_vec();
     let mut enough = wanted
         .last()
         .map_or(0, |last| list.items().partition_point(|item| item < last));
     loop {
+        let earlier = list.items().get(floor..enough).unwrap_or_default();
+        wanted.extend(list.plain_enablers(earlier, &wanted));
+        wanted.sort_unstable();
+        wanted.dedup();
         let least = prefix_and(list, floor, &wanted);
         if enough <= floor || has_all(&least, &wanted) {
             return least;
         }
         enough = shortest_prefix(list, floor, enough, &wanted) - 1;
-        let enabler = list.items()[enough];
-        if let Err(at) = wanted.binary_search(&enabler) {
-            wanted.insert(at, enabler);
-        }
+        wanted.push(list.items()[enough]);
     }
 }
 

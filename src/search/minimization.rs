@@ -45,7 +45,8 @@ impl<L: Pairs> Minimization<L> {
         // The test has shown that it needs the culprits, and their enablers can go only if they can.
         queue.sort_by_cached_key(|&item| {
             let is_culprit = culprits.contains(&item);
-            let is_enabler = !is_culprit && !has_all(&without(&best, &[item]), &culprits);
+            let rest = || best.keep_roughly(&items_without(&best, &[item]));
+            let is_enabler = !is_culprit && !has_all(&rest(), &culprits);
             (is_enabler, is_culprit)
         });
         Minimization {
@@ -153,12 +154,10 @@ impl<L: Pairs> Search for Minimization<L> {
 }
 
 fn without<L: List>(list: &L, dropped: &[usize]) -> L {
-    list.keep(
-        &list
-            .items()
-            .iter()
-            .copied()
-            .filter(|item| !dropped.contains(item))
-            .collect::<Vec<_>>(),
-    )
+    list.keep(&items_without(list, dropped))
+}
+
+fn items_without(list: &impl List, dropped: &[usize]) -> Vec<usize> {
+    let items = list.items().iter().copied();
+    items.filter(|item| !dropped.contains(item)).collect()
 }

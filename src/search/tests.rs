@@ -75,6 +75,12 @@ impl List for Items {
         self.sublist(items, true)
     }
 
+    fn plain_enablers(&self, earlier: &[usize], wanted: &[usize]) -> Vec<usize> {
+        let needs = |item: usize, other: &usize| matches!(&self.rules[item], Rule::NeedsAll(all) if all.contains(other));
+        let is_needed = |other: &usize| wanted.iter().any(|&item| needs(item, other));
+        earlier.iter().copied().filter(is_needed).collect()
+    }
+
     fn weights(&self, suspects: &[usize], _: &[usize]) -> Vec<f64> {
         let weight = |item: &usize| 1.0 + (item % 3) as f64;
         suspects.iter().map(weight).collect()

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::reanchor::History;
-use super::{pairs, prior};
+use super::{definers, pairs, prior};
 use crate::replay::{Adapt, Placed, Variant};
 use crate::search::{List, Pairs};
 
@@ -69,6 +69,14 @@ impl List for Steps {
 
     fn keep_roughly(&self, items: &[usize]) -> Steps {
         self.derive(items, Variant::derive_adapting)
+    }
+
+    fn plain_enablers(&self, earlier: &[usize], wanted: &[usize]) -> Vec<usize> {
+        match self.history {
+            None => definers::among(&self.variant, earlier, wanted),
+            // A re-anchored step can do without the ids that it names.
+            Some(_) => vec![],
+        }
     }
 
     fn weights(&self, suspects: &[usize], culprits: &[usize]) -> Vec<f64> {

@@ -7,6 +7,7 @@
 //! function.
 
 mod body;
+mod definers;
 mod footprint;
 mod functions;
 mod list;
