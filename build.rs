@@ -11,11 +11,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
 
-    let mut schema = protox::compile(["recording.proto", "bundle.proto"], ["proto"])?;
-    for file in &mut schema.file {
-        file.source_code_info = None;
-    }
-    fs::write(out.join("schema.bin"), schema.encode_to_vec())?;
+    let compile = |files: &[&str], name: &str| -> Result<_, Box<dyn Error>> {
+        let mut schema = protox::compile(files, ["proto"])?;
+        for file in &mut schema.file {
+            file.source_code_info = None;
+        }
+        fs::write(out.join(name), schema.encode_to_vec())?;
+        Ok(schema)
+    };
+    compile(&["facts.proto"], "facts-schema.bin")?;
+    let schema = compile(&["recording.proto", "bundle.proto"], "schema.bin")?;
     prost_build::Config::new().compile_fds(schema)?;
 
     let mut opcodes = String::from("impl Op {\n");

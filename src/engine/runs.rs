@@ -124,12 +124,11 @@ impl<C: Content> Runs<'_, C> {
     }
 
     fn start(&mut self, candidate: &Candidate<C>, order: Order) {
-        let size = candidate.size();
         log::debug!(
             "testing {}: {} transformations, {} instructions",
             candidate.digest().short(),
-            size.transformations,
-            size.instructions
+            candidate.size().transformations,
+            candidate.size().instructions
         );
         let is_unwanted = Arc::new(AtomicBool::new(false));
         self.pool.submit(Job {

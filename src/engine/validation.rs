@@ -16,7 +16,7 @@ pub fn validate(
     if variant.steps().is_empty() {
         return Ok(());
     }
-    let variant = Input::shader(variant.module().to_bytes());
+    let variant = Input::shader(variant.binary());
     match filter.check(&variant, stop)? {
         None => Err(EngineError::Cancelled),
         Some(Check::Passed) => Ok(()),

@@ -9,11 +9,22 @@ use serde_json::Value;
 use super::Step;
 
 pub fn schema(message: &str) -> MessageDescriptor {
-    static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
-        let encoded = include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"));
-        DescriptorPool::decode(&encoded[..]).expect("the build wrote a valid schema")
+    fn decode(encoded: &[u8]) -> DescriptorPool {
+        DescriptorPool::decode(encoded).expect("the build wrote a valid schema")
+    }
+    // Most runs read only facts as JSON, and the whole schema takes a millisecond to load.
+    static FACTS: LazyLock<DescriptorPool> = LazyLock::new(|| {
+        decode(include_bytes!(concat!(
+            env!("OUT_DIR"),
+            "/facts-schema.bin"
+        )))
     });
-    POOL.get_message_by_name(&format!("spvtools.fuzz.protobufs.{message}"))
+    static WHOLE: LazyLock<DescriptorPool> =
+        LazyLock::new(|| decode(include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"))));
+    let name = format!("spvtools.fuzz.protobufs.{message}");
+    FACTS
+        .get_message_by_name(&name)
+        .or_else(|| WHOLE.get_message_by_name(&name))
         .expect("the schema has the message")
 }
 

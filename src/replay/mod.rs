@@ -10,6 +10,7 @@ mod validity;
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use fit::Fit;
 use snapshots::Snapshots;
@@ -39,6 +40,7 @@ struct Replayed {
     snapshots: RefCell<Snapshots>,
     /// Whether the verifier accepts all that the steps changed.
     is_valid: OnceCell<bool>,
+    binary: OnceCell<Arc<[u8]>>,
 }
 
 /// A step, with its position in the recording.
@@ -94,6 +96,7 @@ impl Variant {
             snapshots: RefCell::new(Snapshots::new(start.clone())),
             end: start,
             is_valid: OnceCell::new(),
+            binary: OnceCell::new(),
         };
         for (position, step) in recording.steps.iter().enumerate().take(count) {
             fit.note(position, replayed.push(position, step, admission));
@@ -114,15 +117,14 @@ impl Variant {
     /// As [`Variant::derive_adapting`], without the steps that make the result invalid. If this variant
     /// is invalid itself, that may be what is wanted of it, and they stay.
     pub fn derive_valid(&self, sequence: &[Placed], adapt: &Adapt) -> Variant {
-        let mut derived = self.derive_adapting(sequence, adapt);
-        if self.is_valid() {
-            let fork = self.context_after(self.shared_steps(sequence));
-            if !stays_valid(&fork.module, derived.module()) {
-                derived = self.derive_admitting(sequence, Admission::Valid, adapt);
-            }
-            derived.0.is_valid.get_or_init(|| true);
+        let derived = self.derive_adapting(sequence, adapt);
+        let fork = self.context_after(self.shared_steps(sequence));
+        // In this order, since verifying all of this variant costs more and is seldom needed.
+        if stays_valid(&fork.module, derived.module()) || !self.is_valid() {
+            derived
+        } else {
+            self.derive_admitting(sequence, Admission::Valid, adapt)
         }
-        derived
     }
 
     fn is_valid(&self) -> bool {
@@ -159,6 +161,7 @@ impl Variant {
             snapshots: RefCell::new(snapshots),
             end,
             is_valid: OnceCell::new(),
+            binary: OnceCell::new(),
         };
         for (position, step) in &sequence[shared..] {
             if replayed.push(*position, step, admission).is_err()
@@ -182,6 +185,12 @@ impl Variant {
 
     pub fn module(&self) -> &Module {
         &self.0.end.module
+    }
+
+    /// The module's bytes, which are made only once.
+    pub fn binary(&self) -> Arc<[u8]> {
+        let encode = || self.module().to_bytes().into();
+        self.0.binary.get_or_init(encode).clone()
     }
 
     pub fn facts(&self) -> &Facts {

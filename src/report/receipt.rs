@@ -46,7 +46,11 @@ impl Receipt {
                     .map(|it| it.name.clone()),
             )
         };
-        let holding = |trace| files_with(&|file| traces(file, archive).contains(&trace));
+        let traced = Vec::from_iter(archive.iter().map(|it| (&it.name, traces(it, archive))));
+        let holding = |trace| {
+            let holders = traced.iter().filter(|(_, traces)| traces.contains(&trace));
+            list(holders.map(|(name, _)| name.to_string()))
+        };
         let rewritten = test.scripts.iter().filter(|it| it.copy.bytes != it.text);
         let absent = test.absent.iter();
         let absent =

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
+use super::inconclusive;
 use super::signature::MOST_LINES;
 use crate::sys::Sink;
 
@@ -12,7 +13,8 @@ const KEPT: usize = 64 << 10;
 /// This much is kept on each side of a match in the part left out.
 const CONTEXT: usize = 1 << 10;
 
-/// One stream's start and end, and the different lines in between that a watched pattern matches.
+/// One stream's start and end, and the different lines in between that a watched pattern matches
+/// or that blame the surroundings.
 pub struct Capture<'p> {
     kept: Vec<u8>,
     tail: Vec<u8>,
@@ -53,7 +55,7 @@ impl Sink for Capture<'_> {
         // A match in the last stretch is still there next time, with the rest of its line.
         let end = tail.len() - KEPT;
         let mut shape = vec![];
-        for pattern in &self.watched {
+        for pattern in self.watched.iter().chain([&inconclusive::pattern()]) {
             let mut from = 0;
             while self.seen.len() < MOST_LINES
                 && let Some(found) = pattern

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fmt};
 
 use bstr::{ByteSlice, ByteVec};
@@ -117,7 +118,8 @@ impl CommandLine {
     }
 
     pub fn is_own_program(&self) -> bool {
-        env::current_exe().is_ok_and(|it| it == self.program)
+        static OWN: LazyLock<Option<PathBuf>> = LazyLock::new(|| env::current_exe().ok());
+        OWN.as_ref() == Some(&self.program)
     }
 
     /// The script in a command such as `sh SCRIPT`.

@@ -92,8 +92,7 @@ impl CommandTest {
         if place == WorkingFolder::Isolated {
             command.current_dir(&workspace.folder);
         }
-        let mut watched = self.settings.matchers.patterns();
-        watched.push(inconclusive::pattern());
+        let watched = self.settings.matchers.patterns();
         let (limit, janitor) = (request.time_limit, self.scratch.janitor());
         let run = Run::of(command, limit, &watched, janitor, request.stop)
             .map_err(|error| self.settings.command.explain(Role::Test, error))?;

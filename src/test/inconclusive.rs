@@ -34,7 +34,13 @@ pub fn pattern() -> &'static Regex {
 
 /// The lines of its output that blame the surroundings, without what varies in them.
 pub fn messages(run: &Run) -> impl Iterator<Item = String> {
-    signature::of_matches(pattern(), &run.output).into_iter()
+    let found = complains(run).then(|| signature::of_matches(pattern(), &run.output));
+    found.into_iter().flatten()
+}
+
+/// Most tests print nothing, and are spared the time that the pattern takes to compile.
+fn complains(run: &Run) -> bool {
+    !run.output.is_empty() && pattern().is_match(&run.output)
 }
 
 /// Why its ending says nothing. The user may ask for any exit status, with `wanted_status`.
@@ -59,7 +65,7 @@ pub fn by_output(run: &Run, noise: &[String]) -> Option<String> {
         let messages = signature::of_matches(pattern(), line.as_bytes());
         messages.iter().any(|message| !noise.contains(message)) && !HARMLESS.is_match(line)
     };
-    if !pattern().is_match(&run.output) {
+    if !complains(run) {
         return None;
     }
     let text = run.text();

@@ -69,7 +69,9 @@ impl Scratch {
         let folder = self.root.join(format!("run-{number:04}{padding}"));
         // No folder serves twice, since a process that a run left behind may still be writing to it.
         let temp = folder.join("tmp");
-        fs::create_dir_all(&temp).map_err(failed_at(&temp))?;
+        for new in [&folder, &temp] {
+            fs::create_dir_all(new).map_err(failed_at(new))?;
+        }
         let (mut file, candidate) = match &settings.candidate_prefix {
             Some(prefix) => {
                 let (file, path) = create_numbered(prefix, number).map_err(failed_at(prefix))?;

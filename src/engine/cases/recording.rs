@@ -100,7 +100,10 @@ impl Shader {
 
 impl Content for Shader {
     fn input(&self) -> Input {
-        self.aimed().input()
+        match &self.cut {
+            Some(cut) => cut.input(),
+            None => Input::shader(self.variant.binary()),
+        }
     }
 
     fn size(&self) -> Size {
@@ -164,7 +167,7 @@ impl Case for RecordingCase<'_> {
     fn files(&self, best: &Shader) -> Vec<ResultFile> {
         let mut files = vec![
             ResultFile::new(REDUCED_BUNDLE, best.variant.to_recording().to_bundle()),
-            ResultFile::new(REDUCED_SHADER, best.variant.module().to_bytes()),
+            ResultFile::new(REDUCED_SHADER, best.variant.binary()),
         ];
         if self.deep.is_some() {
             // Until it is smaller, the reduced variant is the file to show.
