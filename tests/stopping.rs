@@ -205,18 +205,33 @@ fn resume_refuses_other_inputs_and_another_test() {
 
 /// The same command, unable to write any file of more than `blocks` times 512 bytes.
 fn with_file_size_limit(command: &Command, blocks: usize) -> Command {
-    let mut limited = Command::new("sh");
-    limited.args(["-c", &format!("ulimit -f {blocks}; exec \"$0\" \"$@\"")]);
-    limited
+    let script = format!("ulimit -f {blocks}; exec \"$0\" \"$@\"");
+    started_by(&["sh", "-c", &script], command)
+}
+
+/// The same command, as the last arguments of `launcher`.
+fn started_by(launcher: &[&str], command: &Command) -> Command {
+    let mut launched = Command::new(launcher[0]);
+    launched
+        .args(&launcher[1..])
         .arg(command.get_program())
         .args(command.get_args())
         .current_dir(command.get_current_dir().unwrap());
-    limited.envs(
+    launched.envs(
         command
             .get_envs()
             .filter_map(|(name, value)| Some((name, value?))),
     );
-    limited
+    launched
+}
+
+#[test]
+#[ignore = "needs GNU env 8.31 or later"]
+fn a_launcher_that_ignores_sigchld_changes_nothing() {
+    let sandbox = Sandbox::with_test(BUG);
+    let launcher = ["env", "--ignore-signal=CHLD"];
+    finish(&mut started_by(&launcher, &sandbox.shrink_command(&[])), 0);
+    assert!(sandbox.result() == unbroken_result().0);
 }
 
 #[test]

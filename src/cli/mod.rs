@@ -54,6 +54,7 @@ pub fn main() -> ExitCode {
     }
     let cli = Cli::parse_from(arguments);
     sys::survive_file_size_limit();
+    sys::keep_statuses_of_children();
     start_logging(cli.verbose);
     let (console, cancellation) = (Console::new(), Cancellation::default());
     let has_driver = matches!(cli.command, Some(Command::Vulkan(_)));

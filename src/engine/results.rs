@@ -79,9 +79,8 @@ impl<K: Case> Engine<'_, K> {
         };
         let json = serde_json::to_string_pretty(summary).expect("a summary is plain data") + "\n";
         // Beside a quick test, waiting for the disk at every improvement would be most of our work.
-        let is_recent = |at: Instant| at.elapsed() < SYNC_INTERVAL;
-        let skips_sync =
-            summary.status == Status::Running && self.disk.last_sync.is_some_and(is_recent);
+        let is_recent = self.disk.last_sync.unwrap_or(self.started).elapsed() < SYNC_INTERVAL;
+        let skips_sync = summary.status == Status::Running && is_recent;
         let is_there = |file: &ResultFile| {
             self.disk.written.get(&file.name) == Some(&file.bytes)
                 && (skips_sync || !self.disk.has_unsynced_files)
@@ -99,8 +98,8 @@ impl<K: Case> Engine<'_, K> {
         // A file that a script no longer names goes, unless it is the input's own.
         for name in self.disk.written.keys() {
             let path = output.path().join(name);
-            let is_input = refuse_to_overwrite(self.case.paths(), [&path]).is_err();
-            if !is_input && files.iter().all(|file| file.name != *name) {
+            let is_input = || refuse_to_overwrite(self.case.paths(), [&path]).is_err();
+            if files.iter().all(|file| file.name != *name) && !is_input() {
                 output.remove(name);
             }
         }

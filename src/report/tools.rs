@@ -12,10 +12,9 @@ use std::thread;
 use std::time::Duration;
 
 use serde::Serialize;
-use wait_timeout::ChildExt;
 
 use super::scripts::Script;
-use crate::sys::find_on_path;
+use crate::sys::{find_on_path, wait_for};
 use crate::test::{CommandLine, TestSettings, is_script};
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -148,8 +147,8 @@ fn ask(program: &Path, arguments: &[&str]) -> Option<String> {
         .stdout(answer.try_clone().ok()?)
         .stderr(answer.try_clone().ok()?);
     let mut child = command.spawn().ok()?;
-    let Ok(Some(status)) = child.wait_timeout(TIME_LIMIT) else {
-        let _ = child.kill().and_then(|()| child.wait_timeout(TIME_LIMIT));
+    let Ok(Some(status)) = wait_for(&mut child, TIME_LIMIT) else {
+        let _ = child.kill().and_then(|()| wait_for(&mut child, TIME_LIMIT));
         return None;
     };
     let mut bytes = vec![];

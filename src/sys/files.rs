@@ -79,21 +79,40 @@ pub fn write_to_outlast(
     for (named, bytes) in files {
         let named = named.as_ref();
         // A pipe or a device, such as /dev/stdout, can only be written to.
-        if named.metadata().is_ok_and(|it| !it.is_file()) {
+        let is_plain = named.symlink_metadata().map_or(true, |it| it.is_file());
+        if !is_plain && named.metadata().is_ok_and(|it| !it.is_file()) {
             fs::write(named, bytes).map_err(OutputError::writing(named))?;
             continue;
         }
         // A link is written through.
-        let target = named.is_symlink().then(|| named.canonicalize().ok());
+        let target = (!is_plain).then(|| named.canonicalize().ok());
         let path = target.flatten().unwrap_or_else(|| named.to_owned());
         let file = stage(&path, bytes, durability).map_err(OutputError::writing(named))?;
         staged.push((file, path));
     }
     for (file, path) in staged {
+        if durability == Durability::Kill && exchange(file.path(), &path) {
+            // Dropping it now removes the old contents.
+            continue;
+        }
         file.persist(&path)
             .map_err(|it| OutputError::writing(&path)(it.error))?;
     }
     Ok(())
+}
+
+/// Swaps two files atomically, if both exist and the file system can. Renaming one over the other
+/// would make ext4 write it to the disk at once, though it may be replaced again within milliseconds.
+#[cfg(target_os = "linux")]
+fn exchange(first: &Path, second: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+
+    renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
 }
 
 fn stage(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<NamedTempFile> {
@@ -153,5 +172,31 @@ pub fn try_lock(file: &File, folder: &Path) -> Result<Lock, OutputError> {
         Ok(()) | Err(TryLockError::Error(_)) => Ok(Lock {
             _file: file.try_clone().map_err(OutputError::writing(folder))?,
         }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    #[test]
+    fn a_reader_keeps_the_contents_that_it_opened_and_no_other_file_stays() {
+        for durability in [Durability::Kill, Durability::PowerCut] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("result");
+            let write = |text: &str| write_to_outlast(durability, &[(&path, text.as_bytes())]);
+            write("first").unwrap();
+            let mut reader = File::open(&path).unwrap();
+            write("second").unwrap();
+            write("third").unwrap();
+
+            let mut opened = String::new();
+            reader.read_to_string(&mut opened).unwrap();
+            assert_eq!(opened, "first");
+            assert_eq!(fs::read_to_string(&path).unwrap(), "third");
+            assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        }
     }
 }

@@ -11,6 +11,8 @@ pub use files::{
     remove_tree, try_lock, write_atomically, write_to_outlast,
 };
 pub use janitor::Janitor;
-pub use process::{Ending, Sink, run, run_unsupervised};
+pub use process::{Ending, Sink, run, run_unsupervised, wait_for};
 pub use programs::{find_on_path, is_executable, is_format_error};
-pub use signals::{Signal, catch_stop_signals, exit_at_once, survive_file_size_limit};
+pub use signals::{
+    Signal, catch_stop_signals, exit_at_once, keep_statuses_of_children, survive_file_size_limit,
+};

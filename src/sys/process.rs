@@ -98,7 +98,7 @@ pub fn run(
         let status = if is_open {
             group.leader.try_wait()?
         } else {
-            group.leader.wait_timeout(tick)?
+            wait_for(&mut group.leader, tick)?
         };
         if stop() {
             return Ok(None);
@@ -131,12 +131,28 @@ pub fn run_unsupervised(
     command.stdin(Stdio::null()).stdout(io::stderr());
     let mut child = command.process_group(0).spawn()?;
     while !stop() {
-        if let Some(status) = child.wait_timeout(TICK)? {
+        if let Some(status) = wait_for(&mut child, TICK)? {
             return Ok(Some(Ending::of(status)));
         }
     }
     end_group(&mut child);
     Ok(None)
+}
+
+/// `None` if it is still running after `patience`.
+pub fn wait_for(child: &mut Child, patience: Duration) -> io::Result<Option<ExitStatus>> {
+    if let Some(status) = child.try_wait()? {
+        return Ok(Some(status));
+    }
+    // `wait_timeout` installs a handler for SIGCHLD, which then wakes a thread whenever any child ends.
+    #[cfg(target_os = "linux")]
+    if let Ok(handle) = process::pidfd_open(Pid::from_child(child), process::PidfdFlags::empty()) {
+        let timeout = Timespec::try_from(patience).unwrap_or_default();
+        let mut polled = [PollFd::new(&handle, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| poll(&mut polled, Some(&timeout)))?;
+        return child.try_wait();
+    }
+    child.wait_timeout(patience)
 }
 
 fn comes_true(condition: &dyn Fn() -> bool, patience: Duration) -> bool {
@@ -205,12 +221,12 @@ fn end_group(leader: &mut Child) {
         // A descendant may lead a group of its own, as `timeout` does.
         add_descendants(groups[0], &mut groups);
         send(&groups, process::Signal::TERM);
-        let _ = leader.wait_timeout(GRACE);
+        let _ = wait_for(leader, GRACE);
     }
     send(&groups, process::Signal::KILL);
     if is_running {
         // A process stuck inside a driver cannot even be killed, and must not hold us up.
-        let _ = leader.wait_timeout(GRACE);
+        let _ = wait_for(leader, GRACE);
     }
 }
 

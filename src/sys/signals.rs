@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use signal_hook::consts::{
-    SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGKILL, SIGSEGV, SIGSYS, SIGTERM, SIGTRAP,
-    SIGXFSZ,
+    SIGABRT, SIGBUS, SIGCHLD, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGKILL, SIGSEGV, SIGSYS, SIGTERM,
+    SIGTRAP, SIGXFSZ,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,17 @@ pub fn catch_stop_signals(caught: &Arc<AtomicUsize>) {
 /// Makes a write past the limit on a file's size an error, and not sudden death.
 pub fn survive_file_size_limit() {
     let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+}
+
+/// Whoever started us may have ignored SIGCHLD. That is inherited, and makes the system discard the
+/// status of each child.
+#[expect(
+    unsafe_code,
+    reason = "safe crates can only add a handler, which wakes a thread for each child"
+)]
+pub fn keep_statuses_of_children() {
+    // SAFETY: the default action runs no code of ours.
+    unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
 }
 
 /// Ends the process without running any library's destructors.
