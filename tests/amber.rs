@@ -4,6 +4,8 @@
 
 mod common;
 
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 use common::{SEQ, Sandbox, assert_says, finish};
@@ -101,6 +103,10 @@ fn stops_resumes_and_runs_in_parallel_to_the_same_result() {
 #[test]
 fn leaves_the_inputs_alone_when_the_output_is_beside_them() {
     let sandbox = with_files();
+    let inode = || sandbox.path("case/spare.txt").metadata().unwrap().ino();
+    // The link keeps the number from being used again.
+    fs::hard_link(sandbox.path("case/spare.txt"), sandbox.path("link")).unwrap();
+    let before = inode();
     sandbox.run(
         &[
             "reduce",
@@ -113,6 +119,7 @@ fn leaves_the_inputs_alone_when_the_output_is_beside_them() {
         0,
     );
     assert_eq!(sandbox.text("case/spare.txt"), "4 5");
+    assert_eq!(inode(), before, "not even a copy takes its place");
     assert_eq!(sandbox.text("case/case.amber"), WITH_FILES);
     let again = [
         "reduce",

@@ -46,6 +46,7 @@ const OTHER_BUG_EXTENSIONS: &[&str] = &["pb", "spv", "amber"];
 pub struct OutputFolder {
     path: PathBuf,
     is_new: bool,
+    inputs: Vec<PathBuf>,
     _lock: Lock,
 }
 
@@ -58,13 +59,15 @@ impl OutputFolder {
         let path = output.folder.clone();
         let checkpoint = path.join(CHECKPOINT);
         let results = Vec::from_iter(RESULTS.iter().chain(REPORT).map(|name| path.join(name)));
-        sys::refuse_to_overwrite(inputs, results.iter().chain([&checkpoint]))?;
+        let inputs = Vec::from_iter(inputs);
+        sys::refuse_to_overwrite(inputs.clone(), results.iter().chain([&checkpoint]))?;
         let is_new = !path.exists();
         fs::create_dir_all(&path).map_err(OutputError::writing(&path))?;
         let (journal, _lock) = Journal::open(&checkpoint)?;
         let folder = OutputFolder {
             path: path.clone(),
             is_new,
+            inputs: inputs.into_iter().map(Path::to_owned).collect(),
             _lock,
         };
         let has_results = results.iter().any(|it| it.exists());
@@ -99,17 +102,36 @@ impl OutputFolder {
         sys::remove_partial_files(&self.path.join(OTHER_BUGS));
     }
 
+    /// A file that a script names can be the input's own. The claim has ruled that out for our names.
+    pub(super) fn is_input(&self, name: &str) -> bool {
+        let inputs = self.inputs.iter().map(PathBuf::as_path);
+        !RESULTS.contains(&name)
+            && !REPORT.contains(&name)
+            && sys::refuse_to_overwrite(inputs, [self.path.join(name)]).is_err()
+    }
+
+    /// Leaves an input as it is, since a power cut could empty a copy that took its place.
     pub fn write(
         &self,
         files: &[(&str, &[u8])],
         durability: Durability,
     ) -> Result<(), OutputError> {
-        for (name, _) in files.iter().filter(|(name, _)| name.contains('/')) {
-            let folder = self.path.join(name).with_file_name("");
-            fs::create_dir_all(&folder).map_err(OutputError::writing(&folder))?;
+        let mut placed = vec![];
+        for &(name, bytes) in files {
+            let path = self.path.join(name);
+            if self.is_input(name) {
+                if fs::read(&path).is_ok_and(|it| it == bytes) {
+                    continue;
+                }
+                return Err(OutputError::OverwritesInput(path));
+            }
+            if name.contains('/') {
+                let folder = path.with_file_name("");
+                fs::create_dir_all(&folder).map_err(OutputError::writing(&folder))?;
+            }
+            placed.push((path, bytes));
         }
-        let placed = |&(name, bytes)| (self.path.join::<&str>(name), bytes);
-        sys::write_to_outlast(durability, &Vec::from_iter(files.iter().map(placed)))
+        sys::write_to_outlast(durability, &placed)
     }
 
     pub(super) fn remove(&self, name: &str) {

@@ -10,7 +10,7 @@ use super::summary::{OtherBug, Recheck, Tests};
 use super::tester::Context;
 use super::{Case, Engine, EngineError, Outcome, ResultFile, SUMMARY, Status, Summary};
 use crate::support::SYNC_INTERVAL;
-use crate::sys::{Durability, refuse_to_overwrite};
+use crate::sys::Durability;
 use crate::test::reference::Diagnosis;
 use crate::test::{Baseline, StoredTest, Verdict};
 
@@ -79,8 +79,9 @@ impl<K: Case> Engine<'_, K> {
         };
         let json = serde_json::to_string_pretty(summary).expect("a summary is plain data") + "\n";
         // Beside a quick test, waiting for the disk at every improvement would be most of our work.
-        let is_recent = self.disk.last_sync.unwrap_or(self.started).elapsed() < SYNC_INTERVAL;
-        let skips_sync = summary.status == Status::Running && is_recent;
+        let is_recent = |at: Instant| at.elapsed() < SYNC_INTERVAL;
+        let skips_sync =
+            summary.status == Status::Running && self.disk.last_sync.is_some_and(is_recent);
         let is_there = |file: &ResultFile| {
             self.disk.written.get(&file.name) == Some(&file.bytes)
                 && (skips_sync || !self.disk.has_unsynced_files)
@@ -97,9 +98,7 @@ impl<K: Case> Engine<'_, K> {
         };
         // A file that a script no longer names goes, unless it is the input's own.
         for name in self.disk.written.keys() {
-            let path = output.path().join(name);
-            let is_input = || refuse_to_overwrite(self.case.paths(), [&path]).is_err();
-            if files.iter().all(|file| file.name != *name) && !is_input() {
+            if files.iter().all(|file| file.name != *name) && !output.is_input(name) {
                 output.remove(name);
             }
         }

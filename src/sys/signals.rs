@@ -53,8 +53,8 @@ pub fn survive_file_size_limit() {
     let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
 }
 
-/// Whoever started us may have ignored SIGCHLD. That is inherited, and makes the system discard the
-/// status of each child.
+/// Restores SIGCHLD's default action. Whoever started us may have ignored it, which is inherited and
+/// makes the system discard the status of each child.
 #[expect(
     unsafe_code,
     reason = "safe crates can only add a handler, which wakes a thread for each child"

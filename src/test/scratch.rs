@@ -69,6 +69,7 @@ impl Scratch {
         let folder = self.root.join(format!("run-{number:04}{padding}"));
         // No folder serves twice, since a process that a run left behind may still be writing to it.
         let temp = folder.join("tmp");
+        // The parent first, which saves a call that fails.
         for new in [&folder, &temp] {
             fs::create_dir_all(new).map_err(failed_at(new))?;
         }

@@ -84,7 +84,7 @@ trait Transform: Clone {
     fn apply(&self, plan: Self::Plan, cx: &mut Context);
 
     /// The ids that it works on and the chief ones that it defines. Searches use them to tell which
-    /// steps belong together.
+    /// steps belong together, and take it that the step cannot apply without any one of them.
     fn named_ids(&self) -> NamedIds;
 
     /// What it does, as a lower-case imperative phrase that names the same ids.
