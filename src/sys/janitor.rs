@@ -1,20 +1,22 @@
 //! Cleaning up after tests even if we are killed.
 
-use std::io::Write;
-use std::os::unix::fs::symlink;
+use std::fs::File;
+use std::os::unix::fs::{FileExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-/// Reads lines that list the live process groups. Its input ends when we do, however that happens.
-/// It then ends those groups and any that their descendants lead, and removes the files.
+/// Its input ends when we do, however that happens. It then reads the live process groups from the
+/// first line of the file that is its standard output. It ends those and any that their descendants
+/// lead, and removes the files.
 const SCRIPT: &str = r#"
 end() {
     for child in $(command -p cat /proc/$1/task/*/children); do end "$child"; done
     kill -s KILL -- "-$1"
 }
-while read -r line; do groups=$line; done
+read -r nothing
+read -r groups <&1
 for group in $groups; do end "$group"; done
 [ -d "$1" ] || exit
 for link in "$1"/*/elsewhere; do [ -h "$link" ] && command -p rm -f -- "$(command -p readlink "$link")"; done
@@ -28,22 +30,27 @@ pub struct Janitor(Mutex<State>);
 struct State {
     shell: Option<Child>,
     groups: Vec<u32>,
+    /// They go to a file, since each write to a pipe would wake the shell.
+    list: Option<File>,
 }
 
 impl Janitor {
     /// It will also remove `folder`, if that is still there.
     pub fn start(folder: Option<&Path>) -> Janitor {
+        let list = tempfile::tempfile().ok();
+        let shared = list.as_ref().and_then(|it| it.try_clone().ok());
         let shell = Command::new("/bin/sh")
             .args(["-c", SCRIPT, "janitor"])
             .args(folder)
             .process_group(0)
             .stdin(Stdio::piped())
-            .stdout(Stdio::null())
+            .stdout(shared.map_or_else(Stdio::null, Stdio::from))
             .stderr(Stdio::null())
             .spawn();
         Janitor(Mutex::new(State {
             shell: shell.ok(),
             groups: vec![],
+            list,
         }))
     }
 
@@ -61,11 +68,15 @@ impl Janitor {
     }
 
     fn update(&self, change: impl FnOnce(&mut Vec<u32>)) {
-        let State { shell, groups } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let State { groups, list, .. } =
+            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         change(groups);
-        if let Some(input) = shell.as_mut().and_then(|shell| shell.stdin.as_mut()) {
-            let line: String = groups.iter().map(|group| format!("{group} ")).collect();
-            let _ = input.write_all((line + "\n").as_bytes());
+        let line: String = groups.iter().map(|group| format!("{group} ")).collect();
+        if let Some(list) = list
+            && list.write_all_at((line + "\n").as_bytes(), 0).is_err()
+        {
+            // The number of a group that has ended may come to stand for another.
+            let _ = list.set_len(0);
         }
     }
 }
