@@ -56,10 +56,7 @@ pub fn run(args: &ReplayArgs, console: &Console) -> Result<(), Failure> {
         console,
     )?;
 
-    let (shader, bundle) = (
-        variant.module().to_bytes(),
-        variant.to_recording().to_bundle(),
-    );
+    let (shader, bundle) = (variant.binary(), variant.to_recording().to_bundle());
     let files = args
         .applied
         .iter()

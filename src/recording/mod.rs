@@ -197,6 +197,10 @@ impl Step {
         self.kind().map(Kind::named_ids).unwrap_or_default()
     }
 
+    pub fn fresh_ids(&self) -> impl Iterator<Item = Id> {
+        self.kind().into_iter().flat_map(Kind::fresh_ids).map(Id)
+    }
+
     pub fn role(&self) -> Role {
         self.kind().map_or(Role::Change, Kind::role)
     }

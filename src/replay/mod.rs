@@ -206,6 +206,12 @@ impl Variant {
         &self.0.positions
     }
 
+    /// The step that stood at `position` in the recording, if this variant has it.
+    pub fn step_at(&self, position: usize) -> Option<&Step> {
+        let index = self.positions().binary_search(&position).ok()?;
+        Some(&self.steps()[index])
+    }
+
     pub fn placed(&self) -> impl Iterator<Item = Placed> {
         self.positions()
             .iter()

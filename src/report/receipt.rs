@@ -38,19 +38,12 @@ impl Receipt {
         test: &TestFiles,
         redaction: &Redaction,
     ) -> Receipt {
-        let files_with = |has: &dyn Fn(&File) -> bool| {
-            list(
-                archive
-                    .iter()
-                    .filter(|it| has(it))
-                    .map(|it| it.name.clone()),
-            )
+        let traced = Vec::from_iter(archive.iter().map(|it| (it, traces(it, archive))));
+        let files_with = |has: &dyn Fn(&File, &BTreeSet<Trace>) -> bool| {
+            let found = traced.iter().filter(|(file, traces)| has(file, traces));
+            list(found.map(|(file, _)| file.name.clone()))
         };
-        let traced = Vec::from_iter(archive.iter().map(|it| (&it.name, traces(it, archive))));
-        let holding = |trace| {
-            let holders = traced.iter().filter(|(_, traces)| traces.contains(&trace));
-            list(holders.map(|(name, _)| name.to_string()))
-        };
+        let holding = |trace| files_with(&|_, traces| traces.contains(&trace));
         let rewritten = test.scripts.iter().filter(|it| it.copy.bytes != it.text);
         let absent = test.absent.iter();
         let absent =
@@ -64,7 +57,7 @@ impl Receipt {
                 .then(|| "No names or source text remain in the result.".into()),
             names.map(|it| format!("Names remain in {it}.")),
             source.map(|it| format!("Source text remains in {it}.")),
-            files_with(&|file| redaction.find(&file.bytes).next().is_some()).map(|it| {
+            files_with(&|file, _| redaction.find(&file.bytes).next().is_some()).map(|it| {
                 format!("A path of yours remains in {it}, which cannot be changed without changing the test case.")
             }),
             list(rewritten.map(|it| it.copy.name.clone())).map(|it| {

@@ -147,12 +147,17 @@ pub fn wait_for(child: &mut Child, patience: Duration) -> io::Result<Option<Exit
     // `wait_timeout` installs a handler for SIGCHLD, which then wakes a thread whenever any child ends.
     #[cfg(target_os = "linux")]
     if let Ok(handle) = process::pidfd_open(Pid::from_child(child), process::PidfdFlags::empty()) {
-        let timeout = Timespec::try_from(patience).unwrap_or_default();
-        let mut polled = [PollFd::new(&handle, PollFlags::IN)];
-        rustix::io::retry_on_intr(|| poll(&mut polled, Some(&timeout)))?;
+        wait_until_ready(&mut [PollFd::new(&handle, PollFlags::IN)], patience)?;
         return child.try_wait();
     }
     child.wait_timeout(patience)
+}
+
+/// Returns as soon as one of them is ready, or else after `patience`.
+fn wait_until_ready(polled: &mut [PollFd], patience: Duration) -> io::Result<()> {
+    let timeout = Timespec::try_from(patience).unwrap_or_default();
+    rustix::io::retry_on_intr(|| poll(polled, Some(&timeout)))?;
+    Ok(())
 }
 
 fn comes_true(condition: &dyn Fn() -> bool, patience: Duration) -> bool {
@@ -174,8 +179,7 @@ fn read_ready(
         .flatten()
         .map(|pipe| PollFd::new(pipe, PollFlags::IN))
         .collect();
-    let timeout = Timespec::try_from(patience).unwrap_or_default();
-    rustix::io::retry_on_intr(|| poll(&mut polled, Some(&timeout)))?;
+    wait_until_ready(&mut polled, patience)?;
     let ready: Vec<bool> = polled.iter().map(|it| !it.revents().is_empty()).collect();
     let open = pipes.iter_mut().zip(sinks).filter(|it| it.0.is_some());
     for ((pipe, sink), _) in open.zip(&ready).filter(|(_, ready)| **ready) {

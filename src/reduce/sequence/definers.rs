@@ -2,47 +2,37 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::proto::Kind;
 use crate::recording::Step;
 use crate::replay::Variant;
-use crate::spirv::Id;
 
 /// Those of the `earlier` steps that define an id that a `wanted` step names, or that one of these
 /// names in turn. All are given by position.
 pub fn among(variant: &Variant, earlier: &[usize], wanted: &[usize]) -> Vec<usize> {
-    let step = |position: &usize| {
-        let index = variant.positions().binary_search(position).ok()?;
-        Some(&variant.steps()[index])
-    };
     let original = variant.context_after(0).module;
     let added_ids_named_by = |step: &Step| {
         let named = step.named_ids().into_iter();
         named.filter(|&id| original.def(id).is_none())
     };
-    let wanted = || wanted.iter().filter_map(step);
+    let wanted = || wanted.iter().filter_map(|&at| variant.step_at(at));
     let mut undefined = FxHashSet::from_iter(wanted().flat_map(added_ids_named_by));
-    for id in wanted().flat_map(fresh_ids) {
+    for id in wanted().flat_map(Step::fresh_ids) {
         undefined.remove(&id);
     }
     let mut definers = vec![];
-    for position in earlier.iter().rev() {
+    for &position in earlier.iter().rev() {
         if undefined.is_empty() {
             break;
         }
-        let defines_one = |it: &&Step| fresh_ids(it).any(|id| undefined.contains(&id));
-        if let Some(definer) = step(position).filter(defines_one) {
+        let defines_one = |it: &&Step| it.fresh_ids().any(|id| undefined.contains(&id));
+        if let Some(definer) = variant.step_at(position).filter(defines_one) {
             undefined.extend(added_ids_named_by(definer));
-            for id in fresh_ids(definer) {
+            for id in definer.fresh_ids() {
                 undefined.remove(&id);
             }
-            definers.push(*position);
+            definers.push(position);
         }
     }
     definers
-}
-
-fn fresh_ids(step: &Step) -> impl Iterator<Item = Id> {
-    step.kind().into_iter().flat_map(Kind::fresh_ids).map(Id)
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::proto::Kind;
 use crate::recording::Step;
 use crate::replay::Variant;
 use crate::spirv::{Block, Function, Id, Instruction, Module, Op};
@@ -21,15 +20,14 @@ pub struct Footprint<'v> {
 impl<'v> Footprint<'v> {
     /// `positions` are those of steps that the variant has.
     pub fn of_each(variant: &'v Variant, positions: &[usize]) -> Vec<Self> {
-        let index = |position| variant.positions().binary_search(position).ok();
-        let steps = positions.iter().filter_map(index);
-        let of = |at: usize| Footprint::of(variant.module(), &variant.steps()[at]);
+        let steps = positions.iter().filter_map(|&at| variant.step_at(at));
+        let of = |step| Footprint::of(variant.module(), step);
         steps.map(of).collect()
     }
 
     fn of(module: &Module, step: &'v Step) -> Self {
         let named = SmallVec::from_iter(step.named_ids());
-        let fresh = step.kind().into_iter().flat_map(Kind::fresh_ids).map(Id);
+        let fresh = step.fresh_ids();
         let blocks = named.iter().filter_map(|&id| module.block_of(id));
         Footprint {
             step,

@@ -51,10 +51,7 @@ impl From<Steps> for Variant {
 }
 
 fn select(variant: &Variant, items: &[usize]) -> Vec<Placed> {
-    let step = |&item: &usize| {
-        let index = variant.positions().binary_search(&item).ok()?;
-        Some((item, variant.steps()[index].clone()))
-    };
+    let step = |&item: &usize| Some((item, variant.step_at(item)?.clone()));
     items.iter().filter_map(step).collect()
 }
 
